@@ -1,0 +1,26 @@
+# Applies SONDE_SANITIZE. The agent is left out: it is loaded into programs that have no
+# sanitizer runtime.
+function(sonde_sanitize target)
+  if(SONDE_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${SONDE_SANITIZE}
+                           -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(${target} PRIVATE -fsanitize=${SONDE_SANITIZE})
+  endif()
+endfunction()
+
+# sonde_layer(NAME SOURCES ... [USES ...]) makes the static library sonde_NAME.
+function(sonde_layer name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_library(sonde_${name} STATIC ${ARG_SOURCES})
+  target_link_libraries(sonde_${name} PUBLIC ${ARG_USES})
+  sonde_sanitize(sonde_${name})
+endfunction()
+
+# sonde_unit_test(NAME SOURCES ... USES ...) makes a cmocka program that ctest runs.
+function(sonde_unit_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  add_executable(test_${name} ${ARG_SOURCES})
+  target_link_libraries(test_${name} PRIVATE ${ARG_USES} PkgConfig::CMOCKA)
+  sonde_sanitize(test_${name})
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
