@@ -1,3 +1,3 @@
 sonde_layer(base
-  SOURCES build_id.c error.c vec.c
+  SOURCES arena.c build_id.c error.c interner.c text.c units.c vec.c
   USES PkgConfig::GLIB PkgConfig::XXHASH m)

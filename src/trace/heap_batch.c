@@ -1,0 +1,88 @@
+#include "trace/heap_batch.h"
+
+/* An event's first fact is its stack, shifted left to make room for these. */
+enum {
+    IS_FREE = 1,
+    HAS_THREAD = 2, /* it differs from that of the event before */
+    HAS_SERIAL = 4, /* an allocation's is not one more than that of the allocation before */
+    FLAG_BITS = 3,
+};
+
+void heap_batch_add(HeapBatch *batch, const TraceHeapEvent *event)
+{
+    HeapBatchState *last = &batch->last;
+    varint_append(&batch->times, delta_encode(&last->time_ns, (uint64_t)event->time_ns));
+
+    uint64_t head = (uint64_t)event->stack.index << FLAG_BITS;
+    if (event->thread.number != last->thread.number)
+        head |= HAS_THREAD;
+    if (event->is_free)
+        head |= IS_FREE;
+    else if (event->serial != last->allocated_serial + 1)
+        head |= HAS_SERIAL;
+    varint_append(&batch->facts, head);
+
+    if (head & HAS_THREAD)
+        varint_append(&batch->facts, event->thread.number);
+    last->thread = event->thread;
+
+    if (event->is_free) {
+        varint_append(&batch->facts, delta_encode(&last->freed_serial, event->serial));
+        return;
+    }
+    if (head & HAS_SERIAL)
+        varint_append(&batch->facts, event->serial);
+    last->allocated_serial = event->serial;
+    varint_append(&batch->facts, event->size_bytes);
+}
+
+void heap_batch_take(HeapBatch *batch, Bytes *payload)
+{
+    varint_append(payload, batch->times.count);
+    vec_append(payload, batch->times.items, batch->times.count);
+    varint_append(payload, batch->facts.count);
+    vec_append(payload, batch->facts.items, batch->facts.count);
+    batch->times.count = batch->facts.count = 0;
+    batch->last = (HeapBatchState){0};
+}
+
+void heap_batch_clear(HeapBatch *batch)
+{
+    vec_clear(&batch->times);
+    vec_clear(&batch->facts);
+}
+
+HeapBatchReader heap_batch_open(Cursor payload)
+{
+    HeapBatchReader reader = {0};
+    reader.times = cursor_take(&payload, cursor_varint(&payload));
+    reader.facts = cursor_take(&payload, cursor_varint(&payload));
+    return reader;
+}
+
+bool heap_batch_next(HeapBatchReader *reader, const SchemaCounts *counts, TraceHeapEvent *event)
+{
+    HeapBatchState *last = &reader->last;
+    Cursor *facts = &reader->facts;
+    delta_decode(&last->time_ns, cursor_varint(&reader->times));
+
+    uint64_t head = cursor_varint(facts);
+    if (head & HAS_THREAD)
+        last->thread.number = (uint32_t)cursor_varint(facts);
+    *event = (TraceHeapEvent){
+        .thread = last->thread,
+        .stack = {(uint32_t)(head >> FLAG_BITS)},
+        .time_ns = (int64_t)last->time_ns,
+        .is_free = head & IS_FREE,
+    };
+
+    if (event->is_free) {
+        event->serial = delta_decode(&last->freed_serial, cursor_varint(facts));
+    } else {
+        event->serial = head & HAS_SERIAL ? cursor_varint(facts) : last->allocated_serial + 1;
+        last->allocated_serial = event->serial;
+        event->size_bytes = cursor_varint(facts);
+    }
+    return !reader->times.failed && !facts->failed && head >> FLAG_BITS <= counts->stacks &&
+           last->time_ns < TRACE_VALUE_LIMIT && event->size_bytes < TRACE_VALUE_LIMIT;
+}

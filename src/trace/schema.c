@@ -1,0 +1,134 @@
+#include "trace/schema.h"
+
+typedef enum {
+    NONE,
+    U32,
+    U64,
+    TIME,
+    TEXT,
+    STRING_ID,
+    FRAME_ID,
+    STACK_ID
+} FieldType;
+
+typedef struct {
+    uint8_t type;
+    uint8_t offset;
+} Field;
+
+enum {
+    MAX_FIELDS = 8
+};
+
+// clang-format off
+#define F(type, member) {type, offsetof(TraceRecord, member)}
+
+static const Field SCHEMA[TRACE_KIND_LIMIT][MAX_FIELDS + 1] = {
+    [TRACE_SEGMENT] = {F(U32, segment.index), F(TIME, segment.time_ns)},
+    [TRACE_SETTINGS] = {
+        F(U64, settings.start_unix_ns), F(TEXT, settings.command),
+        F(TEXT, settings.recorder_version), F(U32, settings.cpu_source),
+        F(U32, settings.frequency_hz), F(U32, settings.heap_mode),
+        F(U64, settings.heap_interval_bytes)},
+    [TRACE_STRING] = {F(TEXT, string)},
+    [TRACE_MODULE] = {
+        F(U32, module.key), F(U32, module.kind), F(TEXT, module.path), F(TEXT, module.build_id)},
+    [TRACE_FRAME] = {F(U32, frame.module), F(U64, frame.address)},
+    [TRACE_STACK] = {F(STACK_ID, stack.callers), F(FRAME_ID, stack.frame)},
+    [TRACE_SYMBOL] = {
+        F(FRAME_ID, symbol.frame), F(U32, symbol.depth), F(STRING_ID, symbol.function),
+        F(STRING_ID, symbol.system_name), F(STRING_ID, symbol.file), F(U32, symbol.line),
+        F(U32, symbol.function_line), F(U64, symbol.function_start)},
+    [TRACE_PROCESS] = {
+        F(U32, process.key), F(TIME, process.time_ns), F(U32, process.pid),
+        F(U32, process.parent_pid)},
+    [TRACE_PROGRAM] = {
+        F(U32, program.process), F(TIME, program.time_ns), F(U32, program.is_exec),
+        F(TEXT, program.command)},
+    [TRACE_PROCESS_END] = {
+        F(U32, process_end.process), F(TIME, process_end.time_ns), F(U32, process_end.ending),
+        F(U32, process_end.code)},
+    [TRACE_THREAD] = {
+        F(U32, thread.key), F(U32, thread.process), F(TIME, thread.time_ns), F(U32, thread.tid)},
+    [TRACE_THREAD_NAME] = {F(U32, thread_name.thread), F(TEXT, thread_name.name)},
+    [TRACE_THREAD_END] = {F(U32, thread_end.thread), F(TIME, thread_end.time_ns)},
+    [TRACE_CPU_SAMPLE] = {
+        F(U32, cpu_sample.thread), F(TIME, cpu_sample.time_ns), F(STACK_ID, cpu_sample.stack),
+        F(U32, cpu_sample.count), F(U64, cpu_sample.cpu_ns)},
+    [TRACE_HEAP_START] = {
+        F(U32, heap_start.process), F(TIME, heap_start.time_ns), F(U64, heap_start.next_serial),
+        F(U32, heap_start.inherited_from)},
+    [TRACE_HEAP_CARRIED] = {
+        F(U32, heap_carried.process), F(U64, heap_carried.serial), F(TIME, heap_carried.time_ns),
+        F(U64, heap_carried.size_bytes), F(STACK_ID, heap_carried.stack),
+        F(U32, heap_carried.thread), F(U32, heap_carried.tid)},
+    [TRACE_LOSS] = {F(TIME, loss.time_ns), F(U32, loss.kind), F(U64, loss.count)},
+    [TRACE_WARNING] = {F(TIME, warning.time_ns), F(U32, warning.subject), F(TEXT, warning.text)},
+    [TRACE_WATERMARK] = {F(TIME, watermark_ns)},
+    [TRACE_END] = {F(TIME, end.time_ns), F(U64, end.user_ns), F(U64, end.system_ns)},
+};
+// clang-format on
+
+void schema_encode(const TraceRecord *record, uint64_t *last_time_ns, Bytes *payload)
+{
+    for (const Field *field = SCHEMA[record->kind]; field->type != NONE; field++) {
+        const void *member = (const char *)record + field->offset;
+        switch (field->type) {
+        case TEXT: {
+            const char *text = *(const char *const *)member;
+            size_t size = strlen(text) + 1;
+            vec_append(payload, text, size);
+            break;
+        }
+        case TIME:
+            varint_append(payload, delta_encode(last_time_ns, *(const uint64_t *)member));
+            break;
+        case U64:
+            varint_append(payload, *(const uint64_t *)member);
+            break;
+        default:
+            varint_append(payload, *(const uint32_t *)member);
+        }
+    }
+}
+
+static uint32_t largest_value(FieldType type, const SchemaCounts *counts)
+{
+    switch (type) {
+    case STRING_ID:
+        return counts->strings;
+    case FRAME_ID:
+        return counts->frames;
+    case STACK_ID:
+        return counts->stacks;
+    default:
+        return UINT32_MAX;
+    }
+}
+
+bool schema_decode(Cursor payload, const SchemaCounts *counts, uint64_t *last_time_ns,
+                   TraceRecord *record)
+{
+    for (const Field *field = SCHEMA[record->kind]; field->type != NONE; field++) {
+        void *member = (char *)record + field->offset;
+        bool present = cursor_left(&payload) > 0;
+        if (field->type == TEXT) {
+            *(const char **)member = present ? cursor_string(&payload) : "";
+            continue;
+        }
+
+        uint64_t value = present ? cursor_varint(&payload) : 0;
+        if (field->type == U64) {
+            *(uint64_t *)member = value;
+        } else if (field->type == TIME) {
+            *(uint64_t *)member = delta_decode(last_time_ns, value);
+            if (*last_time_ns >= TRACE_VALUE_LIMIT)
+                return false;
+        } else {
+            *(uint32_t *)member = (uint32_t)value;
+            if (value > largest_value(field->type, counts))
+                return false;
+        }
+    }
+    return !payload.failed;
+}

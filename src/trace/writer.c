@@ -1,0 +1,147 @@
+#include "trace/writer.h"
+
+#include "base/error.h"
+#include "trace/chunk.h"
+#include "trace/heap_batch.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+    CHUNK_TARGET_BYTES = 1 << 20,
+    /* zstd codes blocks of 128 KiB, so columns of this size mostly get tables of their own. */
+    HEAP_BATCH_BYTES = 512 << 10,
+};
+
+struct TraceWriter {
+    int fd;
+    uint64_t size_bytes;
+    GError *failure;
+    ZSTD_CCtx *zstd;
+
+    /* The chunk being built. */
+    Bytes records;
+    uint32_t flags;
+    uint64_t last_time_ns[TRACE_KIND_LIMIT];
+    HeapBatch heap;
+
+    /* Scratch. */
+    Bytes payload;
+    Bytes chunk;
+};
+
+static void append_to_file(TraceWriter *writer, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count =
+            TEMP_FAILURE_RETRY(write(writer->fd, (const char *)bytes + done, size - done));
+        if (count < 0) {
+            error_set(&writer->failure, "%s", g_strerror(errno));
+            /* Where this fails too, as on a pipe, readers still stop at the last whole chunk. */
+            (void)!ftruncate(writer->fd, (off_t)writer->size_bytes);
+            return;
+        }
+        done += (size_t)count;
+    }
+    writer->size_bytes += size;
+}
+
+static bool report_failure(const TraceWriter *writer, GError **error)
+{
+    if (writer->failure)
+        g_propagate_error(error, g_error_copy(writer->failure));
+    return !writer->failure;
+}
+
+TraceWriter *trace_writer_new(int fd, GError **error)
+{
+    g_autoptr(TraceWriter) writer = g_new0(TraceWriter, 1);
+    writer->fd = fd;
+    writer->zstd = ZSTD_createCCtx();
+
+    FileHeader header = {.major = TRACE_VERSION_MAJOR, .minor = TRACE_VERSION_MINOR};
+    memcpy(header.magic, TRACE_MAGIC, sizeof header.magic);
+    append_to_file(writer, &header, sizeof header);
+    return report_failure(writer, error) ? g_steal_pointer(&writer) : NULL;
+}
+
+void trace_writer_free(TraceWriter *writer)
+{
+    g_clear_error(&writer->failure);
+    ZSTD_freeCCtx(writer->zstd);
+    vec_clear(&writer->records);
+    heap_batch_clear(&writer->heap);
+    vec_clear(&writer->payload);
+    vec_clear(&writer->chunk);
+    g_free(writer);
+}
+
+static void add_record(TraceWriter *writer, TraceKind kind)
+{
+    varint_append(&writer->records, kind);
+    varint_append(&writer->records, writer->payload.count);
+    vec_append(&writer->records, writer->payload.items, writer->payload.count);
+    writer->payload.count = 0;
+}
+
+static void close_heap_batch(TraceWriter *writer)
+{
+    if (!writer->heap.times.count)
+        return;
+    heap_batch_take(&writer->heap, &writer->payload);
+    add_record(writer, TRACE_HEAP_EVENTS);
+}
+
+static void close_chunk(TraceWriter *writer)
+{
+    close_heap_batch(writer);
+    if (writer->records.count && !writer->failure) {
+        chunk_pack(writer->zstd, &writer->records, writer->flags, &writer->chunk);
+        append_to_file(writer, writer->chunk.items, writer->chunk.count);
+    }
+    writer->records.count = 0;
+    writer->flags = 0;
+    memset(writer->last_time_ns, 0, sizeof writer->last_time_ns);
+}
+
+/* Other records may overtake the heap events that are still being batched. */
+static bool follows_heap_events(TraceKind kind)
+{
+    return kind == TRACE_PROGRAM || kind == TRACE_HEAP_START || kind == TRACE_HEAP_CARRIED ||
+           kind == TRACE_WATERMARK || kind == TRACE_END;
+}
+
+void trace_write(TraceWriter *writer, const TraceRecord *record)
+{
+    g_assert(record->kind != TRACE_HEAP_EVENTS);
+    bool continues_symbol = record->kind == TRACE_SYMBOL && record->symbol.depth > 0;
+
+    if (record->kind == TRACE_SEGMENT) {
+        close_chunk(writer);
+        writer->flags = CHUNK_OPENS_SEGMENT;
+    } else if (writer->records.count >= CHUNK_TARGET_BYTES && !continues_symbol) {
+        close_chunk(writer);
+    } else if (follows_heap_events(record->kind)) {
+        close_heap_batch(writer);
+    }
+    schema_encode(record, &writer->last_time_ns[record->kind], &writer->payload);
+    add_record(writer, record->kind);
+}
+
+void trace_write_heap_event(TraceWriter *writer, const TraceHeapEvent *event)
+{
+    heap_batch_add(&writer->heap, event);
+    if (writer->heap.times.count + writer->heap.facts.count >= HEAP_BATCH_BYTES)
+        close_chunk(writer);
+}
+
+bool trace_writer_flush(TraceWriter *writer, GError **error)
+{
+    close_chunk(writer);
+    return report_failure(writer, error);
+}
+
+uint64_t trace_writer_size(const TraceWriter *writer)
+{
+    return writer->size_bytes;
+}

@@ -1,0 +1,29 @@
+/* Appends records to a trace. One thread at a time may use a writer.
+ *
+ * Records collect in memory until a flush makes a chunk of them. After a failed write the file is
+ * cut back to its last whole chunk, further records are discarded, and every flush reports the
+ * failure. */
+#pragma once
+
+#include "trace/record.h"
+
+#include <glib.h>
+
+typedef struct TraceWriter TraceWriter;
+
+/* Writes the file header. The descriptor stays the caller's. */
+TraceWriter *trace_writer_new(int fd, GError **error);
+
+/* Does not flush. */
+void trace_writer_free(TraceWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceWriter, trace_writer_free)
+
+/* For every kind but TRACE_HEAP_EVENTS. A TRACE_SEGMENT starts a new chunk. */
+void trace_write(TraceWriter *writer, const TraceRecord *record);
+
+void trace_write_heap_event(TraceWriter *writer, const TraceHeapEvent *event);
+
+bool trace_writer_flush(TraceWriter *writer, GError **error);
+
+/* The size of the chunks written so far. */
+uint64_t trace_writer_size(const TraceWriter *writer);
