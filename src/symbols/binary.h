@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "symbols/elf_file.h"
 #include "unwind/table.h"
 
 #include <glib.h>
@@ -27,6 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_unref)
 
 const char *binary_path(const Binary *binary);
 const BuildId *binary_build_id(const Binary *binary);
+const ElfFile *binary_file(const Binary *binary);
+bool binary_is_vdso(const Binary *binary);
 
 /* The link-time address of the entry point, or 0. */
 uint64_t binary_entry(const Binary *binary);

@@ -29,8 +29,14 @@ typedef struct Symbolizer Symbolizer;
 /* Addresses are link-time addresses. Takes its own reference. */
 Symbolizer *symbolizer_new_for_binary(Binary *binary);
 
+/* Likewise, with another folder in the place of /usr/lib/debug. */
+Symbolizer *symbolizer_new_with_debug_root(Binary *binary, const char *debug_root);
+
 /* Addresses are those of the running kernel. */
 Symbolizer *symbolizer_new_for_kernel(void);
+
+/* Likewise, with a copy in the place of /proc/kallsyms. */
+Symbolizer *symbolizer_new_for_kallsyms(const char *path);
 
 /* Addresses are run-time addresses, named by a JIT's perf-PID.map. The file may appear or grow
  * between look-ups; where entries overlap, the later one counts. */
