@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    CHECKSUM_BLOCK_BYTES = 256 * 1024
+    CHECKSUM_BLOCK_BYTES = 64 * 1024
 };
 
 typedef struct {
@@ -23,7 +23,7 @@ bool debug_file_has_dwarf(const ElfFile *file)
 
 static bool has_checksum(const ElfFile *file, uint32_t expected)
 {
-    g_autofree void *block = g_malloc(CHECKSUM_BLOCK_BYTES);
+    char block[CHECKSUM_BLOCK_BYTES];
     uint32_t checksum = 0;
     for (uint64_t offset = 0; offset < elf_file_size(file); offset += CHECKSUM_BLOCK_BYTES) {
         size_t size = MIN(elf_file_size(file) - offset, CHECKSUM_BLOCK_BYTES);

@@ -28,23 +28,44 @@ bool demangle_is_mangled(const char *name)
            (g_str_has_prefix(name, "_R") && name[2] && strchr("CIMNXY", name[2]));
 }
 
-/* Only known words count, since dots and numbers are part of ordinary names in Go. */
-static void strip_clone_suffix(char *name)
+/* Removes suffixes from the end, as in `f.isra.0.cold`. Only known words count, since dots and
+ * numbers are part of ordinary names in Go. */
+static void strip_clone_suffixes(char *name)
 {
-    static const char *const words[] = {"cold",       "part", "isra",   "constprop",  "lto_priv",
-                                        "localalias", "llvm", "__uniq", "specialized"};
-    for (char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
-        size_t length = strcspn(dot + 1, ".");
-        const char *rest = dot + 1 + length;
-        bool is_numbered = rest[0] == '.' && g_ascii_isdigit(rest[1]);
-        for (size_t i = 0; i < G_N_ELEMENTS(words) && dot > name; i++) {
-            if (length == strlen(words[i]) && strncmp(dot + 1, words[i], length) == 0 &&
-                (is_numbered || !rest[0] || g_str_has_prefix(rest, ".cold"))) {
-                *dot = '\0';
-                return;
-            }
+    static const char *const bare[] = {".cold", ".localalias", NULL};
+    static const char *const numbered[] = {".cold",   ".constprop",   ".isra",
+                                           ".llvm",   ".lto_priv",    ".part",
+                                           ".__uniq", ".specialized", NULL};
+    for (char *dot; (dot = strrchr(name, '.')) && dot > name;) {
+        if (g_strv_contains(bare, dot)) {
+            *dot = '\0';
+            continue;
         }
+        if (!dot[1] || dot[1 + strspn(dot + 1, "0123456789")])
+            return;
+        *dot = '\0';
+        char *word = strrchr(name, '.');
+        if (!word || word == name || !g_strv_contains(numbered, word)) {
+            *dot = '.';
+            return;
+        }
+        *word = '\0';
     }
+}
+
+/* Cuts `a.f!(int).f(int) const` at its last parenthesized group, if that is a parameter list. */
+static void strip_parameters(char *name)
+{
+    char *at = strrchr(name, ')');
+    if (!at || strchr(at, '.'))
+        return;
+    for (int depth = 0; at > name; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth == 0)
+            break;
+    }
+    if (at > name && at[-1] != '!')
+        *at = '\0';
 }
 
 typedef struct {
@@ -95,22 +116,6 @@ static size_t count_d_type_references(const char *name)
     return count;
 }
 
-/* Cuts `a.f!(int).f(int) const` at its last parenthesized group, unless that is no parameter list.
- */
-static void strip_d_parameters(char *name)
-{
-    char *at = strrchr(name, ')');
-    if (!at || strchr(at, '.'))
-        return;
-    for (int depth = 0; at > name; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth == 0)
-            break;
-    }
-    if (at > name && at[-1] != '!')
-        *at = '\0';
-}
-
 static char *demangle_d(const char *name)
 {
     /* This demangler cannot be stopped, so its input is judged instead. */
@@ -119,7 +124,7 @@ static char *demangle_d(const char *name)
     char *text = dlang_demangle(name, DMGL_NO_OPTS);
     if (!text)
         return NULL;
-    strip_d_parameters(text);
+    strip_parameters(text);
     char *copy = strlen(text) <= MAX_DEMANGLED_BYTES ? g_strdup(text) : NULL;
     free(text);
     return copy;
@@ -137,13 +142,16 @@ static char *demangle_plain(const char *name)
     if (text)
         return text;
     /* The built-in limit refuses every name over 1 KiB, which ordinary templates reach. */
-    return run_demangler(cplus_demangle_v3_callback, name, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
+    text = run_demangler(cplus_demangle_v3_callback, name, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
+    if (text && strstr(text, " thunk to ")) /* whose target is always printed in full */
+        strip_parameters(text);
+    return text;
 }
 
 char *demangle(const char *name)
 {
     g_autofree char *plain = g_strdup(name);
-    strip_clone_suffix(plain);
+    strip_clone_suffixes(plain);
     char *text = demangle_plain(plain);
     return text ? text : g_steal_pointer(&plain);
 }

@@ -170,21 +170,24 @@ static void initialize_libelf(void)
     elf_version(EV_CURRENT);
 }
 
-DwarfImage *dwarf_image_read(const ElfFile *file, GError **error)
+static bool hand_to_libdw(DwarfImage *image, GError **error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, initialize_libelf);
 
-    g_autoptr(DwarfImage) image = g_new0(DwarfImage, 1);
-    if (!fill(image, file, error))
-        return NULL;
     image->elf = elf_memory((char *)image->memory, image->size);
-    image->dwarf = image->elf ? dwarf_begin_elf(image->elf, DWARF_C_READ, NULL) : NULL;
-    if (!image->dwarf) {
-        error_set(error, "%s", image->elf ? dwarf_errmsg(-1) : elf_errmsg(-1));
-        return NULL;
-    }
-    return g_steal_pointer(&image);
+    if (!image->elf)
+        return error_set(error, "%s", elf_errmsg(-1));
+    image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    return image->dwarf || error_set(error, "%s", dwarf_errmsg(-1));
+}
+
+DwarfImage *dwarf_image_read(const ElfFile *file, GError **error)
+{
+    DwarfImage *image = g_new0(DwarfImage, 1);
+    if (!fill(image, file, error) || !hand_to_libdw(image, error))
+        g_clear_pointer(&image, dwarf_image_free);
+    return image;
 }
 
 void dwarf_image_free(DwarfImage *image)

@@ -81,9 +81,9 @@ static uint32_t add_scope(DwarfOutline *outline, Dwarf_Die *die, int tag, uint32
 {
     /* The calls inlined into a discarded function have small offsets from 0 as their addresses,
      * and those can pass for real code. */
-    bool may_have_code =
-        tag == DW_TAG_subprogram || (tag == DW_TAG_inlined_subroutine && parent != NO_SCOPE &&
-                                     outline->scopes.items[parent].has_code);
+    bool may_have_code = tag == DW_TAG_subprogram ||
+                         (tag == DW_TAG_inlined_subroutine && parent < outline->scopes.count &&
+                          outline->scopes.items[parent].has_code);
     uint32_t index = (uint32_t)outline->scopes.count;
     bool has_code = may_have_code && dwarf_outline_add_ranges(die, binary, index, &outline->code);
     vec_push(&outline->scopes, (Scope){die->addr, parent, (uint16_t)tag, has_code});

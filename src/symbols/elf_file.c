@@ -53,11 +53,13 @@ bool elf_file_read_into(const ElfFile *file, uint64_t offset, uint64_t size, voi
 
 void *elf_file_read(const ElfFile *file, uint64_t offset, uint64_t size)
 {
-    g_autofree char *bytes = holds(file, offset, size) ? g_try_malloc(size + 1) : NULL;
-    if (!bytes || !elf_file_read_into(file, offset, size, bytes))
+    char *bytes = holds(file, offset, size) ? g_try_malloc(size + 1) : NULL;
+    if (!bytes || !elf_file_read_into(file, offset, size, bytes)) {
+        g_free(bytes);
         return NULL;
+    }
     bytes[size] = '\0';
-    return g_steal_pointer(&bytes);
+    return bytes;
 }
 
 void *elf_file_read_section(const ElfFile *file, const Elf64_Shdr *section)
@@ -225,18 +227,20 @@ static ElfFile *elf_file_new(void)
 
 ElfFile *elf_file_open(const char *path, GError **error)
 {
-    g_autoptr(ElfFile) file = elf_file_new();
+    ElfFile *file = elf_file_new();
     if (!open_regular(file, path, error) || !read_headers(file, error))
-        return NULL;
-    return g_steal_pointer(&file);
+        g_clear_pointer(&file, elf_file_free);
+    return file;
 }
 
 ElfFile *elf_file_open_memory(const void *memory, size_t size, GError **error)
 {
-    g_autoptr(ElfFile) file = elf_file_new();
+    ElfFile *file = elf_file_new();
     file->memory = memory;
     file->size = size;
-    return read_headers(file, error) ? g_steal_pointer(&file) : NULL;
+    if (!read_headers(file, error))
+        g_clear_pointer(&file, elf_file_free);
+    return file;
 }
 
 void elf_file_free(ElfFile *file)

@@ -37,10 +37,15 @@ static void sort(RangeIndex *index)
 {
     Range *ranges = index->ranges.items;
     size_t count = index->ranges.count;
-    qsort(ranges + index->sorted_count, count - index->sorted_count, sizeof *ranges,
-          compare_starts);
-    if (index->sorted_count)
-        merge(ranges, index->sorted_count, count);
+
+    /* The largest indexes are added in order. */
+    size_t sorted = MAX(index->sorted_count, 1);
+    while (sorted < count && ranges[sorted - 1].start <= ranges[sorted].start)
+        sorted++;
+    if (sorted < count) {
+        qsort(ranges + sorted, count - sorted, sizeof *ranges, compare_starts);
+        merge(ranges, sorted, count);
+    }
     index->sorted_count = count;
 
     uint64_t reach = 0;

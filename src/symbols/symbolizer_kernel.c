@@ -28,6 +28,7 @@ typedef struct {
     Symbolizer base;
     char *path;
     FILE *stream; /* while there is more to read */
+    char buffer[BUFSIZ];
     bool is_opened;
     bool is_unordered; /* something other than the image has been read */
     VEC(KernelSymbol) symbols;
@@ -112,13 +113,22 @@ static void read_around(KernelSymbolizer *self, uint64_t lowest, uint64_t highes
         vec_sort(&self->symbols, compare_symbols);
 }
 
+static void open_list(KernelSymbolizer *self)
+{
+    self->is_opened = true;
+    self->stream = fopen(self->path, "re");
+    if (self->stream) /* stdio would read /proc 1 KiB at a time */
+        setvbuf(self->stream, self->buffer, _IOFBF, sizeof self->buffer);
+    else
+        symbolizer_set_note(&self->base, "Kernel functions have no names: cannot open %s: %s.",
+                            self->path, g_strerror(errno));
+}
+
 static void prepare(Symbolizer *base, const uint64_t *addresses, size_t count)
 {
     KernelSymbolizer *self = (KernelSymbolizer *)base;
-    if (!self->is_opened && !(self->stream = fopen(self->path, "re")))
-        symbolizer_set_note(base, "Kernel functions have no names: cannot open %s: %s.", self->path,
-                            g_strerror(errno));
-    self->is_opened = true;
+    if (!self->is_opened)
+        open_list(self);
     if (!self->stream)
         return;
 

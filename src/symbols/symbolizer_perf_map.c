@@ -86,7 +86,7 @@ static void read_new_lines(PerfMapSymbolizer *self, int fd, uint64_t file_size)
         self->is_in_long_line = false;
     }
 
-    g_autofree char *block = g_malloc(BLOCK_BYTES);
+    char block[BLOCK_BYTES];
     while (self->offset < file_size) {
         ssize_t count = pread(fd, block, BLOCK_BYTES, (off_t)self->offset);
         size_t used = count > 0 ? add_block(self, block, (size_t)count) : 0;
