@@ -20,8 +20,8 @@ typedef struct {
     uint64_t size; /* 0 if the assembly source left it out */
     const char *name;
     uint16_t section;
-    uint8_t audience;
     bool is_weak;
+    Audience audience;
 } Entry;
 
 typedef VEC(Entry) Entries;
