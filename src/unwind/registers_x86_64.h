@@ -10,6 +10,11 @@ enum {
     UNWIND_REGISTER_COUNT = 17,
 };
 
+/* RBX, RBP and R12 to R15: a function with no rule for one of these has left it alone. */
+enum {
+    UNWIND_CALLEE_SAVED = 1 << 3 | 1 << 6 | 0xf << 12
+};
+
 typedef struct {
     uint64_t value[UNWIND_REGISTER_COUNT];
     uint32_t known; /* bit n: value[n] is valid. PC and SP always must be. */

@@ -3,28 +3,7 @@
 
 #include "unwind/cache.h"
 #include "unwind/registers.h"
-#include "unwind/table.h"
-
-/* The executable module that covers some address. */
-typedef struct {
-    UnwindTable table; /* zeroed for code with no table, such as a JIT's */
-    uint64_t bias;     /* run-time address minus the table's address */
-    uint64_t entry;    /* run-time address of the ELF entry point, or 0 */
-} UnwindModule;
-
-/* Where a walk gets its code and its stack from. */
-typedef struct {
-    /* Called only when the cache has no rule for `address`. False: no code is known there. */
-    bool (*find_module)(void *context, uint64_t address, UnwindModule *module);
-    /* Stack memory that is read directly. */
-    UnwindSpan stack;
-    /* Reads a word outside `stack`; may be NULL. It may move `*stack` to spare further calls. */
-    bool (*read_word)(void *context, uint64_t address, UnwindSpan *stack, uint64_t *word);
-    void *context;
-    /* Rules cached under one `space` are never used for another. Take a new non-zero value whenever
-     * code that was there is unmapped or replaced; nothing has to be cleared. */
-    uint32_t space;
-} UnwindSource;
+#include "unwind/source.h"
 
 typedef enum {
     UNWIND_END_ROOT,       /* whole: reached the entry of a process, thread or fiber */
@@ -34,13 +13,10 @@ typedef enum {
 } UnwindEnd;
 
 typedef struct {
-    uint64_t address;
-    uint64_t value;
-} UnwindRead;
-
-typedef struct {
     /* Set by the caller. */
-    uint64_t *frames; /* leaf first; a caller's address is its return address minus one */
+    /* Leaf first. A caller's address is its return address minus one. A signal trampoline and a
+     * fiber's entry made no call, so theirs is the return address itself. */
+    uint64_t *frames;
     size_t capacity;
     UnwindRead *reads; /* optional: receives the words that decided the walk, in the order read */
     size_t reads_capacity;
@@ -50,7 +26,7 @@ typedef struct {
     UnwindEnd end;
     uint64_t unreadable_address;
     uint64_t root_sp;    /* the stack pointer in the last frame */
-    bool crossed_signal; /* passed a signal frame, so perhaps from one stack to another */
+    bool crossed_signal; /* passed a signal frame or moved down, so perhaps to another stack */
     /* True if the walk reached the root by compact rules alone and `reads` held everything. Another
      * walk from the same PC and SP (and FP, if `used_initial_fp`) then gives the same frames if
      * each of those words still matches. Checked in order, no read is one that the walk would not
