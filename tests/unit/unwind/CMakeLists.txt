@@ -1,0 +1,29 @@
+set(machine ${CMAKE_SYSTEM_PROCESSOR})
+
+sonde_unit_test(unwind_rows SOURCES rows.c synthetic.c USES sonde_unwind)
+sonde_unit_test(unwind_expressions SOURCES expressions.c USES sonde_unwind)
+sonde_unit_test(unwind_walks SOURCES walks_${machine}.c synthetic.c USES sonde_unwind)
+sonde_unit_test(unwind_corruption SOURCES corruption.c self.c USES sonde_unwind)
+sonde_unit_test(unwind_oracle SOURCES oracle.c USES sonde_unwind PkgConfig::ELFUTILS)
+sonde_unit_test(unwind_live SOURCES live.c self.c frames_${machine}.c
+                USES sonde_unwind Threads::Threads)
+
+# These run inside the dynamic linker and between any two instructions, where a sanitizer's runtime
+# cannot, so they are always built without one.
+add_executable(test_unwind_stepping stepping_${machine}.c self.c frames_${machine}.c)
+target_link_libraries(test_unwind_stepping PRIVATE sonde_unwind_plain PkgConfig::CMOCKA)
+add_test(NAME unwind_stepping COMMAND test_unwind_stepping)
+
+add_library(unwind_plugin MODULE plugin.c)
+target_link_options(unwind_plugin PRIVATE -Wl,-z,lazy)
+find_program(LLD ld.lld)
+if(LLD) # whose PLT has no FDE
+  target_link_options(unwind_plugin PRIVATE -fuse-ld=lld)
+endif()
+add_dependencies(test_unwind_stepping unwind_plugin)
+target_compile_definitions(test_unwind_stepping PRIVATE PLUGIN="$<TARGET_FILE:unwind_plugin>")
+
+# self.c looks for each module's ELF header at its bias.
+foreach(program corruption live stepping)
+  target_link_options(test_unwind_${program} PRIVATE -pie)
+endforeach()
