@@ -48,21 +48,22 @@ static inline uint64_t unwind_cache_key(uint64_t pc, UnwindArrival arrival)
     return pc ^ (uint64_t)arrival << 62;
 }
 
-/* Each frame waits for this hash of the one before, so it is as short as it can be. */
+/* Each frame waits for the look-up of the one before, so there is no hash: calls are spread evenly
+ * enough over the offsets of a page. */
 static inline UnwindCacheSet *unwind_cache_set(UnwindCache *cache, uint64_t key)
 {
-    return &cache->sets[(key ^ key >> UNWIND_CACHE_SET_BITS) % (1 << UNWIND_CACHE_SET_BITS)];
+    return &cache->sets[key % (1 << UNWIND_CACHE_SET_BITS)];
 }
 
-/* NULL on a miss. */
-static inline const UnwindRule *unwind_cache_get(UnwindCache *cache, uint32_t space, uint64_t key)
+/* A miss gives the one kind that is never cached, UNKNOWN_CODE. */
+static inline UnwindRule unwind_cache_get(UnwindCache *cache, uint32_t space, uint64_t key)
 {
     const UnwindCacheSet *set = unwind_cache_set(cache, key);
     if (__builtin_expect(set->newer.key == key && set->newer.space == space, 1))
-        return &set->newer.rule;
+        return set->newer.rule;
     if (set->older.key == key && set->older.space == space)
-        return &set->older.rule;
-    return NULL;
+        return set->older.rule;
+    return (UnwindRule){.kind = UNWIND_RULE_UNKNOWN_CODE};
 }
 
 static inline void unwind_cache_put(UnwindCache *cache, uint32_t space, uint64_t key,

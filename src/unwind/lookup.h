@@ -10,8 +10,10 @@ UnwindRule unwind_lookup_new_rule(UnwindCache *cache, const UnwindSource *source
 static inline UnwindRule unwind_lookup_rule(UnwindCache *cache, const UnwindSource *source,
                                             uint64_t pc, UnwindArrival arrival)
 {
-    const UnwindRule *rule = unwind_cache_get(cache, source->space, unwind_cache_key(pc, arrival));
-    return rule ? *rule : unwind_lookup_new_rule(cache, source, pc, arrival);
+    UnwindRule rule = unwind_cache_get(cache, source->space, unwind_cache_key(pc, arrival));
+    if (rule.kind != UNWIND_RULE_UNKNOWN_CODE)
+        return rule;
+    return unwind_lookup_new_rule(cache, source, pc, arrival);
 }
 
 /* Puts the whole row for `frame` in `cache->site`. False if there is none. */

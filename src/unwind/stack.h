@@ -9,7 +9,7 @@ typedef struct {
     UnwindSpan window; /* begins as the source's stack; its `read_word` may move it */
     UnwindRead *reads;
     size_t reads_capacity;
-    size_t read_count; /* counts on past the capacity */
+    size_t read_count; /* more than the capacity, once a read has not fitted */
     uint64_t missing;  /* the address of a read that failed, or 0 */
 } UnwindStack;
 
@@ -24,7 +24,8 @@ static inline bool unwind_stack_holds(const UnwindStack *stack, uint64_t address
 static inline uint64_t unwind_span_word(UnwindSpan span, uint64_t address)
 {
     uint64_t word;
-    __builtin_memcpy(&word, span.data + (address - span.address), sizeof word);
+    uintptr_t distance = (uintptr_t)span.data - span.address; /* a loop computes this once */
+    __builtin_memcpy(&word, (const void *)(address + distance), sizeof word);
     return word;
 }
 

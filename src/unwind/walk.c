@@ -26,78 +26,102 @@ typedef struct {
     unsigned descents;
 } Walker;
 
-/* Out of line, so that the loop has the registers to itself. */
-__attribute__((noinline)) static void sprint(Walker *walker)
+/* What `sprint` keeps in the processor's registers. */
+typedef struct {
+    uint64_t pc;
+    uint64_t sp;
+    uint64_t fp_slot; /* where FP is saved, or 0 if it is not */
+    uint64_t callee_sp;
+    uint64_t *next_frame;
+    UnwindRead *next_read;
+} Runner;
+
+/* Takes frames up to `limit`, or to the first that is in any way unusual. If `logs`, there must be
+ * room for two reads a frame. It is a constant, so that each caller gets its own loop. */
+__attribute__((always_inline)) static inline void run(const Walker *walker, Runner *runner,
+                                                      const uint64_t *limit, bool logs)
 {
     UnwindCache *cache = walker->cache;
-    UnwindFrame *frame = &cache->frame;
-    UnwindStack *stack = &walker->stack;
-    UnwindWalk *walk = walker->walk;
-    const UnwindSpan window = stack->window;
-    const uint32_t space = stack->source->space;
-    if (frame->arrival != UNWIND_ARRIVAL_RETURN || window.size < sizeof(uint64_t))
+    const UnwindSpan window = walker->stack.window;
+    const uint32_t space = walker->stack.source->space;
+    if (window.size < sizeof(uint64_t))
         return;
 
-    uint64_t *value = frame->registers.value;
-    uint64_t pc = value[UNWIND_REGISTER_PC];
-    uint64_t sp = value[UNWIND_REGISTER_SP];
-    bool fp_is_saved = (frame->registers.known & frame->saved) >> UNWIND_REGISTER_FP & 1;
-    uint64_t fp_slot = fp_is_saved ? value[UNWIND_REGISTER_FP] : 0;
-    uint64_t last_sp = walk->root_sp;
-    UnwindRead *const reads = stack->reads;
-    const size_t reads_capacity = stack->reads_capacity;
-    size_t read_count = stack->read_count;
-    uint64_t *const frames = walk->frames;
-    const size_t capacity = walk->capacity;
-    size_t count = walk->count;
-
-    while (count < capacity) {
-        const UnwindRule *rule = unwind_cache_get(cache, space, pc);
-        if (!rule)
-            break;
-
-        uint64_t base = sp;
-        if (rule->kind == UNWIND_RULE_FP && fp_slot != 0 &&
-            unwind_span_holds(window, fp_slot, sizeof base)) {
-            base = unwind_span_word(window, fp_slot);
-            if (base < sp)
-                break;
-        } else if (rule->kind != UNWIND_RULE_SP) {
-            break;
+    while (runner->next_frame < limit) {
+        UnwindRule rule = unwind_cache_get(cache, space, runner->pc);
+        uint64_t base = runner->sp;
+        bool uses_fp = rule.kind != UNWIND_RULE_SP;
+        if (__builtin_expect(uses_fp, 0)) {
+            if (rule.kind != UNWIND_RULE_FP || runner->fp_slot == 0 ||
+                !unwind_span_holds(window, runner->fp_slot, sizeof base))
+                return;
+            base = unwind_span_word(window, runner->fp_slot);
+            if (base < runner->sp)
+                return;
         }
-        uint64_t cfa = unwind_rule_cfa(*rule, base);
-        uint64_t return_slot = unwind_machine_return_slot(*rule, cfa);
-        if (!unwind_span_holds(window, return_slot, sizeof pc))
-            break;
-        uint64_t caller_pc = unwind_span_word(window, return_slot);
+        uint64_t cfa = unwind_rule_cfa(rule, base);
+        uint64_t return_slot = unwind_machine_return_slot(rule, cfa);
+        if (!unwind_span_holds(window, return_slot, sizeof(uint64_t)))
+            return;
 
-        if (rule->kind == UNWIND_RULE_FP && read_count++ < reads_capacity)
-            reads[read_count - 1] = (UnwindRead){fp_slot, base};
-        if (read_count++ < reads_capacity)
-            reads[read_count - 1] = (UnwindRead){return_slot, caller_pc};
-        fp_slot = rule->fp_words != 0 ? unwind_rule_fp_slot(*rule, cfa) : fp_slot;
-        frames[count++] = pc - 1;
-        last_sp = sp;
-        sp = cfa;
-        pc = caller_pc;
-    }
-    if (count == walk->count)
-        return;
-
-    walk->count = count;
-    walk->root_sp = last_sp;
-    stack->read_count = read_count;
-    value[UNWIND_REGISTER_PC] = pc;
-    value[UNWIND_REGISTER_SP] = sp;
-    frame->registers.known &= UNWIND_FOLLOWED;
-    if (fp_slot != 0) {
-        value[UNWIND_REGISTER_FP] = fp_slot;
-        frame->registers.known |= 1U << UNWIND_REGISTER_FP;
-        frame->saved |= 1U << UNWIND_REGISTER_FP;
+        *runner->next_frame++ = runner->pc - 1;
+        runner->pc = unwind_span_word(window, return_slot);
+        if (logs && uses_fp)
+            *runner->next_read++ = (UnwindRead){runner->fp_slot, base};
+        if (logs)
+            *runner->next_read++ = (UnwindRead){return_slot, runner->pc};
+        if (rule.fp_words != 0)
+            runner->fp_slot = unwind_rule_fp_slot(rule, cfa);
+        runner->callee_sp = runner->sp;
+        runner->sp = cfa;
     }
 }
 
-/* Like every function below that returns whether the walk goes on, this says why it does not. */
+/* Out of line, so that the loop has the registers to itself. */
+__attribute__((noinline)) static void sprint(Walker *walker)
+{
+    UnwindFrame *frame = &walker->cache->frame;
+    UnwindRegisters *registers = &frame->registers;
+    UnwindStack *stack = &walker->stack;
+    UnwindWalk *walk = walker->walk;
+    size_t room = walk->capacity - walk->count;
+    if (frame->arrival != UNWIND_ARRIVAL_RETURN || room == 0)
+        return;
+
+    const uint32_t fp_bit = 1U << UNWIND_REGISTER_FP;
+    uint64_t *first = walk->frames + walk->count;
+    Runner runner = {
+        .pc = unwind_frame_pc(frame),
+        .sp = unwind_frame_sp(frame),
+        .fp_slot =
+            registers->known & frame->saved & fp_bit ? registers->value[UNWIND_REGISTER_FP] : 0,
+        .next_frame = first,
+    };
+    if (stack->read_count < stack->reads_capacity) {
+        size_t log_room = (stack->reads_capacity - stack->read_count) / 2;
+        runner.next_read = stack->reads + stack->read_count;
+        run(walker, &runner, first + (log_room < room ? log_room : room), true);
+        stack->read_count = (size_t)(runner.next_read - stack->reads);
+    } else {
+        run(walker, &runner, first + room, false);
+        stack->read_count += (size_t)(runner.next_frame - first); /* enough to show an overflow */
+    }
+    if (runner.next_frame == first)
+        return;
+
+    walk->count = (size_t)(runner.next_frame - walk->frames);
+    walk->root_sp = runner.callee_sp;
+    registers->value[UNWIND_REGISTER_PC] = runner.pc;
+    registers->value[UNWIND_REGISTER_SP] = runner.sp;
+    registers->known &= UNWIND_FOLLOWED;
+    if (runner.fp_slot != 0) {
+        registers->value[UNWIND_REGISTER_FP] = runner.fp_slot;
+        registers->known |= fp_bit;
+        frame->saved |= fp_bit;
+    }
+}
+
+/* `step` and its parts return whether the walk goes on. */
 static bool stop(Walker *walker, UnwindEnd end)
 {
     walker->walk->end = end;

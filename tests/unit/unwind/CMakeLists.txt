@@ -12,6 +12,8 @@ sonde_unit_test(unwind_live SOURCES live.c self.c frames_${machine}.c
 # cannot, so they are always built without one.
 add_executable(test_unwind_stepping stepping_${machine}.c self.c frames_${machine}.c)
 target_link_libraries(test_unwind_stepping PRIVATE sonde_unwind_plain PkgConfig::CMOCKA)
+# Lazy binding would count towards the stack that a walk uses.
+target_link_options(test_unwind_stepping PRIVATE -Wl,-z,now)
 add_test(NAME unwind_stepping COMMAND test_unwind_stepping)
 
 add_library(unwind_plugin MODULE plugin.c)

@@ -191,7 +191,9 @@ int main(void)
         {"libc", agrees_with_libdw, .initial_state = "g++ -print-file-name=libc.so.6"},
         {"libstdc++", agrees_with_libdw, .initial_state = "g++ -print-file-name=libstdc++.so.6"},
         {"libcrypto", agrees_with_libdw, .initial_state = "g++ -print-file-name=libcrypto.so.3"},
+#ifndef __SANITIZE_THREAD__ // which makes this take 25 s, with no threads to check
         {"cc1plus", agrees_with_libdw, .initial_state = "g++ -print-prog-name=cc1plus"},
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

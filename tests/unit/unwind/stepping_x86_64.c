@@ -28,6 +28,7 @@ static struct {
     uint64_t last_pc;
     uint64_t last_sp;
     size_t steps;
+    size_t stack_bytes;
     size_t mistakes;
     uint64_t first_mistake;
 } trail;
@@ -54,6 +55,27 @@ static bool matches_trail(const UnwindWalk *walk)
     return true;
 }
 
+/* Returns how much of the C stack the walk wrote to. */
+static size_t walk_and_measure(const UnwindRegisters *registers, UnwindWalk *walk)
+{
+    enum {
+        PAINTED_WORDS = 512,
+        PAINT = 0x5a5a5a5a
+    };
+    UnwindSource source = self_source(registers->value[UNWIND_REGISTER_SP]);
+    volatile uint64_t *sp;
+    __asm__ volatile("mov %%rsp, %0" : "=r"(sp));
+    for (size_t i = 1; i <= PAINTED_WORDS; i++)
+        *(sp - i) = PAINT;
+
+    unwind_walk(&cache, &source, registers, false, walk);
+
+    size_t used = PAINTED_WORDS;
+    while (*(sp - used) == PAINT)
+        used--;
+    return used * sizeof *sp;
+}
+
 static void on_step(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
@@ -64,8 +86,9 @@ static void on_step(int number, siginfo_t *info, void *context)
 
     uint64_t frames[MAX_FRAMES];
     UnwindWalk walk = {.frames = frames, .capacity = MAX_FRAMES};
-    UnwindSource source = self_source(sp);
-    unwind_walk(&cache, &source, &registers, false, &walk);
+    size_t stack_bytes = walk_and_measure(&registers, &walk);
+    if (stack_bytes > trail.stack_bytes)
+        trail.stack_bytes = stack_bytes;
     if (trail.steps++ == 0)
         trail.outer_count = walk.count - trail.depth;
     if (!matches_trail(&walk) && trail.mistakes++ == 0)
@@ -102,7 +125,11 @@ static void step_through(Callback *work)
     work();
     __asm__ volatile("ud2" ::: "memory");
 
+    print_message("%zu walks in at most %zu bytes of stack\n", trail.steps, trail.stack_bytes);
     assert_true(trail.steps > 10);
+#ifdef __OPTIMIZE__
+    assert_true(trail.stack_bytes < 1024);
+#endif
     Dl_info place = {.dli_fname = "an unloaded module"};
     if (trail.mistakes > 0) {
         dladdr((void *)trail.first_mistake, &place);
