@@ -1,0 +1,129 @@
+#include "agent/agent.h"
+
+#include "agent/cpu_timer.h"
+#include "agent/heap.h"
+#include "agent/lane.h"
+#include "agent/link.h"
+#include "agent/next.h"
+#include "agent/watch.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+ChannelSettings agent_settings;
+
+void *agent_map(size_t size_bytes, bool wiped_by_fork)
+{
+    long memory = syscall(SYS_mmap, NULL, size_bytes, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
+    if (memory == -1)
+        return NULL;
+    syscall(SYS_madvise, memory, size_bytes, MADV_NOHUGEPAGE);
+    if (wiped_by_fork && syscall(SYS_madvise, memory, size_bytes, MADV_WIPEONFORK) != 0) {
+        agent_unmap((void *)memory, size_bytes);
+        return NULL;
+    }
+    return (void *)memory;
+}
+
+void agent_unmap(void *memory, size_t size_bytes)
+{
+    syscall(SYS_munmap, memory, size_bytes);
+}
+
+static void read_settings(void)
+{
+    ChannelSettings settings;
+    const char *text = getenv(CHANNEL_VARIABLE);
+    if (!text || !channel_settings_parse(text, &settings) || !link_prepare())
+        return;
+    if (!next_malloc_is_ours())
+        settings.heap = CHANNEL_HEAP_OFF;
+    if (settings.heap == CHANNEL_HEAP_EXACT)
+        watch_everything();
+    agent_settings = settings;
+}
+
+bool agent_start(void)
+{
+    enum {
+        NOT_STARTED,
+        STARTING,
+        STARTED
+    };
+    static _Atomic int state;
+    if (likely(state == STARTED))
+        return true;
+
+    next_resolve();
+    int expected = NOT_STARTED;
+    if (environ && atomic_compare_exchange_strong(&state, &expected, STARTING)) {
+        read_settings();
+        state = STARTED;
+    }
+    return state == STARTED;
+}
+
+static void report_command(char **arguments)
+{
+    Lane *lane = lane_acquire(LANE_TO_BEGIN);
+    if (!lane)
+        return;
+    ChannelCommand *command = lane_reserve(lane, sizeof *command + CHANNEL_MAX_TEXT_BYTES);
+    size_t size = 0;
+    for (; *arguments && size < CHANNEL_MAX_TEXT_BYTES; arguments++) {
+        size_t length = strnlen(*arguments, CHANNEL_MAX_TEXT_BYTES - size - 1) + 1;
+        memcpy(command->arguments + size, *arguments, length);
+        size += length;
+    }
+    command->size_bytes = size;
+    lane_publish(lane, &command->event, EVENT_COMMAND, sizeof *command + size, CHANNEL_NO_STACK);
+    lane_release(lane);
+}
+
+static void before_fork(void)
+{
+    int saved_errno = errno;
+    link_expect_fork(heap_report_fork());
+    errno = saved_errno;
+}
+
+static void after_fork_in_parent(void)
+{
+    link_expect_fork(0);
+}
+
+static void after_fork_in_child(void)
+{
+    int saved_errno = errno;
+    sampler_forget();
+    if (link_ensure())
+        cpu_timer_start_thread();
+    errno = saved_errno;
+}
+
+/* glibc passes a constructor the arguments of main. */
+__attribute__((constructor)) static void on_load(int argument_count, char **arguments)
+{
+    int saved_errno = errno;
+    SamplerPause pause = sampler_pause();
+    if (agent_start() && link_ensure()) {
+        if (argument_count > 0)
+            report_command(arguments);
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+        cpu_timer_start();
+    }
+    sampler_resume(pause);
+    errno = saved_errno;
+}
+
+/* AddressSanitizer's shared runtime aborts a program in which any library comes before it, unless
+ * this tells it not to. We pass every call on to it, so the check protects nothing here. */
+HOOK const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

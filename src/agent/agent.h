@@ -1,0 +1,31 @@
+/* What all of the agent shares.
+ *
+ * The agent runs inside malloc and inside signal handlers, in a program that knows nothing of it.
+ * So it takes no lock that it would wait on for ever, keeps errno, and makes its system calls
+ * through syscall(), which is no cancellation point and which no allocator hooks. */
+#pragma once
+
+#include "channel/settings.h"
+
+#include <stddef.h>
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define HOOK __attribute__((visibility("default")))
+#define HIDDEN __attribute__((visibility("hidden")))
+
+/* The agent is never dlopen'ed in a recording, but must load if it is: keep such variables few. */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* All zeroes until agent_start() has read them, and outside a recording. */
+extern HIDDEN ChannelSettings agent_settings;
+
+/* Finds the next allocator and reads the settings, once. Other libraries' constructors allocate
+ * before ours runs, so any slow path may be the first. False while it is too early to tell whether
+ * there is a recording. */
+bool agent_start(void);
+
+/* Zeroed private memory, or NULL. If `wiped_by_fork`, a child finds it zeroed again. */
+void *agent_map(size_t size_bytes, bool wiped_by_fork);
+void agent_unmap(void *memory, size_t size_bytes);

@@ -1,0 +1,13 @@
+/* CPU sampling where the kernel refuses perf_event: a timer on each thread's CPU-time clock.
+ *
+ * Such a timer fires only while its thread runs, and the kernel delivers the signal on the way back
+ * to user mode, so no sleeping call is interrupted. It ticks no faster than the kernel's HZ, so a
+ * sample carries the CPU time really used since the one before. Both functions do nothing unless
+ * the recorder asked for timers. */
+#pragma once
+
+/* For the process, and the calling thread. */
+void cpu_timer_start(void);
+
+/* For a new thread, or the one thread of a forked child. */
+void cpu_timer_start_thread(void);

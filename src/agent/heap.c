@@ -1,0 +1,149 @@
+#include "agent/heap.h"
+
+#include "agent/bootstrap.h"
+#include "agent/lane.h"
+#include "agent/modules.h"
+#include "agent/stack.h"
+
+#include <errno.h>
+
+/* The block that this thread is giving back. `delete` calls `free`, and some reallocs do too. */
+static THREAD_LOCAL const void *releasing;
+
+static bool is_exact(void)
+{
+    return agent_settings.heap == CHANNEL_HEAP_EXACT;
+}
+
+static void log_allocation(void *block, size_t size_bytes, const void *site)
+{
+    Lane *lane = lane_acquire(LANE_TO_BEGIN);
+    if (likely(lane && (is_exact() || watch_add(block, WATCH_BLOCK)))) {
+        uint32_t slot = stack_report_here(lane, site);
+        ChannelAllocate *event = lane_reserve(lane, sizeof *event);
+        event->address = (uintptr_t)block;
+        event->size_bytes = size_bytes;
+        lane_publish(lane, &event->event, EVENT_ALLOCATE, sizeof *event, slot);
+    } else {
+        lane_count_lost(lost_allocations);
+    }
+    if (lane)
+        lane_release(lane);
+}
+
+/* Writes a ChannelFree. Without a site, or without room, it has no stack. */
+static void log_ending(ChannelEventKind kind, const void *block, const void *site)
+{
+    Lane *lane = lane_acquire(LANE_TO_END);
+    if (unlikely(!lane)) {
+        lane_count_lost(lost_frees);
+        return;
+    }
+    uint32_t slot =
+        site && lane_has_room_for_large(lane) ? stack_report_here(lane, site) : CHANNEL_NO_STACK;
+    ChannelFree *event = lane_reserve(lane, sizeof *event);
+    event->address = (uintptr_t)block;
+    lane_publish(lane, &event->event, kind, sizeof *event, slot);
+    lane_release(lane);
+}
+
+/* True if the recorder may hold this block as live, and has not been told of its end. */
+static bool give_up(const void *block)
+{
+    if (!block || block == releasing)
+        return false;
+    releasing = block;
+    return is_exact() || watch_remove(block, WATCH_BLOCK);
+}
+
+static bool is_sampled(SamplerPause *pause, size_t size_bytes)
+{
+    if (unlikely(!agent_start()))
+        return false;
+    if (unlikely(agent_settings.heap == CHANNEL_HEAP_OFF || !link_ensure())) {
+        sampler_retire(pause);
+        return false;
+    }
+    return is_exact() || sampler_count(pause, size_bytes, agent_settings.heap_interval_bytes);
+}
+
+HeapTicket heap_begin_allocate(size_t size_bytes)
+{
+    SamplerPause pause = sampler_pause();
+    if (pause.is_nested)
+        return (HeapTicket){.is_nested = true};
+
+    int saved_errno = errno;
+    bool sampled = is_sampled(&pause, size_bytes);
+    errno = saved_errno;
+    return (HeapTicket){.countdown = pause.countdown, .is_sampled = sampled};
+}
+
+void heap_end_allocate(HeapTicket ticket, void *block, size_t size_bytes, const void *site)
+{
+    if (ticket.is_sampled && block) {
+        int saved_errno = errno;
+        log_allocation(block, size_bytes, site);
+        errno = saved_errno;
+    }
+    sampler_resume((SamplerPause){ticket.countdown, ticket.is_nested});
+}
+
+HeapTicket heap_begin_resize(void *old, size_t size_bytes, const void *site)
+{
+    HeapTicket ticket = heap_begin_allocate(size_bytes);
+    ticket.old_was_live = give_up(old);
+    if (ticket.old_was_live) {
+        int saved_errno = errno;
+        log_ending(EVENT_RESIZE, old, site);
+        errno = saved_errno;
+    }
+    return ticket;
+}
+
+void heap_end_resize(HeapTicket ticket, void *old, bool succeeded, void *block, size_t size_bytes,
+                     const void *site)
+{
+    releasing = NULL;
+    /* In exact mode the new block's event is sure to follow, and says that the old one is gone. */
+    if (ticket.old_was_live && !(is_exact() && ticket.is_sampled && block)) {
+        int saved_errno = errno;
+        if (!succeeded && !is_exact())
+            watch_add(old, WATCH_BLOCK);
+        log_ending(succeeded ? EVENT_RESIZE_DONE : EVENT_RESIZE_FAILED, old, NULL);
+        errno = saved_errno;
+    }
+    heap_end_allocate(ticket, block, size_bytes, site);
+}
+
+bool heap_begin_free(void *block, const void *site)
+{
+    if (unlikely(bootstrap_owns(block)))
+        return false;
+    if (unlikely(watch_remove(block, WATCH_MODULE)))
+        modules_invalidate();
+    if (give_up(block)) {
+        int saved_errno = errno;
+        log_ending(EVENT_FREE, block, site);
+        errno = saved_errno;
+    }
+    return true;
+}
+
+void heap_end_free(void)
+{
+    releasing = NULL;
+}
+
+uint64_t heap_report_fork(void)
+{
+    Lane *lane = agent_settings.heap == CHANNEL_HEAP_OFF ? NULL : lane_acquire(LANE_TO_END);
+    if (!lane)
+        return 0;
+    uint64_t fork_id = lane->stamp << 22 ^ lane->tid;
+    ChannelFork *event = lane_reserve(lane, sizeof *event);
+    event->fork_id = fork_id;
+    lane_publish(lane, &event->event, EVENT_FORK, sizeof *event, CHANNEL_NO_STACK);
+    lane_release(lane);
+    return fork_id;
+}

@@ -1,0 +1,60 @@
+/* This process's connection to the recorder. Signal-safe; may change errno. */
+#pragma once
+
+#include "agent/agent.h"
+#include "channel/ring.h"
+
+typedef struct {
+    _Alignas(64) atomic_bool locked;
+    uint32_t index;
+    RingEnd ring;
+    /* Of the event being written. */
+    uint32_t tid;
+    uint64_t stamp;
+} Lane;
+
+typedef enum {
+    LINK_NEW,
+    LINK_CONNECTING,
+    LINK_UP,
+    LINK_DOWN
+} LinkState;
+
+/* The kernel zeroes this in a child. So even one made without fork()'s handlers starts at LINK_NEW,
+ * with every lane unlocked, and never writes into its parent's rings. */
+typedef struct {
+    _Atomic LinkState state;
+    ChannelHeader *header;
+    ChannelShape shape;
+    _Atomic uint64_t stalled_at; /* the progress of the recorder when we last gave up on it */
+    Lane lanes[CHANNEL_MAX_LANES];
+} Link;
+
+/* NULL outside a recording. */
+extern HIDDEN Link *agent_link;
+
+bool link_prepare(void);
+
+bool link_connect(void);
+
+/* True if events can be written. Connects if this process has not tried yet. */
+static inline bool link_ensure(void)
+{
+    if (likely(agent_link && agent_link->state == LINK_UP))
+        return !atomic_load_explicit(&agent_link->header->closed, memory_order_relaxed);
+    return link_connect();
+}
+
+/* Names the fork that this thread is about to make, for the child to quote. */
+void link_expect_fork(uint64_t fork_id);
+
+/* Zeroed before the first of a series of waits. */
+typedef struct {
+    uint64_t progress;
+    uint64_t since_ns;
+    uint64_t checked_ns;
+} LinkPatience;
+
+/* Sleeps for a moment. False if waiting is useless: the recorder is dead, or has read nothing for
+ * ten seconds. */
+bool link_wait(LinkPatience *patience);

@@ -1,0 +1,129 @@
+#include "agent/stack.h"
+
+#include "agent/lane.h"
+#include "agent/modules.h"
+#include "agent/stack_memo.h"
+#include "agent/stack_memory.h"
+
+#if defined(__x86_64__)
+#include "agent/context_x86_64.h"
+#endif
+
+enum {
+    SLOT_ONE_OFF = CHANNEL_NO_STACK + 1,
+    SLOT_FIRST_MEMO
+};
+
+_Static_assert(SLOT_FIRST_MEMO + MEMO_ENTRIES == CHANNEL_STACK_SLOTS, "a slot for each entry");
+
+/* Whoever holds the lane owns this, so nothing in it needs a lock or the thread's stack. */
+typedef struct {
+    uint32_t generation;
+    ModuleNotes modules;
+    StackMemo memo;
+    UnwindCache rules;
+    uint64_t frames[CHANNEL_MAX_FRAMES];
+} Workspace;
+
+/* A child keeps these mappings, and finds them empty like its lanes. */
+static Workspace *workspaces[CHANNEL_MAX_LANES];
+
+__attribute__((noinline)) static Workspace *renew_workspace(const Lane *lane)
+{
+    if (!workspaces[lane->index])
+        workspaces[lane->index] = agent_map(sizeof(Workspace), true);
+    Workspace *space = workspaces[lane->index];
+    if (space) {
+        space->generation = modules_generation;
+        memset(&space->modules, 0, sizeof space->modules);
+        memo_clear(&space->memo);
+    }
+    return space;
+}
+
+static Workspace *workspace_of(const Lane *lane)
+{
+    Workspace *space = workspaces[lane->index];
+    return likely(space && space->generation == modules_generation) ? space : renew_workspace(lane);
+}
+
+static void walk_from(Workspace *space, const UnwindRegisters *registers, UnwindWalk *walk)
+{
+    uint64_t sp = registers->value[UNWIND_REGISTER_SP];
+    UnwindSource source = {
+        .find_module = modules_find,
+        .stack = stack_memory_known(sp),
+        .read_word = stack_memory_read,
+        .space = space->generation,
+    };
+    walk->frames = space->frames;
+    walk->capacity = CHANNEL_MAX_FRAMES;
+    unwind_walk(&space->rules, &source, registers, false, walk);
+    stack_memory_learn(sp, walk);
+}
+
+static void drop_agent_frames(UnwindWalk *walk)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < walk->count; i++) {
+        if (!modules_is_agent(walk->frames[i]))
+            walk->frames[kept++] = walk->frames[i];
+    }
+    walk->count = kept;
+}
+
+static uint32_t publish(Lane *lane, const UnwindWalk *walk, uint32_t slot)
+{
+    size_t frames_bytes = walk->count * sizeof *walk->frames;
+    ChannelStack *event = lane_reserve(lane, sizeof *event + frames_bytes);
+    event->is_cut = walk->end != UNWIND_END_ROOT;
+    memcpy(event->frames, walk->frames, frames_bytes);
+    lane_publish(lane, &event->event, EVENT_STACK, sizeof *event + frames_bytes, slot);
+    return slot;
+}
+
+__attribute__((noinline)) static uint32_t report_new(Lane *lane, Workspace *space,
+                                                     const UnwindRegisters *registers, MemoKey key)
+{
+    UnwindWalk walk = {0};
+    memo_prepare(&space->memo, &walk);
+    walk_from(space, registers, &walk);
+    drop_agent_frames(&walk);
+    if (!modules_announce(lane, &space->modules, walk.frames, walk.count))
+        return CHANNEL_NO_STACK;
+    return publish(lane, &walk,
+                   walk.repeatable ? SLOT_FIRST_MEMO + memo_keep(&space->memo, key, &walk)
+                                   : SLOT_ONE_OFF);
+}
+
+/* Never inlined: the memo's key leaves out the PC, because every walk starts at this one. */
+__attribute__((noinline)) uint32_t stack_report_here(Lane *lane, const void *site)
+{
+    Workspace *space = workspace_of(lane);
+    if (unlikely(!space))
+        return CHANNEL_NO_STACK;
+
+    UnwindRegisters registers;
+    context_here(&registers);
+    MemoKey key = {(uintptr_t)site, registers.value[UNWIND_REGISTER_SP],
+                   registers.value[UNWIND_REGISTER_FP]};
+    uint32_t entry;
+    if (likely(memo_find(&space->memo, key, &entry)))
+        return SLOT_FIRST_MEMO + entry;
+    return report_new(lane, space, &registers, key);
+}
+
+uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context)
+{
+    Workspace *space = workspace_of(lane);
+    if (!space)
+        return CHANNEL_NO_STACK;
+
+    UnwindRegisters registers;
+    context_from_signal(context, &registers);
+    UnwindWalk walk = {0};
+    walk_from(space, &registers, &walk);
+    if (!modules_announce(lane, &space->modules, walk.frames, walk.count))
+        return CHANNEL_NO_STACK;
+    return publish(lane, &walk, SLOT_ONE_OFF);
+}

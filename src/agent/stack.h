@@ -1,0 +1,16 @@
+/* Puts this thread's call stack into a slot of a lane. Signal-safe; may change errno.
+ *
+ * The lane must have room for a large event. Each function returns the slot, or CHANNEL_NO_STACK
+ * for want of memory, and leaves room for a small event. */
+#pragma once
+
+#include "agent/link.h"
+
+#include <ucontext.h>
+
+/* The stack of the hook's caller, without the agent's frames. `site` is a hint that tells call
+ * paths apart, best the hook's return address. */
+uint32_t stack_report_here(Lane *lane, const void *site);
+
+/* The stack that a signal interrupted. */
+uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context);

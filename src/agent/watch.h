@@ -1,0 +1,46 @@
+/* The addresses whose release matters: the live table of sampled blocks, and a filter in front of
+ * it that answers for nearly every other address with one load.
+ *
+ * Lock-free, so it is safe in signal handlers and sound in the child of a fork. */
+#pragma once
+
+#include "agent/agent.h"
+
+#include <stdatomic.h>
+
+enum {
+    WATCH_FILTER_BITS = 16
+};
+
+/* How many watched addresses fall on each entry. One that reaches 255 stays there. */
+extern HIDDEN _Atomic uint8_t watch_filter[1 << WATCH_FILTER_BITS];
+
+/* Neighbouring blocks share a cache line of the filter; page-aligned ones still spread. */
+static inline _Atomic uint8_t *watch_counter(const void *address)
+{
+    return &watch_filter[(uint16_t)((uintptr_t)address >> 4 ^ (uintptr_t)address >> 20)];
+}
+
+static inline bool watch_may_have(const void *address)
+{
+    return atomic_load_explicit(watch_counter(address), memory_order_relaxed) != 0;
+}
+
+typedef enum {
+    WATCH_BLOCK,  /* a sampled block */
+    WATCH_MODULE, /* a link_map, which the loader frees when it unloads the module */
+} WatchKind;
+
+/* False for want of memory. */
+bool watch_add(const void *address, WatchKind kind);
+
+bool watch_has(const void *address, WatchKind kind);
+
+/* True if it was there. */
+bool watch_remove(const void *address, WatchKind kind);
+
+/* Sends this address down the slow path for good, without entering it in the table. */
+void watch_pin(const void *address);
+
+/* Does the same for every address. */
+void watch_everything(void);

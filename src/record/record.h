@@ -1,0 +1,31 @@
+/* Runs a program and records it. */
+#pragma once
+
+#include "trace/record.h"
+
+#include <glib.h>
+
+enum {
+    RECORD_DEFAULT_FREQUENCY_HZ = 999,
+    RECORD_MAX_FREQUENCY_HZ = 100000,
+    RECORD_DEFAULT_HEAP_INTERVAL_BYTES = 512 << 10,
+    RECORD_DEFAULT_SEGMENT_BYTES = 64 << 20,
+};
+#define RECORD_MAX_HEAP_INTERVAL_BYTES (INT64_C(1) << 40)
+
+typedef struct {
+    const char *output_path;
+    char **command;        /* ends in NULL */
+    uint32_t frequency_hz; /* 0: do not sample the CPU */
+    HeapMode heap_mode;
+    uint64_t heap_interval_bytes; /* at least 1 */
+    uint64_t segment_bytes;       /* a new segment begins after about this much trace */
+    /* Receives what the user must hear at once. Warnings about the data go into the trace. */
+    void (*tell)(const char *message);
+} RecordOptions;
+
+/* Returns when the program and all its descendants have ended. *status is then the program's exit
+ * status, or 128 plus the signal that killed it. It fails only before the program starts.
+ *
+ * It takes over this process: signals, standard input and output, and its children. */
+bool record_run(const RecordOptions *options, int *status, GError **error);
