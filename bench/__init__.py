@@ -1,0 +1,1 @@
+"""Measures Sonde beside its peers. Run it with `make bench`."""

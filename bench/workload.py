@@ -1,0 +1,44 @@
+"""The programs that are profiled, and what a true recording of each must hold."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .process import Command, run
+
+SOURCES = Path(__file__).resolve().parent / "workloads"
+
+LUA_TREES_PER_SECOND = 700  # on a 2 GHz EPYC
+LUA_NODES_PER_TREE = 2**13 - 1
+
+
+@dataclass(frozen=True)
+class Workload:
+    command: Command
+    least_allocations: int = 0  # each of which it also frees
+    does_work: bool = True  # enough to be sampled, in CPU time and in bytes
+
+
+def nothing() -> Workload:
+    return Workload(["true"], does_work=False)
+
+
+def lua_trees(seconds: int) -> Workload:
+    """A fixed amount of work, which takes about this long."""
+    trees = seconds * LUA_TREES_PER_SECOND
+    return Workload(["lua5.4", str(SOURCES / "trees.lua"), str(trees)], trees * LUA_NODES_PER_TREE)
+
+
+def sqlite_orders() -> Workload:
+    return Workload(["sqlite3", "-bail", ":memory:", f'.read "{SOURCES / "orders.sql"}"'])
+
+
+def gxx_templates() -> Workload:
+    return Workload(["g++", "-c", str(SOURCES / "templates.cpp"), "-o", "templates.o"])
+
+
+def churn(folder: Path, threads: int, pairs_per_thread: int) -> Workload:
+    """Prints JSON with "pair_ns" and "peak_rss_bytes". It is compiled into the folder."""
+    program = folder / "churn"
+    if not program.exists():
+        run(["gcc", "-O2", "-g", "-pthread", str(SOURCES / "churn.c"), "-o", str(program)], folder)
+    return Workload([str(program), str(threads), str(pairs_per_thread)], threads * pairs_per_thread)
