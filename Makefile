@@ -1,0 +1,58 @@
+# The front door; CMake does the building. Each target first installs the Debian packages that it
+# lacks, from scripts/packages.txt.
+#
+#   make            build/sonde and its libraries
+#   make demo       record the example and print its summary
+#   make test       unit tests, then end-to-end tests
+#   make bench      measure against the peers; ONLY=name[,name] picks, ROUNDS=n repeats
+#   make lint       every static check; ONLY=name[,name] picks
+#   make format     rewrite the sources in the project's style
+#   make sanitize   unit tests and real recordings under each sanitizer; ONLY=name[,name] picks
+#   make clean      remove what was built
+
+BUILD ?= build
+PYTHON := /usr/bin/python3
+INSTALL := scripts/install-packages.sh
+
+.PHONY: all demo test bench lint format sanitize clean
+# apt and Ninja each take a lock, and Ninja is parallel by itself.
+.NOTPARALLEL:
+
+all:
+	@$(INSTALL) build
+	@test -f $(BUILD)/build.ninja || cmake --preset default -B $(BUILD) -DBUILD_TESTING=OFF
+	cmake --build $(BUILD)
+
+demo: all $(BUILD)/spellcheck
+	$(BUILD)/sonde record -o $(BUILD)/demo.sonde -- $(BUILD)/spellcheck
+
+test:
+	@$(INSTALL) build unit e2e
+	cmake --preset default -B $(BUILD) -DBUILD_TESTING=ON
+	cmake --build $(BUILD)
+	ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error
+	SONDE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/e2e
+
+bench: all
+	@$(INSTALL) bench
+	$(PYTHON) -m bench --build $(BUILD) $(if $(ONLY),--only $(ONLY)) $(if $(ROUNDS),--rounds $(ROUNDS))
+
+lint:
+	@$(INSTALL) build unit lint
+	scripts/lint.sh $(ONLY)
+
+format:
+	@$(INSTALL) lint
+	scripts/format.sh
+
+sanitize:
+	@$(INSTALL) build unit
+	@$(MAKE) --no-print-directory $(BUILD)/spellcheck
+	scripts/sanitize.sh $(BUILD)/spellcheck $(ONLY)
+
+clean:
+	rm -rf $(BUILD) build-asan build-ubsan build-tsan build-strict-gcc build-strict-clang
+
+$(BUILD)/spellcheck: examples/spellcheck.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -pthread $< -o $@

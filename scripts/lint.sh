@@ -1,0 +1,92 @@
+#!/bin/bash
+# Usage: lint.sh [CHECK[,CHECK]...]
+# Runs the static checks, all of them by default, and goes on after one that fails.
+set -uo pipefail
+cd -P "$(dirname "$0")/.." || exit
+source scripts/sources.sh
+
+readonly PYTHON=/usr/bin/python3
+readonly CHECKS=format,layers,black,flake8,mypy,shellcheck,gcc,clang,tidy
+
+check_format() {
+    c_sources_and_headers | xargs clang-format --dry-run --Werror
+}
+
+check_layers() {
+    "$PYTHON" scripts/check_layers.py
+}
+
+check_black() {
+    python_sources | xargs "$PYTHON" -m black --check
+}
+
+check_flake8() {
+    python_sources | xargs "$PYTHON" -m flake8
+}
+
+check_mypy() {
+    python_sources | grep -v '^tests/' | xargs "$PYTHON" -m mypy
+}
+
+check_shellcheck() {
+    shell_sources | xargs shellcheck
+}
+
+build_strictly() {
+    cmake --preset "strict-$1" --log-level=WARNING >/dev/null &&
+        cmake --build "build-strict-$1" -- -k 0
+}
+
+# CMake does not build the examples and workloads, so they get its warnings here.
+compile_strictly() {
+    build_strictly "$1" &&
+        "$1" -fsyntax-only -Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2 -Werror \
+            examples/*.c bench/workloads/*.c
+}
+
+check_gcc() {
+    compile_strictly gcc
+}
+
+check_clang() {
+    compile_strictly clang
+}
+
+# Programs that tests and benchmarks compile for themselves are not in the compile database.
+tidy_file() {
+    local database=build-strict-clang flags output
+    if grep -qF "\"$PWD/$1\"" "$database/compile_commands.json"; then
+        flags=(-p "$database")
+    elif [[ $1 == *.c ]]; then
+        flags=(-- -std=gnu17 -D_GNU_SOURCE=)
+    else
+        flags=(-- -std=gnu++17 -fsized-deallocation)
+    fi
+    # Held back until the end, so that parallel runs do not mix their lines.
+    output=$(clang-tidy --quiet "$1" "${flags[@]}" 2>&1) && return
+    echo "$output"
+    return 1
+}
+
+check_tidy() {
+    # Generated headers exist only after a build.
+    build_strictly clang >/dev/null || echo "The build failed: some headers may be missing."
+    export -f tidy_file
+    c_sources | xargs --max-procs="$(nproc)" --max-args=1 bash -c 'tidy_file "$@"' tidy
+}
+
+IFS=, read -ra checks <<<"${1:-$CHECKS}"
+failed=()
+for check in "${checks[@]}"; do
+    if [[ ,$CHECKS, != *,$check,* ]]; then
+        echo "No check is named '$check'. Choose from $CHECKS." >&2
+        exit 2
+    fi
+    echo "== $check"
+    "check_$check" || failed+=("$check")
+done
+
+if ((${#failed[@]} > 0)); then
+    echo "Failed checks: ${failed[*]}" >&2
+    exit 1
+fi

@@ -1,0 +1,52 @@
+#!/bin/bash
+# Usage: sanitize.sh EXAMPLE [PRESET[,PRESET]...]
+# For each sanitizer preset: builds, runs the unit tests, then has the sanitized sonde record the
+# example program and report on it.
+set -euo pipefail
+example=$(realpath "$1")
+IFS=, read -ra presets <<<"${2:-asan,ubsan,tsan}"
+cd "$(dirname "$0")/.."
+
+readonly EXAMPLE_SECONDS=1.2 # long enough for more than one chunk of trace
+
+export UBSAN_OPTIONS=print_stacktrace=1
+export TSAN_OPTIONS=halt_on_error=1
+# GLib's own slab allocator would hide its blocks from the sanitizers.
+export G_SLICE=always-malloc
+
+# GCC 12's runtimes crash at random on kernels that randomize addresses by more than 28 bits.
+run=(setarch --addr-no-randomize)
+"${run[@]}" true 2>/dev/null || run=()
+
+report() {
+    "${run[@]}" "$build/sonde" "$@" -o "$build/report.out" "$trace"
+}
+
+record_and_report() {
+    local verb measure trace=$build/$1.sonde
+    echo "== $build: --heap=$1"
+    "${run[@]}" "$build/sonde" record --quiet --heap="$1" -o "$trace" -- \
+        "$example" "$EXAMPLE_SECONDS"
+    for verb in info summary top leaks allocs; do
+        report "$verb"
+        report "$verb" --json
+    done
+    for measure in cpu alloc_space inuse_space peak_space; do
+        report folded --sample_index="$measure"
+        if [[ ! -s $build/report.out ]]; then
+            echo "$trace holds no $measure" >&2
+            return 1
+        fi
+        report proto --sample_index="$measure"
+    done
+}
+
+for preset in "${presets[@]}"; do
+    build=build-$preset
+    echo "== $build: unit tests"
+    cmake --preset "$preset" --log-level=WARNING >/dev/null
+    cmake --build "$build"
+    "${run[@]}" ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error
+    record_and_report sampled
+    record_and_report exact
+done
