@@ -91,7 +91,7 @@ static int create_memory(ChannelShape *shape)
 {
     if (!choose_shape(shape))
         return -1;
-    int fd = (int)syscall(SYS_memfd_create, "sonde", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = (int)syscall(SYS_memfd_create, CHANNEL_MEMORY_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
         return -1;
     if (syscall(SYS_ftruncate, fd, channel_size(*shape)) == 0 &&

@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define CHANNEL_MEMORY_NAME "sonde"
+
 enum {
     CHANNEL_MAX_LANES = 128,
     CHANNEL_MIN_RING_BYTES = 128 << 10,

@@ -140,6 +140,21 @@ bool binary_mapping_address(const Binary *binary, uint64_t file_offset, uint64_t
     return false;
 }
 
+UnwindSpan binary_read_code(const Binary *binary, uint64_t address, uint8_t *buffer, size_t size)
+{
+    for (size_t i = 0; i < binary->file->segment_count; i++) {
+        const Elf64_Phdr *segment = &binary->file->segments[i];
+        uint64_t offset = address - segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) || offset >= segment->p_filesz)
+            continue;
+        offset -= MIN(offset, size / 2);
+        size = MIN(size, segment->p_filesz - offset);
+        if (elf_file_read_into(binary->file, segment->p_offset + offset, size, buffer))
+            return (UnwindSpan){buffer, size, segment->p_vaddr + offset};
+    }
+    return (UnwindSpan){0};
+}
+
 /* Leaves the copy in `owner` too. The span is empty if it cannot be read. */
 static UnwindSpan read_span(const ElfFile *file, uint64_t offset, uint64_t size, uint64_t address,
                             void **owner)

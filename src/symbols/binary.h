@@ -46,3 +46,6 @@ bool binary_mapping_address(const Binary *binary, uint64_t file_offset, uint64_t
 
 /* In link-time addresses; empty if there is none. Read on first use, and owned by the Binary. */
 const UnwindTable *binary_unwind_table(Binary *binary);
+
+/* Copies up to `size` bytes of the code around a link-time address. Empty if there is none. */
+UnwindSpan binary_read_code(const Binary *binary, uint64_t address, uint8_t *buffer, size_t size);

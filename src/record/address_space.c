@@ -1,0 +1,70 @@
+#include "record/address_space.h"
+
+/* The index of the first mapping that ends after the address. */
+static size_t first_after(const AddressSpace *space, uint64_t address)
+{
+    size_t low = 0, high = space->mappings.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (space->mappings.items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const Mapping *address_space_find(const AddressSpace *space, uint64_t address)
+{
+    size_t i = first_after(space, address);
+    bool found = i < space->mappings.count && space->mappings.items[i].start <= address;
+    return found ? &space->mappings.items[i] : NULL;
+}
+
+void address_space_map(AddressSpace *space, Mapping mapping)
+{
+    static uint32_t last_version;
+
+    /* A JIT that flips protections reports the same memory again and again. */
+    const Mapping *same = address_space_find(space, mapping.start);
+    if (mapping.start >= mapping.end ||
+        (same && same->end >= mapping.end && same->module == mapping.module &&
+         same->bias == mapping.bias))
+        return;
+
+    vec_reserve(&space->mappings, 2);
+    Mapping *items = space->mappings.items;
+    size_t first = first_after(space, mapping.start), last = first;
+    while (last < space->mappings.count && items[last].start < mapping.end)
+        last++;
+
+    Mapping pieces[3];
+    size_t count = 0;
+    if (first < last && items[first].start < mapping.start) {
+        pieces[count] = items[first];
+        pieces[count++].end = mapping.start;
+    }
+    pieces[count++] = mapping;
+    if (first < last && items[last - 1].end > mapping.end) {
+        pieces[count] = items[last - 1];
+        pieces[count++].start = mapping.end;
+    }
+
+    memmove(items + first + count, items + last, (space->mappings.count - last) * sizeof *items);
+    memcpy(items + first, pieces, count * sizeof *items);
+    space->mappings.count += count - (last - first);
+    space->version = ++last_version;
+}
+
+void address_space_copy(const AddressSpace *from, AddressSpace *to)
+{
+    to->mappings.count = 0;
+    vec_append(&to->mappings, from->mappings.items, from->mappings.count);
+    to->version = from->version;
+}
+
+void address_space_clear(AddressSpace *space)
+{
+    vec_clear(&space->mappings);
+    space->version = 0;
+}

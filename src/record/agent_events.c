@@ -1,0 +1,168 @@
+#include "record/agent_events.h"
+
+#include "base/text.h"
+#include "record/procfs.h"
+
+#include <stdatomic.h>
+
+/* No real block or tick comes near this, and sums of many stay within 64 bits. */
+#define LARGEST_AMOUNT (UINT64_C(1) << 47)
+
+static size_t size_of(const AgentEvent *event)
+{
+    return event->header.words * sizeof(uint64_t);
+}
+
+static bool copy_out(const AgentEvent *event, void *copy, size_t size)
+{
+    if (size_of(event) < size)
+        return false;
+    memcpy(copy, event->bytes, size);
+    atomic_signal_fence(memory_order_acquire);
+    return true;
+}
+
+static bool on_stack(Session *session, const AgentEvent *event)
+{
+    ChannelStack stack;
+    if (!copy_out(event, &stack, sizeof stack) || event->header.slot == CHANNEL_NO_STACK)
+        return false;
+    size_t count = (size_of(event) - sizeof stack) / sizeof(uint64_t);
+    event->slots[event->header.slot] =
+        stacks_of_user(&session->stacks, event->thread->process,
+                       ((const ChannelStack *)event->bytes)->frames, count, stack.is_cut || !count);
+    return true;
+}
+
+static Module *find_module(ModuleSet *modules, MappedFile file)
+{
+    if (g_str_equal(file.path, "linux-vdso.so.1"))
+        return modules_vdso(modules);
+
+    /* The kernel's name for a file has no links in it, and ours should be the same. */
+    g_autofree char *real_path = realpath(file.path, NULL);
+    if (real_path)
+        file.path = real_path;
+    Module *module = modules_for_file(modules, &file);
+    if (module->binary || !file.build_id.size)
+        return module;
+
+    g_autofree char *mapped_path = procfs_mapped_path(file.pid, file.start);
+    file.path = mapped_path;
+    return mapped_path ? modules_for_file(modules, &file) : module;
+}
+
+static bool on_module(Session *session, const AgentEvent *event)
+{
+    ChannelModule loaded;
+    if (!copy_out(event, &loaded, sizeof loaded) || loaded.build_id_bytes > sizeof loaded.build_id)
+        return false;
+    Process *process = event->thread->process;
+    BuildId build_id = build_id_from_bytes(loaded.build_id, loaded.build_id_bytes);
+
+    const Mapping *known = address_space_find(&process->space, loaded.start);
+    bool kernel_is_reliable = session->kernel_reports_tasks && !session->missed_tasks;
+    if (known && known->module && known->bias == loaded.bias &&
+        build_id_equal(&known->module->build_id, &build_id) &&
+        (build_id.size || kernel_is_reliable))
+        return true;
+
+    g_autofree char *path =
+        g_strndup((const char *)event->bytes + sizeof loaded, size_of(event) - sizeof loaded);
+    MappedFile file = {
+        .pid = process->pid,
+        .path = path,
+        .build_id = build_id,
+        .start = loaded.start,
+        .end = (loaded.end + 4095) & ~UINT64_C(4095),
+        .mapped_unix_ns = session->journal.time.origin_unix_ns + (uint64_t)event->time_ns,
+        .is_located = true,
+    };
+    Module *module = find_module(session->journal.modules, file);
+    address_space_map(&process->space, (Mapping){loaded.start, loaded.end, loaded.bias, module});
+    return true;
+}
+
+static bool on_command(Session *session, const AgentEvent *event)
+{
+    ChannelCommand command;
+    if (!copy_out(event, &command, sizeof command) ||
+        command.size_bytes > size_of(event) - sizeof command)
+        return false;
+    g_autofree char *packed = g_memdup2(event->bytes + sizeof command, command.size_bytes);
+    g_autofree char *text = text_join_packed_command(packed, command.size_bytes);
+    tasks_name_program(&session->tasks, event->thread->process, text);
+    return true;
+}
+
+static bool on_cpu(Session *session, const AgentEvent *event, StackId stack)
+{
+    ChannelCpu cpu;
+    if (!copy_out(event, &cpu, sizeof cpu) || cpu.cpu_ns >= LARGEST_AMOUNT ||
+        session->settings.cpu_source != CPU_SOURCE_TIMERS)
+        return false;
+    cpu.thread_name[sizeof cpu.thread_name - 1] = '\0';
+    tasks_name_thread(&session->tasks, event->thread, cpu.thread_name);
+    cpu_ledger_write(&session->cpu, event->thread,
+                     stack.index ? stack : journal_label(&session->journal, LABEL_UNSAMPLED),
+                     stack.index != 0, (int64_t)cpu.cpu_ns, event->time_ns);
+    return true;
+}
+
+static bool on_heap_event(HeapLog *log, const AgentEvent *event, StackId stack)
+{
+    Thread *thread = event->thread;
+    if (event->header.kind == EVENT_ALLOCATE) {
+        ChannelAllocate block;
+        if (!copy_out(event, &block, sizeof block) || !block.address ||
+            block.size_bytes >= LARGEST_AMOUNT)
+            return false;
+        heap_log_allocate(log, thread, block.address, block.size_bytes, stack, event->time_ns);
+        return true;
+    }
+    if (event->header.kind == EVENT_FORK) {
+        ChannelFork fork;
+        if (!copy_out(event, &fork, sizeof fork))
+            return false;
+        heap_log_fork(log, thread->process, fork.fork_id, event->time_ns);
+        return true;
+    }
+
+    ChannelFree old;
+    if (!copy_out(event, &old, sizeof old) || !old.address)
+        return false;
+    if (event->header.kind == EVENT_FREE)
+        heap_log_free(log, thread, old.address, stack, event->time_ns);
+    else if (event->header.kind == EVENT_RESIZE)
+        heap_log_begin_resize(log, thread, old.address, stack, event->time_ns);
+    else
+        heap_log_end_resize(log, thread, event->header.kind == EVENT_RESIZE_DONE, event->time_ns);
+    return true;
+}
+
+bool agent_event_handle(Session *session, const AgentEvent *event)
+{
+    if (event->header.slot >= CHANNEL_STACK_SLOTS)
+        return false;
+    StackId stack = event->slots[event->header.slot];
+
+    switch (event->header.kind) {
+    case EVENT_ALLOCATE:
+    case EVENT_FREE:
+    case EVENT_RESIZE:
+    case EVENT_RESIZE_DONE:
+    case EVENT_RESIZE_FAILED:
+    case EVENT_FORK:
+        return event->thread->process->heap.is_seen && on_heap_event(&session->heap, event, stack);
+    case EVENT_STACK:
+        return on_stack(session, event);
+    case EVENT_MODULE:
+        return on_module(session, event);
+    case EVENT_COMMAND:
+        return on_command(session, event);
+    case EVENT_CPU:
+        return on_cpu(session, event, stack);
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,309 @@
+#include "record/agent_source.h"
+
+#include "channel/ring.h"
+#include "record/admission.h"
+#include "record/agent_events.h"
+#include "record/procfs.h"
+
+enum {
+    RELEASE_BYTES = 64 << 10, /* room is given back in steps, to spare the shared cache line */
+    MAX_TID = 1 << 22,        /* the kernel's limit */
+};
+
+typedef struct Agent Agent;
+
+typedef struct {
+    Source source;
+    Agent *agent;
+    RingEnd ring;
+    uint64_t released;
+    AgentEvent next;
+    uint32_t cached_tid; /* that `next.thread` was found for, in this round */
+    StackId slots[CHANNEL_STACK_SLOTS];
+} LaneReader;
+
+typedef enum {
+    AGENT_ARRIVING,
+    AGENT_ADMITTED,
+    AGENT_DONE
+} AgentState;
+
+struct Agent {
+    Source source; /* its one event is the arrival */
+    Session *session;
+    AgentArrival arrival;
+    AgentState state;
+    Process *process;
+    uint32_t program_number;
+    int64_t earliest_ns; /* its events come after its arrival */
+    VEC(LaneReader *) lanes;
+    uint64_t lost_counted[LOSS_KIND_COUNT];
+    GHashTable *outer_tids; /* only in a nested PID namespace */
+};
+
+struct AgentSource {
+    Session *session;
+    AgentSocket *listener;
+    VEC(Agent *) agents;
+};
+
+static void give_up_on(Agent *agent)
+{
+    if (agent->state != AGENT_DONE)
+        journal_warn(&agent->session->journal, SUBJECT_ALL,
+                     "process %u overwrote the memory that it shares with the recorder: its later "
+                     "allocations and frees are missing",
+                     agent->arrival.pid);
+    agent->state = AGENT_DONE;
+}
+
+static bool is_current(const Agent *agent)
+{
+    return agent->state == AGENT_ADMITTED &&
+           agent->process->program_number == agent->program_number;
+}
+
+static uint32_t outer_tid(Agent *agent, uint32_t tid)
+{
+    if (tid == agent->arrival.hello.pid)
+        return agent->arrival.pid;
+    if (!agent->outer_tids)
+        return tid;
+    uint32_t outer =
+        GPOINTER_TO_UINT(g_hash_table_lookup(agent->outer_tids, GUINT_TO_POINTER(tid)));
+    if (!outer) {
+        outer = procfs_outer_tid(agent->arrival.pid, tid);
+        outer = outer ? outer : tid;
+        g_hash_table_insert(agent->outer_tids, GUINT_TO_POINTER(tid), GUINT_TO_POINTER(outer));
+    }
+    return outer;
+}
+
+static Thread *find_thread(Agent *agent, uint32_t tid, int64_t time_ns)
+{
+    Session *session = agent->session;
+    Process *process = agent->process;
+    tid = outer_tid(agent, tid);
+    Thread *thread = tasks_find_thread(process, tid);
+    if (!thread && session->kernel_reports_tasks && !session->missed_tasks)
+        thread = tasks_find_thread(process, process->pid); /* a raw clone keeps its parent's id */
+    if (thread)
+        return thread;
+
+    thread = tasks_thread(&session->tasks, process, tid, time_ns);
+    g_autofree char *name = procfs_thread_name(process->pid, tid);
+    if (name)
+        tasks_name_thread(&session->tasks, thread, name);
+    return thread;
+}
+
+static void peek(LaneReader *lane)
+{
+    Agent *agent = lane->agent;
+    const Timebase *time = &agent->session->journal.time;
+    lane->source.next_ns = TIME_NEVER;
+
+    RingStatus status = ring_peek(&lane->ring, &lane->next.header);
+    if (G_LIKELY(status == RING_EVENT)) {
+        int64_t time_ns = timebase_from_stamp(time, lane->next.header.stamp);
+        lane->source.next_ns = MAX(time_ns, agent->earliest_ns);
+        if (time_ns == TIME_NEVER && !timebase_is_plausible(time, lane->next.header.stamp))
+            status = RING_CORRUPT;
+    }
+    if (status == RING_CORRUPT)
+        give_up_on(agent);
+}
+
+static bool handle_next(LaneReader *lane)
+{
+    AgentEvent *event = &lane->next;
+    event->time_ns = lane->source.next_ns;
+    event->bytes = ring_front(&lane->ring);
+    if (!event->header.tid || event->header.tid > MAX_TID)
+        return false;
+    if (G_UNLIKELY(event->header.tid != lane->cached_tid || event->thread->has_ended)) {
+        event->thread = find_thread(lane->agent, event->header.tid, event->time_ns);
+        lane->cached_tid = event->header.tid;
+    }
+    return agent_event_handle(lane->agent->session, event);
+}
+
+static void release(LaneReader *lane)
+{
+    ring_release(&lane->ring);
+    lane->released = lane->ring.tail;
+}
+
+static void consume_lane(Source *source, int64_t until_ns)
+{
+    LaneReader *lane = (LaneReader *)source;
+    if (!is_current(lane->agent)) {
+        source->next_ns = TIME_NEVER;
+        return;
+    }
+    do {
+        if (!handle_next(lane)) {
+            give_up_on(lane->agent);
+            source->next_ns = TIME_NEVER;
+            return;
+        }
+        ring_skip(&lane->ring, &lane->next.header);
+        if (lane->ring.tail - lane->released >= RELEASE_BYTES)
+            release(lane);
+        peek(lane);
+    } while (source->next_ns <= until_ns);
+}
+
+static void consume_arrival(Source *source, G_GNUC_UNUSED int64_t until_ns)
+{
+    Agent *agent = (Agent *)source;
+    int64_t time_ns = source->next_ns;
+    source->next_ns = TIME_NEVER;
+    if (agent->state == AGENT_DONE)
+        return;
+    agent->process = admission_admit(agent->session, &agent->arrival, time_ns);
+    agent->state = agent->process && agent->arrival.memory ? AGENT_ADMITTED : AGENT_DONE;
+    if (agent->state == AGENT_ADMITTED)
+        agent->program_number = agent->process->program_number;
+}
+
+static Agent *agent_new(Session *session, const AgentArrival *arrival)
+{
+    Agent *agent = g_new(Agent, 1);
+    *agent = (Agent){.source.consume = consume_arrival, .session = session, .arrival = *arrival};
+    if (arrival->hello.pid != arrival->pid)
+        agent->outer_tids = g_hash_table_new(NULL, NULL);
+    if (!timebase_is_plausible(&session->journal.time, arrival->hello.stamp))
+        agent->state = AGENT_DONE;
+    return agent;
+}
+
+static void agent_free(Agent *agent)
+{
+    agent_arrival_dismiss(&agent->arrival);
+    vec_each (lane, &agent->lanes)
+        g_free(*lane);
+    vec_clear(&agent->lanes);
+    g_clear_pointer(&agent->outer_tids, g_hash_table_unref);
+    g_free(agent);
+}
+
+AgentSource *agent_source_new(Session *session, AgentSocket *listener)
+{
+    AgentSource *source = g_new(AgentSource, 1);
+    *source = (AgentSource){.session = session, .listener = listener};
+    return source;
+}
+
+void agent_source_free(AgentSource *source)
+{
+    vec_each (agent, &source->agents)
+        agent_free(*agent);
+    vec_clear(&source->agents);
+    agent_socket_close(source->listener);
+    g_free(source);
+}
+
+static void open_new_lanes(Agent *agent)
+{
+    ChannelShape shape = agent->arrival.hello.shape;
+    uint32_t used = agent->arrival.memory->lanes_used;
+    while (agent->lanes.count < MIN(used, shape.lane_count)) {
+        LaneReader *lane = g_new0(LaneReader, 1);
+        lane->source.consume = consume_lane;
+        lane->agent = agent;
+        lane->ring = ring_end(agent->arrival.memory, shape, agent->lanes.count);
+        lane->next.slots = lane->slots;
+        vec_push(&agent->lanes, lane);
+    }
+}
+
+static double begin_round(Agent *agent, Merge *merge)
+{
+    if (agent->state == AGENT_ARRIVING) {
+        int64_t time_ns =
+            timebase_from_stamp(&agent->session->journal.time, agent->arrival.hello.stamp);
+        if (time_ns == TIME_NEVER)
+            return 0;
+        agent->source.next_ns = time_ns;
+        agent->earliest_ns = time_ns + 1;
+        merge_add(merge, &agent->source);
+    }
+    if (!agent->arrival.memory)
+        return 0;
+
+    double fullest = 0;
+    open_new_lanes(agent);
+    vec_each (entry, &agent->lanes) {
+        LaneReader *lane = *entry;
+        if (!ring_refresh(&lane->ring))
+            give_up_on(agent);
+        double fill = (double)(lane->ring.head - lane->ring.tail) / (double)lane->ring.size;
+        fullest = MAX(fullest, fill);
+        lane->cached_tid = 0;
+        peek(lane);
+        merge_add(merge, &lane->source);
+    }
+    return fullest;
+}
+
+double agent_source_begin_round(AgentSource *source, Merge *merge)
+{
+    AgentArrival arrival;
+    while (agent_socket_next(source->listener, &arrival))
+        vec_push(&source->agents, agent_new(source->session, &arrival));
+
+    double fullest = 0;
+    vec_each (agent, &source->agents) {
+        double fill = begin_round(*agent, merge);
+        fullest = MAX(fullest, fill);
+    }
+    return fullest;
+}
+
+static void count_lost(Agent *agent, LossKind kind, uint64_t total)
+{
+    /* More than this between two rounds is scribble, and would overflow sums. */
+    if (total - agent->lost_counted[kind] > UINT32_MAX) {
+        give_up_on(agent);
+        return;
+    }
+    agent->session->journal.lost[kind] += total - agent->lost_counted[kind];
+    agent->lost_counted[kind] = total;
+}
+
+static void end_round(Agent *agent)
+{
+    ChannelHeader *memory = agent->arrival.memory;
+    count_lost(agent, LOSS_ALLOCATIONS, memory->lost_allocations);
+    count_lost(agent, LOSS_FREES, memory->lost_frees);
+    count_lost(agent, LOSS_CPU_SAMPLES, memory->lost_cpu_samples);
+    if (memory->closed)
+        give_up_on(agent); /* we did not close it, and the agent has stopped */
+    vec_each (lane, &agent->lanes)
+        release(*lane);
+}
+
+void agent_source_end_round(AgentSource *source)
+{
+    for (size_t i = source->agents.count; i-- > 0;) {
+        Agent *agent = source->agents.items[i];
+        if (agent->state == AGENT_ADMITTED)
+            end_round(agent);
+        if (agent->state == AGENT_ARRIVING || is_current(agent))
+            continue;
+        agent_free(agent);
+        source->agents.items[i] = source->agents.items[--source->agents.count];
+    }
+}
+
+void agent_source_checkpoint(AgentSource *source)
+{
+    vec_each (agent, &source->agents) {
+        vec_each (lane, &(*agent)->lanes) {
+            for (StackId *slot = (*lane)->slots; slot < (*lane)->slots + CHANNEL_STACK_SLOTS;
+                 slot++)
+                *slot = journal_carry(&source->session->journal, *slot);
+        }
+    }
+}

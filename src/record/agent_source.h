@@ -1,0 +1,23 @@
+/* The agents' lanes as sources of events. */
+#pragma once
+
+#include "record/agent_socket.h"
+#include "record/merge.h"
+#include "record/session.h"
+
+typedef struct AgentSource AgentSource;
+
+/* Takes over the socket. */
+AgentSource *agent_source_new(Session *session, AgentSocket *listener);
+
+/* Tells every agent to stop. */
+void agent_source_free(AgentSource *source);
+
+/* Returns how full the fullest lane is, from 0 to 1. */
+double agent_source_begin_round(AgentSource *source, Merge *merge);
+
+/* Lets go of the agents whose programs have ended. Must come before tasks_sweep(). */
+void agent_source_end_round(AgentSource *source);
+
+/* Carries the lanes' stacks into a new segment. */
+void agent_source_checkpoint(AgentSource *source);

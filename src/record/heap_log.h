@@ -1,0 +1,40 @@
+/* Turns the addresses that agents report into the lives of numbered blocks.
+ *
+ * The trace holds no addresses: a free names its block's serial number, which is small and
+ * predictable. Events of one process get strictly rising times, so that a time alone says which
+ * blocks were live. */
+#pragma once
+
+#include "record/tasks.h"
+
+typedef struct {
+    Journal *journal;
+    GHashTable *forks; /* by id: heaps that wait for their child */
+} HeapLog;
+
+void heap_log_init(HeapLog *log, Journal *journal);
+void heap_log_clear(HeapLog *log);
+
+/* Starts a heap, with the blocks of the given fork if that is known. */
+void heap_log_start(HeapLog *log, Process *process, uint64_t fork_id, int64_t time_ns);
+
+void heap_log_allocate(HeapLog *log, Thread *thread, uint64_t address, uint64_t size_bytes,
+                       StackId stack, int64_t time_ns);
+
+/* An address that is not live is ignored: it was allocated where no hook saw it. */
+void heap_log_free(HeapLog *log, Thread *thread, uint64_t address, StackId stack, int64_t time_ns);
+
+/* Sets the block aside, so that another thread may be given its address before we hear more. */
+void heap_log_begin_resize(HeapLog *log, Thread *thread, uint64_t address, StackId stack,
+                           int64_t time_ns);
+void heap_log_end_resize(HeapLog *log, Thread *thread, bool succeeded, int64_t time_ns);
+
+/* Keeps the blocks that are live now for a child. */
+void heap_log_fork(HeapLog *log, Process *parent, uint64_t fork_id, int64_t time_ns);
+
+/* Drops forks whose child never came. True if others still wait: a child must be in the same
+ * segment as its fork. */
+bool heap_log_expire_forks(HeapLog *log, int64_t now_ns);
+
+/* Carries the live blocks into a new segment. */
+void heap_log_checkpoint(HeapLog *log, Process *process);

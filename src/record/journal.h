@@ -1,0 +1,43 @@
+/* The trace as the rest of the recorder writes to it: frames by module, warnings and losses. */
+#pragma once
+
+#include "record/modules.h"
+#include "record/timebase.h"
+#include "trace/tables.h"
+
+typedef struct {
+    Timebase time;
+    ModuleSet *modules;
+    TraceWriter *writer;
+    TraceTables tables;
+    uint32_t segment;
+    Interner warnings;              /* each is its Subject in a byte, then its text */
+    uint64_t lost[LOSS_KIND_COUNT]; /* and not yet written */
+
+    /* While a checkpoint is written: the previous segment's tables, and its stacks' new ids. */
+    TraceTables previous;
+    VEC(StackId) carried;
+} Journal;
+
+/* Takes over the writer, and starts the clock and the first segment. */
+void journal_open(Journal *journal, TraceWriter *writer);
+void journal_clear(Journal *journal);
+
+#define journal_write(journal, kind, ...) \
+    trace_write((journal)->writer, &(TraceRecord){kind, __VA_ARGS__})
+
+FrameId journal_frame(Journal *journal, Module *module, uint64_t address);
+
+/* The stack that consists of one of the LABEL_ frames. */
+StackId journal_label(Journal *journal, const char *label);
+
+/* Says something once, however often it is called. */
+void journal_warn(Journal *journal, Subject subject, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Writes the counts of `lost`, and a chunk of all that has collected. */
+bool journal_flush(Journal *journal, GError **error);
+
+/* Between these two, every StackId that is kept must be replaced by its journal_carry(). */
+void journal_begin_checkpoint(Journal *journal);
+StackId journal_carry(Journal *journal, StackId previous);
+void journal_end_checkpoint(Journal *journal);

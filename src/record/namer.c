@@ -1,0 +1,254 @@
+#include "record/namer.h"
+
+#include "symbols/symbolizer.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+    Module *module;
+    uint64_t address;
+    Symbol symbol; /* the answer */
+} Lookup;
+
+typedef VEC(Lookup) Lookups;
+
+/* Owned by one thread at a time. */
+typedef struct {
+    Lookups lookups;
+    int64_t horizon_ns; /* it completes the frames seen before this */
+    Arena answers;
+    VEC(const char *) notes;
+} Job;
+
+struct Namer {
+    Journal *journal;
+    GThreadPool *thread;
+    GAsyncQueue *finished;
+    GHashTable *symbolizers; /* by Module; only jobs touch it */
+
+    bool is_busy;
+    uint32_t frames_collected;
+    Lookups waiting;
+    Lookups unnamed_jit; /* a runtime may write its map as late as its exit */
+    int64_t named_until_ns;
+};
+
+/* On the namer's thread. */
+
+typedef struct {
+    Job *job;
+    Lookup *lookups;
+} Batch;
+
+static const char *keep_text(Job *job, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return memcpy(arena_alloc(&job->answers, size), text, size);
+}
+
+static void keep_answer(void *context, size_t index, const Symbol *symbol)
+{
+    Batch *batch = context;
+    SymbolLine *lines = arena_new(&batch->job->answers, SymbolLine, symbol->line_count);
+    for (size_t i = 0; i < symbol->line_count; i++) {
+        lines[i] = symbol->lines[i];
+        lines[i].function = keep_text(batch->job, lines[i].function);
+        lines[i].system_name = keep_text(batch->job, lines[i].system_name);
+        lines[i].file = keep_text(batch->job, lines[i].file);
+    }
+    batch->lookups[index].symbol = (Symbol){symbol->function_start, lines, symbol->line_count};
+}
+
+static bool has_fresh_perf_map(const Module *module)
+{
+    struct stat status;
+    return module->perf_map_path && stat(module->perf_map_path, &status) == 0 &&
+           status.st_mtime >= module->perf_map_since_unix_s;
+}
+
+static Symbolizer *symbolizer_of(Namer *namer, Module *module)
+{
+    Symbolizer *symbolizer = g_hash_table_lookup(namer->symbolizers, module);
+    if (symbolizer)
+        return symbolizer;
+    if (module->binary)
+        symbolizer = symbolizer_new_for_binary(module->binary);
+    else if (module->kind == MODULE_KERNEL)
+        symbolizer = symbolizer_new_for_kernel();
+    else if (has_fresh_perf_map(module))
+        symbolizer = symbolizer_new_for_perf_map(module->perf_map_path);
+    if (symbolizer)
+        g_hash_table_insert(namer->symbolizers, module, symbolizer);
+    return symbolizer;
+}
+
+static void run_batch(Namer *namer, Batch batch, size_t count)
+{
+    Symbolizer *symbolizer = symbolizer_of(namer, batch.lookups->module);
+    if (!symbolizer)
+        return;
+    g_autofree uint64_t *addresses = g_new(uint64_t, count);
+    for (size_t i = 0; i < count; i++)
+        addresses[i] = batch.lookups[i].address;
+    symbolizer_resolve(symbolizer, addresses, count, keep_answer, &batch);
+
+    const char *note = symbolizer_note(symbolizer);
+    if (note)
+        vec_push(&batch.job->notes, keep_text(batch.job, note));
+}
+
+static int by_place(const void *a, const void *b)
+{
+    const Lookup *x = a, *y = b;
+    int order = COMPARE(x->module->key.number, y->module->key.number);
+    return order ? order : COMPARE(x->address, y->address);
+}
+
+static void run_job(void *data, void *context)
+{
+    Job *job = data;
+    Namer *namer = context;
+    vec_sort(&job->lookups, by_place);
+    Lookup *lookups = job->lookups.items;
+    for (size_t first = 0, end = 0; first < job->lookups.count; first = end) {
+        while (end < job->lookups.count && lookups[end].module == lookups[first].module)
+            end++;
+        run_batch(namer, (Batch){job, &lookups[first]}, end - first);
+    }
+    g_async_queue_push(namer->finished, job);
+}
+
+/* On the main thread. */
+
+static void job_free(void *data)
+{
+    Job *job = data;
+    vec_clear(&job->lookups);
+    vec_clear(&job->notes);
+    arena_clear(&job->answers);
+    g_free(job);
+}
+
+Namer *namer_new(Journal *journal)
+{
+    Namer *namer = g_new0(Namer, 1);
+    namer->journal = journal;
+    namer->finished = g_async_queue_new_full(job_free);
+    namer->symbolizers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbolizer_free);
+    namer->thread = g_thread_pool_new(run_job, namer, 1, TRUE, NULL);
+    return namer;
+}
+
+void namer_free(Namer *namer)
+{
+    g_thread_pool_free(namer->thread, FALSE, TRUE);
+    g_async_queue_unref(namer->finished);
+    g_hash_table_unref(namer->symbolizers);
+    vec_clear(&namer->waiting);
+    vec_clear(&namer->unnamed_jit);
+    g_free(namer);
+}
+
+static void write_symbol(Journal *journal, const Lookup *lookup)
+{
+    TraceTables *tables = &journal->tables;
+    FrameId frame = journal_frame(journal, lookup->module, lookup->address);
+
+    /* Strings are defined first, so that nothing comes between the records of one chain. */
+    size_t count = lookup->symbol.line_count;
+    g_autofree TraceSymbol *chain = g_new(TraceSymbol, count);
+    for (uint32_t depth = 0; depth < count; depth++) {
+        const SymbolLine *line = &lookup->symbol.lines[depth];
+        chain[depth] = (TraceSymbol){
+            .frame = frame,
+            .depth = depth,
+            .function = trace_intern_string(tables, line->function),
+            .system_name = trace_intern_string(tables, line->system_name),
+            .file = trace_intern_string(tables, line->file),
+            .line = line->line,
+            .function_line = line->function_line,
+            .function_start = lookup->symbol.function_start,
+        };
+    }
+    for (size_t depth = 0; depth < count; depth++)
+        journal_write(journal, TRACE_SYMBOL, .symbol = chain[depth]);
+}
+
+static void write_answers(Namer *namer, Job *job)
+{
+    vec_each (lookup, &job->lookups) {
+        if (lookup->symbol.line_count)
+            write_symbol(namer->journal, lookup);
+        else if (lookup->module->kind == MODULE_MEMORY)
+            vec_push(&namer->unnamed_jit,
+                     (Lookup){.module = lookup->module, .address = lookup->address});
+    }
+    vec_each (note, &job->notes)
+        journal_warn(namer->journal, SUBJECT_ALL, "%s", *note);
+    namer->named_until_ns = job->horizon_ns;
+    namer->is_busy = false;
+    job_free(job);
+}
+
+static void collect(Namer *namer)
+{
+    const Journal *journal = namer->journal;
+    while (namer->frames_collected < interner_count(&journal->tables.frames)) {
+        TraceFrame frame =
+            trace_tables_frame(&journal->tables, (FrameId){++namer->frames_collected});
+        Module *module = modules_get(journal->modules, frame.module);
+        if (module->kind != MODULE_LABEL)
+            vec_push(&namer->waiting, (Lookup){.module = module, .address = frame.address});
+    }
+}
+
+static void submit(Namer *namer)
+{
+    collect(namer);
+    if (!namer->waiting.count) {
+        namer->named_until_ns = namer->journal->time.horizon_ns;
+        return;
+    }
+    Job *job = g_new(Job, 1);
+    *job = (Job){.lookups = namer->waiting, .horizon_ns = namer->journal->time.horizon_ns};
+    namer->waiting = (Lookups){0};
+    namer->is_busy = true;
+    g_thread_pool_push(namer->thread, job, NULL);
+}
+
+int64_t namer_poll(Namer *namer)
+{
+    Job *job = g_async_queue_try_pop(namer->finished);
+    if (job)
+        write_answers(namer, job);
+    if (!namer->is_busy)
+        submit(namer);
+    return namer->named_until_ns;
+}
+
+bool namer_is_idle(const Namer *namer)
+{
+    return !namer->is_busy && !namer->waiting.count &&
+           namer->frames_collected == interner_count(&namer->journal->tables.frames);
+}
+
+void namer_end_segment(Namer *namer)
+{
+    collect(namer);
+    namer->frames_collected = 0;
+    namer->unnamed_jit.count = 0;
+}
+
+static void wait_for_job(Namer *namer)
+{
+    if (namer->is_busy)
+        write_answers(namer, g_async_queue_pop(namer->finished));
+}
+
+void namer_finish(Namer *namer)
+{
+    wait_for_job(namer);
+    vec_append(&namer->waiting, namer->unnamed_jit.items, namer->unnamed_jit.count);
+    submit(namer);
+    wait_for_job(namer);
+}

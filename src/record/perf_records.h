@@ -1,0 +1,18 @@
+/* What each of the kernel's records means for the session. */
+#pragma once
+
+#include "base/cursor.h"
+#include "record/perf_events.h"
+#include "record/sample_unwinder.h"
+#include "record/session.h"
+
+typedef struct {
+    struct perf_event_header header;
+    const PerfRing *ring;
+    int64_t time_ns;
+    uint32_t pid;
+    uint32_t tid;
+    Cursor body; /* without the header and the common fields; aligned to 8 bytes */
+} PerfRecord;
+
+void perf_record_handle(Session *session, SampleUnwinder *unwinder, PerfRecord *record);

@@ -1,0 +1,14 @@
+/* The kernel's rings as sources of events. */
+#pragma once
+
+#include "record/merge.h"
+#include "record/perf_events.h"
+#include "record/session.h"
+
+typedef struct PerfSource PerfSource;
+
+/* Takes over the events, and has `epoll_fd` wake when a ring needs draining. */
+PerfSource *perf_source_new(Session *session, PerfEvents *events, int epoll_fd);
+void perf_source_free(PerfSource *source);
+
+void perf_source_begin_round(PerfSource *source, Merge *merge);

@@ -1,0 +1,159 @@
+#include "record/pump.h"
+
+#include "base/units.h"
+
+enum {
+    UPKEEP_NS = 100 * NS_PER_MS,
+    FLUSH_NS = 300 * NS_PER_MS,
+    /* An event is stamped a moment before it is published. The watermark leaves this much for it.
+     */
+    LATENESS_NS = 200 * NS_PER_MS,
+    AGENT_PATIENCE_NS = 2 * NS_PER_SECOND,
+
+    MAX_PAUSE_MS = 25,
+    MAX_EXACT_PAUSE_MS = 4,
+    MAX_SEGMENT_STACKS = 1 << 21,
+};
+
+/* Agents cannot wake us, so we aim to come back when their fullest lane is an eighth full. */
+static void choose_pause(Pump *pump, double fill)
+{
+    const Timebase *time = &pump->session.journal.time;
+    double round_ms = (double)(time->horizon_ns - time->round_start_ns) / NS_PER_MS;
+    double longest_ms =
+        pump->session.settings.heap_mode == HEAP_MODE_EXACT ? MAX_EXACT_PAUSE_MS : MAX_PAUSE_MS;
+    longest_ms = MIN(longest_ms, 2 * pump->pause_ms + 1);
+    double wanted_ms = fill > 0 ? round_ms / 8 / fill : longest_ms;
+    pump->pause_ms = fill > 0.25 ? 0 : (int)CLAMP(wanted_ms, 1, longest_ms);
+}
+
+static void drain(Pump *pump, Supervisor *supervisor, bool look_at_processes)
+{
+    Session *session = &pump->session;
+    if (look_at_processes)
+        process_watch_look(&pump->watch, session);
+
+    timebase_begin_round(&session->journal.time);
+    int64_t horizon_ns = session->journal.time.horizon_ns;
+    if (pump->perf)
+        perf_source_begin_round(pump->perf, &pump->merge);
+    choose_pause(pump, pump->agents ? agent_source_begin_round(pump->agents, &pump->merge) : 0);
+    merge_run(&pump->merge, horizon_ns);
+
+    vec_each (child, &supervisor->reaped)
+        tasks_reap(&session->tasks, child->pid, child->wait_status, horizon_ns);
+    supervisor->reaped.count = 0;
+    process_watch_apply(&pump->watch, session);
+    if (pump->agents)
+        agent_source_end_round(pump->agents);
+    tasks_sweep(&session->tasks);
+}
+
+static void update_tasks(Session *session, int64_t now_ns)
+{
+    tasks_each (Process, process, session->tasks.processes) {
+        if (now_ns - process->program_start_ns > AGENT_PATIENCE_NS)
+            session_check_agent(session, process);
+        tasks_each (Thread, thread, process->threads)
+            cpu_ledger_update(&session->cpu, thread, now_ns);
+    }
+}
+
+/* A checkpoint costs as much as the live heap is large, so segments grow with it. We would rather
+ * end one at a moment when all its frames have their names. */
+static bool segment_is_due(const Pump *pump)
+{
+    const Journal *journal = &pump->session.journal;
+    uint64_t factor = namer_is_idle(pump->namer) ? 1 : 2;
+    uint64_t bytes = trace_writer_size(journal->writer) - pump->checkpoint_end;
+    uint64_t stacks = interner_count(&journal->tables.stacks) - pump->checkpoint_stacks;
+    return bytes >= factor * MAX(pump->segment_limit_bytes, 2 * pump->checkpoint_bytes) ||
+           stacks >= factor * MAX(MAX_SEGMENT_STACKS, pump->checkpoint_stacks);
+}
+
+static bool begin_segment(Pump *pump, GError **error)
+{
+    Journal *journal = &pump->session.journal;
+    if (!journal_flush(journal, error))
+        return false;
+    uint64_t start = trace_writer_size(journal->writer);
+
+    namer_end_segment(pump->namer);
+    journal_begin_checkpoint(journal);
+    session_checkpoint(&pump->session);
+    if (pump->agents)
+        agent_source_checkpoint(pump->agents);
+    journal_end_checkpoint(journal);
+
+    bool written = journal_flush(journal, error);
+    pump->checkpoint_end = trace_writer_size(journal->writer);
+    pump->checkpoint_bytes = pump->checkpoint_end - start;
+    pump->checkpoint_stacks = interner_count(&journal->tables.stacks);
+    return written;
+}
+
+static bool keep_up(Pump *pump, GError **error)
+{
+    Session *session = &pump->session;
+    Journal *journal = &session->journal;
+    int64_t now_ns = journal->time.horizon_ns;
+    pump->upkeep_due_ns = now_ns + UPKEEP_NS;
+
+    update_tasks(session, now_ns);
+    int64_t named_until_ns = namer_poll(pump->namer);
+    if (!heap_log_expire_forks(&session->heap, now_ns) && segment_is_due(pump))
+        return begin_segment(pump, error);
+    if (now_ns < pump->flush_due_ns)
+        return true;
+
+    pump->flush_due_ns = now_ns + FLUSH_NS;
+    journal_write(journal, TRACE_WATERMARK,
+                  .watermark_ns = MAX(MIN(named_until_ns, now_ns - LATENESS_NS), 0));
+    return journal_flush(journal, error);
+}
+
+bool pump_round(Pump *pump, Supervisor *supervisor, GError **error)
+{
+    Session *session = &pump->session;
+    bool needs_upkeep = timebase_now(&session->journal.time) >= pump->upkeep_due_ns;
+    drain(pump, supervisor,
+          needs_upkeep && (!session->kernel_reports_tasks || session->missed_tasks));
+    return !needs_upkeep || keep_up(pump, error);
+}
+
+static void stop_sources(Pump *pump)
+{
+    g_clear_pointer(&pump->agents, agent_source_free);
+    g_clear_pointer(&pump->perf, perf_source_free);
+}
+
+bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error)
+{
+    Journal *journal = &pump->session.journal;
+    drain(pump, supervisor, true);
+    session_finish(&pump->session, supervisor->user_ns + supervisor->system_ns);
+
+    /* The events are safe on disk, and the last names are being found, while the kernel takes its
+     * time to close the rings. */
+    namer_poll(pump->namer);
+    bool written = journal_flush(journal, error);
+    stop_sources(pump);
+    if (!written)
+        return false;
+    namer_finish(pump->namer);
+
+    int64_t end_ns = journal->time.horizon_ns + 1;
+    journal_write(journal, TRACE_WATERMARK, .watermark_ns = end_ns);
+    journal_write(journal, TRACE_END,
+                  .end = {end_ns, (uint64_t)supervisor->user_ns, (uint64_t)supervisor->system_ns});
+    return journal_flush(journal, error);
+}
+
+void pump_clear(Pump *pump)
+{
+    stop_sources(pump);
+    g_clear_pointer(&pump->namer, namer_free);
+    merge_clear(&pump->merge);
+    process_watch_clear(&pump->watch);
+    session_clear(&pump->session);
+}

@@ -1,0 +1,36 @@
+/* Moves events from the sources into the trace, a round at a time, and keeps the trace in order:
+ * names, watermarks, chunks and segments. */
+#pragma once
+
+#include "record/agent_source.h"
+#include "record/namer.h"
+#include "record/perf_source.h"
+#include "record/process_watch.h"
+#include "record/supervisor.h"
+
+typedef struct {
+    Session session;
+    PerfSource *perf;    /* NULL where perf_event is refused */
+    AgentSource *agents; /* NULL if there is nothing for an agent to do */
+    Namer *namer;
+    Merge merge;
+    ProcessWatch watch;
+
+    uint64_t segment_limit_bytes;
+    uint64_t checkpoint_bytes; /* the size of this segment's checkpoint */
+    uint64_t checkpoint_end;   /* and the size of the file after it */
+    uint32_t checkpoint_stacks;
+    int64_t upkeep_due_ns;
+    int64_t flush_due_ns;
+    int pause_ms; /* how long to sleep, at most, before the next round */
+} Pump;
+
+/* Handles everything that has happened until now, the supervisor's reaping included. Fails if the
+ * trace cannot be written. */
+bool pump_round(Pump *pump, Supervisor *supervisor, GError **error);
+
+/* Stops the sources, waits for the last names, and marks the trace as complete. */
+bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error);
+
+/* Stops the sources and frees everything. It may be called again. */
+void pump_clear(Pump *pump);

@@ -1,0 +1,245 @@
+#include "record/record.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "channel/memory.h"
+#include "record/launch.h"
+#include "record/output.h"
+#include "record/pump.h"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Descendants that outlive the command by less than this are not worth a message. */
+static const int64_t LINGER_NS = 300 * NS_PER_MS;
+
+typedef struct {
+    const RecordOptions *options;
+    char *command;
+    AgentLibrary agent;
+    Launch launch;
+    Supervisor supervisor;
+    Output output;
+    int epoll_fd; /* 0 until it is open */
+    Pump pump;
+} Recorder;
+
+static void recorder_clear(Recorder *recorder)
+{
+    pump_clear(&recorder->pump);
+    if (recorder->epoll_fd > 0)
+        close(recorder->epoll_fd);
+    output_close(&recorder->output);
+    supervisor_clear(&recorder->supervisor);
+    launch_clear(&recorder->launch);
+    agent_library_clear(&recorder->agent);
+    g_free(recorder->command);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recorder, recorder_clear)
+
+/* Keeps our own descriptors off the standard numbers. The program finds them closed as before. */
+static void plug_closed_streams(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO) {
+    }
+    close(fd);
+}
+
+/* If we held these too, the other end of a pipe would not see the program close it. */
+static void let_go_of_streams(void)
+{
+    int fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    dup2(fd, STDIN_FILENO);
+    dup2(fd, STDOUT_FILENO);
+    close(fd);
+}
+
+/* We keep a descriptor for each module and two for each CPU. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static void warn_of_cpu_limits(Journal *journal, uint32_t frequency_hz, const PerfEvents *events,
+                               const GError *refusal)
+{
+    if (!frequency_hz)
+        return;
+    if (!events) {
+        journal_warn(journal, SUBJECT_CPU,
+                     "CPU is sampled by per-thread timers, at no more than the kernel's tick rate "
+                     "and with no kernel frames (%s; see `sonde doctor`)",
+                     refusal->message);
+        return;
+    }
+    if (events->frequency_hz < frequency_hz)
+        journal_warn(journal, SUBJECT_CPU,
+                     "kernel.perf_event_max_sample_rate limits sampling to %u Hz",
+                     events->frequency_hz);
+    if (events->stack_bytes < PERF_MAX_STACK_BYTES)
+        journal_warn(
+            journal, SUBJECT_CPU,
+            "too little locked memory (see `ulimit -l`): the rings are smaller, and stacks "
+            "deeper than %u KiB are cut",
+            events->stack_bytes >> 10);
+}
+
+static void open_session(Recorder *recorder, TraceWriter *writer)
+{
+    const RecordOptions *options = recorder->options;
+    Pump *pump = &recorder->pump;
+    g_autoptr(GError) refusal = NULL;
+    PerfEvents *events = perf_events_open(recorder->launch.pid, options->frequency_hz, &refusal);
+
+    CpuSource fallback = options->frequency_hz ? CPU_SOURCE_TIMERS : CPU_SOURCE_NONE;
+    TraceSettings settings = {
+        .command = recorder->command,
+        .recorder_version = SONDE_VERSION,
+        .cpu_source = events ? events->source : fallback,
+        .frequency_hz = events ? events->frequency_hz : options->frequency_hz,
+        .heap_mode = options->heap_mode,
+        .heap_interval_bytes =
+            options->heap_mode == HEAP_MODE_SAMPLED ? options->heap_interval_bytes : 0,
+    };
+    session_open(&pump->session, writer, &settings, events ? events->cpu_count : 0);
+    pump->session.kernel_reports_tasks = events != NULL;
+    pump->segment_limit_bytes = options->segment_bytes;
+    pump->namer = namer_new(&pump->session.journal);
+    warn_of_cpu_limits(&pump->session.journal, options->frequency_hz, events, refusal);
+    if (events)
+        pump->perf = perf_source_new(&pump->session, events, recorder->epoll_fd);
+
+    Tasks *tasks = &pump->session.tasks;
+    Process *first = tasks_begin_process(tasks, recorder->launch.pid, (uint32_t)getpid(), 0);
+    first->executable = g_strdup(recorder->launch.path);
+    first->awaits_agent = first->is_loading = true;
+    tasks_name_program(tasks, first, recorder->command);
+    tasks_name_thread(tasks, tasks->first_thread, text_basename(recorder->launch.path));
+}
+
+static ChannelSettings settings_for_agents(const Session *session)
+{
+    static const ChannelHeap HEAP[] = {[HEAP_MODE_OFF] = CHANNEL_HEAP_OFF,
+                                       [HEAP_MODE_SAMPLED] = CHANNEL_HEAP_SAMPLED,
+                                       [HEAP_MODE_EXACT] = CHANNEL_HEAP_EXACT};
+    enum {
+        MIN_LANES = 32
+    };
+    guint lanes = 2 * g_get_num_processors();
+    bool uses_timers = session->settings.cpu_source == CPU_SOURCE_TIMERS;
+    return (ChannelSettings){
+        .protocol = CHANNEL_PROTOCOL,
+        .heap = (uint8_t)HEAP[session->settings.heap_mode],
+        .use_counter = session->journal.time.use_counter,
+        .lane_count = (uint8_t)CLAMP(lanes, MIN_LANES, CHANNEL_MAX_LANES),
+        .timer_period_ns = uses_timers ? (uint32_t)session->cpu.period_ns : 0,
+        .heap_interval_bytes = session->settings.heap_interval_bytes,
+    };
+}
+
+static bool release_program(Recorder *recorder, GError **error)
+{
+    Pump *pump = &recorder->pump;
+    ChannelSettings settings = settings_for_agents(&pump->session);
+    if (settings.heap == CHANNEL_HEAP_OFF && pump->perf)
+        return launch_release(&recorder->launch, NULL, error);
+
+    AgentSocket *listener = agent_socket_open(&settings, recorder->epoll_fd, error);
+    if (!listener)
+        return false;
+    pump->agents = agent_source_new(&pump->session, listener);
+    return launch_release(&recorder->launch, &settings, error);
+}
+
+static bool start(Recorder *recorder, GError **error)
+{
+    const RecordOptions *options = recorder->options;
+    plug_closed_streams();
+    /* The output comes before the signals are ours, because opening a FIFO can wait for ever. */
+    if (!agent_library_find(&recorder->agent, error) ||
+        !launch_prepare(&recorder->launch, options->command, &recorder->agent, error) ||
+        !output_open(&recorder->output, options->output_path, error) ||
+        !supervisor_start(&recorder->supervisor, recorder->launch.pid, error))
+        return false;
+    raise_descriptor_limit();
+
+    recorder->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    if (epoll_ctl(recorder->epoll_fd, EPOLL_CTL_ADD, recorder->supervisor.signal_fd,
+                  &(struct epoll_event){.events = EPOLLIN}) != 0)
+        return error_set_errno(error, "epoll");
+
+    TraceWriter *writer = trace_writer_new(recorder->output.fd, error);
+    if (writer)
+        open_session(recorder, writer);
+    if (!writer || !journal_flush(&recorder->pump.session.journal, error)) {
+        g_prefix_error(error, "cannot write the trace to %s: ", options->output_path);
+        return false;
+    }
+    return release_program(recorder, error);
+}
+
+static void wait_for_news(Recorder *recorder, int timeout_ms, GHashTable *members)
+{
+    struct epoll_event events[64];
+    epoll_wait(recorder->epoll_fd, events, G_N_ELEMENTS(events), timeout_ms);
+    supervisor_poll(&recorder->supervisor, members);
+}
+
+static bool record_until_done(Recorder *recorder, GError **error)
+{
+    Pump *pump = &recorder->pump;
+    Supervisor *supervisor = &recorder->supervisor;
+    bool has_told = false;
+    while (!supervisor->should_stop) {
+        if (!pump_round(pump, supervisor, error))
+            return false;
+
+        const Session *session = &pump->session;
+        if (supervisor->first_has_ended && !has_told &&
+            session->journal.time.horizon_ns - session->tasks.first->end.time_ns > LINGER_NS) {
+            recorder->options->tell(
+                "the command has ended, but processes that it started are still "
+                "running: recording until they end, or until Ctrl-C");
+            has_told = true;
+        }
+        wait_for_news(recorder, pump->pause_ms, session->tasks.processes);
+    }
+    return pump_finish(pump, supervisor, error);
+}
+
+static void carry_on_unrecorded(Recorder *recorder, const GError *failure)
+{
+    g_autofree char *message =
+        g_strdup_printf("cannot write to %s: %s. The recording ends here and is valid up to this "
+                        "point; the program is not affected",
+                        recorder->options->output_path, failure->message);
+    recorder->options->tell(message);
+    pump_clear(&recorder->pump);
+    while (!recorder->supervisor.first_has_ended)
+        wait_for_news(recorder, -1, NULL);
+}
+
+bool record_run(const RecordOptions *options, int *status, GError **error)
+{
+    g_auto(Recorder)
+        recorder = {.options = options, .command = text_join_command(options->command)};
+    if (!start(&recorder, error)) {
+        output_undo(&recorder.output);
+        return false;
+    }
+    let_go_of_streams();
+
+    g_autoptr(GError) failure = NULL;
+    if (!record_until_done(&recorder, &failure))
+        carry_on_unrecorded(&recorder, failure);
+    *status = recorder.supervisor.status;
+    return true;
+}

@@ -1,0 +1,109 @@
+#include "record/session.h"
+
+#include "base/units.h"
+
+#include <sys/stat.h>
+
+static const char *why_no_agent(const Process *process)
+{
+    struct stat status;
+    const char *path = process->executable ? process->executable : "";
+    if (stat(path, &status) == 0 && status.st_mode & (S_ISUID | S_ISGID))
+        return "it is setuid or setgid, so it takes no preloaded library";
+    g_autoptr(Binary) binary = binary_open(path, path, &(BuildId){0}, NULL);
+    if (binary && binary_is_static(binary))
+        return "it is statically linked, so no library can be preloaded into it";
+    return "the agent did not start in it: its environment lacks LD_PRELOAD or SONDE_CHANNEL, or "
+           "it is setuid or sandboxed";
+}
+
+void session_check_agent(Session *session, Process *process)
+{
+    if (!process->awaits_agent)
+        return;
+    process->awaits_agent = false;
+    const char *name = process->executable ? process->executable : process->command;
+    if (session->settings.heap_mode != HEAP_MODE_OFF)
+        journal_warn(&session->journal, SUBJECT_HEAP, "heap not seen in %s: %s", name,
+                     why_no_agent(process));
+    if (session->settings.cpu_source == CPU_SOURCE_TIMERS)
+        journal_warn(&session->journal, SUBJECT_CPU, "CPU time of %s has no stacks: %s", name,
+                     why_no_agent(process));
+}
+
+static void on_thread_end(void *context, Thread *thread, int64_t time_ns)
+{
+    Session *session = context;
+    cpu_ledger_close(&session->cpu, thread, time_ns);
+}
+
+static void on_program_end(void *context, Process *process)
+{
+    session_check_agent(context, process);
+}
+
+void session_open(Session *session, TraceWriter *writer, const TraceSettings *settings,
+                  uint32_t cpu_count)
+{
+    Journal *journal = &session->journal;
+    journal_open(journal, writer);
+    session->settings = *settings;
+    session->settings.start_unix_ns = journal->time.origin_unix_ns;
+    journal_write(journal, TRACE_SETTINGS, .settings = session->settings);
+
+    tasks_init(&session->tasks, journal);
+    session->tasks.on_thread_end = on_thread_end;
+    session->tasks.on_program_end = on_program_end;
+    session->tasks.context = session;
+    stacks_init(&session->stacks, journal);
+    cpu_ledger_init(&session->cpu, journal, settings->cpu_source,
+                    NS_PER_SECOND / MAX(settings->frequency_hz, 1), cpu_count);
+    heap_log_init(&session->heap, journal);
+}
+
+void session_clear(Session *session)
+{
+    if (!session->journal.writer)
+        return;
+    heap_log_clear(&session->heap);
+    cpu_ledger_clear(&session->cpu);
+    stacks_clear(&session->stacks);
+    tasks_clear(&session->tasks);
+    journal_clear(&session->journal);
+}
+
+void session_checkpoint(Session *session)
+{
+    journal_write(&session->journal, TRACE_SETTINGS, .settings = session->settings);
+    tasks_checkpoint(&session->tasks);
+    tasks_each (Process, process, session->tasks.processes)
+        heap_log_checkpoint(&session->heap, process);
+}
+
+/* No source sees a process being torn down, and timers miss whole processes that have no agent.
+ * The kernel has accounted that time, but only as a sum, so it goes to the first thread. Less than
+ * the error of sampling is left out. */
+static void settle_with_kernel(Session *session, int64_t kernel_cpu_ns)
+{
+    enum {
+        TOLERANCE_PERCENT = 3
+    };
+    int64_t missing_ns = kernel_cpu_ns - session->cpu.total_ns;
+    CpuSource source = session->settings.cpu_source;
+    if (source == CPU_SOURCE_NONE || missing_ns * 100 <= kernel_cpu_ns * TOLERANCE_PERCENT)
+        return;
+    const char *label = source == CPU_SOURCE_USER_CLOCK ? LABEL_SYSTEM : LABEL_UNSAMPLED;
+    cpu_ledger_write(&session->cpu, session->tasks.first_thread,
+                     journal_label(&session->journal, label), 0, missing_ns,
+                     session->journal.time.horizon_ns - 1);
+}
+
+void session_finish(Session *session, int64_t kernel_cpu_ns)
+{
+    tasks_each (Process, process, session->tasks.processes) {
+        session_check_agent(session, process);
+        tasks_each (Thread, thread, process->threads)
+            cpu_ledger_close(&session->cpu, thread, session->journal.time.horizon_ns - 1);
+    }
+    settle_with_kernel(session, kernel_cpu_ns);
+}

@@ -1,0 +1,32 @@
+/* The state that the event sources update. */
+#pragma once
+
+#include "record/cpu_ledger.h"
+#include "record/heap_log.h"
+#include "record/stacks.h"
+
+typedef struct {
+    Journal journal;
+    Tasks tasks;
+    StackBuilder stacks;
+    CpuLedger cpu;
+    HeapLog heap;
+    TraceSettings settings;
+    bool kernel_reports_tasks; /* perf_event tells us of forks, execs, exits and mappings */
+    bool missed_tasks;         /* and some of that has been lost */
+} Session;
+
+/* Takes over the writer. The session must not move afterwards. Text in `settings` is borrowed. */
+void session_open(Session *session, TraceWriter *writer, const TraceSettings *settings,
+                  uint32_t cpu_count);
+void session_clear(Session *session);
+
+/* If the program has no agent, says so once, with the likely reason. */
+void session_check_agent(Session *session, Process *process);
+
+/* Writes a new segment's settings, tasks and live blocks. A checkpoint must be open. */
+void session_checkpoint(Session *session);
+
+/* Settles the CPU time of the threads that still run, and the total with what the kernel accounted.
+ */
+void session_finish(Session *session, int64_t kernel_cpu_ns);
