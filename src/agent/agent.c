@@ -10,30 +10,9 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 ChannelSettings agent_settings;
-
-void *agent_map(size_t size_bytes, bool wiped_by_fork)
-{
-    long memory = syscall(SYS_mmap, NULL, size_bytes, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
-    if (memory == -1)
-        return NULL;
-    syscall(SYS_madvise, memory, size_bytes, MADV_NOHUGEPAGE);
-    if (wiped_by_fork && syscall(SYS_madvise, memory, size_bytes, MADV_WIPEONFORK) != 0) {
-        agent_unmap((void *)memory, size_bytes);
-        return NULL;
-    }
-    return (void *)memory;
-}
-
-void agent_unmap(void *memory, size_t size_bytes)
-{
-    syscall(SYS_munmap, memory, size_bytes);
-}
 
 static void read_settings(void)
 {

@@ -25,7 +25,3 @@ extern HIDDEN ChannelSettings agent_settings;
  * before ours runs, so any slow path may be the first. False while it is too early to tell whether
  * there is a recording. */
 bool agent_start(void);
-
-/* Zeroed private memory, or NULL. If `wiped_by_fork`, a child finds it zeroed again. */
-void *agent_map(size_t size_bytes, bool wiped_by_fork);
-void agent_unmap(void *memory, size_t size_bytes);

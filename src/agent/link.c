@@ -1,6 +1,7 @@
 #include "agent/link.h"
 
 #include "agent/next.h"
+#include "agent/pages.h"
 #include "channel/stamp.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ static THREAD_LOCAL bool is_connecting;
 
 bool link_prepare(void)
 {
-    agent_link = agent_map(sizeof *agent_link, true);
+    agent_link = pages_map(sizeof *agent_link, true);
     return agent_link != NULL;
 }
 
@@ -74,7 +75,7 @@ static bool map_memory(int fd, ChannelShape shape)
     size_t size = channel_size(shape);
     bool in_place = inherited_memory && size == channel_size(inherited_shape);
     if (inherited_memory && !in_place)
-        agent_unmap(inherited_memory, channel_size(inherited_shape));
+        pages_unmap(inherited_memory, channel_size(inherited_shape));
 
     long memory = syscall(SYS_mmap, in_place ? inherited_memory : NULL, size,
                           PROT_READ | PROT_WRITE, MAP_SHARED | (in_place ? MAP_FIXED : 0), fd, 0L);

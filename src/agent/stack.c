@@ -2,6 +2,7 @@
 
 #include "agent/lane.h"
 #include "agent/modules.h"
+#include "agent/pages.h"
 #include "agent/stack_memo.h"
 #include "agent/stack_memory.h"
 
@@ -31,7 +32,7 @@ static Workspace *workspaces[CHANNEL_MAX_LANES];
 __attribute__((noinline)) static Workspace *renew_workspace(const Lane *lane)
 {
     if (!workspaces[lane->index])
-        workspaces[lane->index] = agent_map(sizeof(Workspace), true);
+        workspaces[lane->index] = pages_map(sizeof(Workspace), true);
     Workspace *space = workspaces[lane->index];
     if (space) {
         space->generation = modules_generation;

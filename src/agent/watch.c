@@ -3,6 +3,8 @@
  * Nothing ever moves, so there is no resizing to lock against and no tombstone to clean up. */
 #include "agent/watch.h"
 
+#include "agent/pages.h"
+
 enum {
     BUCKET_SLOTS = 8,
     FIRST_LEVEL_BITS = 9,
@@ -51,10 +53,10 @@ static Bucket *ensure_level(unsigned level)
         return existing;
 
     size_t size = sizeof(Bucket) << level_bits(level);
-    Bucket *fresh = agent_map(size, false);
+    Bucket *fresh = pages_map(size, false);
     if (!fresh || atomic_compare_exchange_strong(&levels[level], &existing, fresh))
         return fresh;
-    agent_unmap(fresh, size);
+    pages_unmap(fresh, size);
     return existing;
 }
 
