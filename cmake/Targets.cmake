@@ -8,6 +8,15 @@ function(sonde_sanitize target)
   endif()
 endfunction()
 
+# Lets the compiler inline across the target's files, for code that runs once for every allocation.
+# The objects also hold plain code, which unit tests link much faster.
+function(sonde_inline_across_files target)
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT SONDE_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+    target_compile_options(${target} PRIVATE -flto=auto -ffat-lto-objects)
+    target_link_options(${target} PUBLIC $<IF:$<BOOL:$<TARGET_PROPERTY:SONDE_IS_TEST>>,-fno-lto,-flto=auto>)
+  endif()
+endfunction()
+
 # sonde_layer(NAME SOURCES ... [USES ...]) makes the static library sonde_NAME.
 function(sonde_layer name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
@@ -21,6 +30,7 @@ function(sonde_unit_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
   add_executable(test_${name} ${ARG_SOURCES})
   target_link_libraries(test_${name} PRIVATE ${ARG_USES} PkgConfig::CMOCKA)
+  set_target_properties(test_${name} PROPERTIES SONDE_IS_TEST ON)
   sonde_sanitize(test_${name})
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()

@@ -15,3 +15,4 @@ endif()
 
 # Lazy binding would save every vector register on stacks that may be tiny.
 target_link_options(sonde-agent PRIVATE LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs)
+sonde_inline_across_files(sonde-agent)

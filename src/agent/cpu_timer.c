@@ -67,7 +67,7 @@ void cpu_timer_start_thread(void)
 {
     if (!is_running)
         return;
-    struct sigevent notice = timer_signal_notice(lane_thread_id());
+    struct sigevent notice = timer_signal_notice(link_thread_id());
     has_timer = syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &notice, &timer_id) == 0;
     if (!has_timer)
         return;

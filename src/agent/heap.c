@@ -7,6 +7,9 @@
 
 #include <errno.h>
 
+/* Kept out of the hooks, and in one piece, since in exact mode it is not rare at all. */
+#define SLOW_PATH __attribute__((noinline, flatten))
+
 /* The block that this thread is giving back. `delete` calls `free`, and some reallocs do too. */
 static THREAD_LOCAL const void *releasing;
 
@@ -56,7 +59,7 @@ static bool give_up(const void *block)
     return is_exact() || watch_remove(block, WATCH_BLOCK);
 }
 
-static bool is_sampled(SamplerPause *pause, size_t size_bytes)
+__attribute__((noinline)) static bool is_sampled(SamplerPause *pause, size_t size_bytes)
 {
     if (unlikely(!agent_start()))
         return false;
@@ -67,11 +70,14 @@ static bool is_sampled(SamplerPause *pause, size_t size_bytes)
     return is_exact() || sampler_count(pause, size_bytes, agent_settings.heap_interval_bytes);
 }
 
-HeapTicket heap_begin_allocate(size_t size_bytes)
+static HeapTicket begin_allocate(size_t size_bytes)
 {
     SamplerPause pause = sampler_pause();
     if (pause.is_nested)
         return (HeapTicket){.is_nested = true};
+
+    if (is_exact() && link_is_open())
+        return (HeapTicket){.is_sampled = true};
 
     int saved_errno = errno;
     bool sampled = is_sampled(&pause, size_bytes);
@@ -79,7 +85,13 @@ HeapTicket heap_begin_allocate(size_t size_bytes)
     return (HeapTicket){.countdown = pause.countdown, .is_sampled = sampled};
 }
 
-void heap_end_allocate(HeapTicket ticket, void *block, size_t size_bytes, const void *site)
+SLOW_PATH HeapTicket heap_begin_allocate(size_t size_bytes)
+{
+    return begin_allocate(size_bytes);
+}
+
+SLOW_PATH void heap_end_allocate(HeapTicket ticket, void *block, size_t size_bytes,
+                                 const void *site)
 {
     if (ticket.is_sampled && block) {
         int saved_errno = errno;
@@ -89,9 +101,9 @@ void heap_end_allocate(HeapTicket ticket, void *block, size_t size_bytes, const 
     sampler_resume((SamplerPause){ticket.countdown, ticket.is_nested});
 }
 
-HeapTicket heap_begin_resize(void *old, size_t size_bytes, const void *site)
+SLOW_PATH HeapTicket heap_begin_resize(void *old, size_t size_bytes, const void *site)
 {
-    HeapTicket ticket = heap_begin_allocate(size_bytes);
+    HeapTicket ticket = begin_allocate(size_bytes);
     ticket.old_was_live = give_up(old);
     if (ticket.old_was_live) {
         int saved_errno = errno;
@@ -101,8 +113,8 @@ HeapTicket heap_begin_resize(void *old, size_t size_bytes, const void *site)
     return ticket;
 }
 
-void heap_end_resize(HeapTicket ticket, void *old, bool succeeded, void *block, size_t size_bytes,
-                     const void *site)
+SLOW_PATH void heap_end_resize(HeapTicket ticket, void *old, bool succeeded, void *block,
+                               size_t size_bytes, const void *site)
 {
     releasing = NULL;
     /* In exact mode the new block's event is sure to follow, and says that the old one is gone. */
@@ -116,7 +128,7 @@ void heap_end_resize(HeapTicket ticket, void *old, bool succeeded, void *block, 
     heap_end_allocate(ticket, block, size_bytes, site);
 }
 
-bool heap_begin_free(void *block, const void *site)
+SLOW_PATH bool heap_begin_free(void *block, const void *site)
 {
     if (unlikely(bootstrap_owns(block)))
         return false;

@@ -2,7 +2,6 @@
 
 #include "channel/stamp.h"
 
-#include <pthread.h>
 #include <sys/single_threaded.h>
 
 /* How many full lanes a sampled event passes before it is dropped. The rest are kept for frees. */
@@ -13,14 +12,6 @@ enum {
 /* In exact mode, busy threads settle on different lanes. Sampled events are rare, so there each
  * starts from the first lane, and the pages of the others stay untouched. */
 static THREAD_LOCAL uint32_t favourite_lane;
-
-uint32_t lane_thread_id(void)
-{
-    /* The kernel's ABI makes a thread's clock from its id in this way. */
-    clockid_t clock = 0;
-    pthread_getcpuclockid(pthread_self(), &clock);
-    return ~(uint32_t)clock >> 3;
-}
 
 static void open_lane(Lane *lane, uint32_t index)
 {
@@ -82,7 +73,7 @@ Lane *lane_acquire(LanePurpose purpose)
         bool any_full;
         Lane *lane = find_lane(purpose, exact, &any_full);
         if (likely(lane)) {
-            lane->tid = lane_thread_id();
+            lane->tid = link_thread_id();
             lane->stamp = __libc_single_threaded && agent_settings.use_counter
                               ? counter_read()
                               : stamp_now(agent_settings.use_counter);

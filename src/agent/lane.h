@@ -48,6 +48,3 @@ static inline void lane_publish(Lane *lane, ChannelEvent *event, ChannelEventKin
 
 /* Counts a dropped event in one of ChannelHeader's counters, if anyone is still recording. */
 #define lane_count_lost(counter) (link_ensure() ? (void)agent_link->header->counter++ : (void)0)
-
-/* The kernel's id of this thread, without a system call. */
-uint32_t lane_thread_id(void);

@@ -26,6 +26,18 @@ static ChannelShape inherited_shape;
 static THREAD_LOCAL uint64_t expected_fork_id;
 
 static THREAD_LOCAL bool is_connecting;
+static THREAD_LOCAL uint32_t thread_id;
+
+uint32_t link_thread_id(void)
+{
+    if (unlikely(!thread_id)) {
+        /* The kernel's ABI makes a thread's clock from its id in this way. */
+        clockid_t clock = 0;
+        pthread_getcpuclockid(pthread_self(), &clock);
+        thread_id = ~(uint32_t)clock >> 3;
+    }
+    return thread_id;
+}
 
 bool link_prepare(void)
 {
@@ -136,6 +148,7 @@ static bool hand_over_memory(int socket_fd)
         .malloc_hidden = !next_malloc_is_ours(),
     };
     expected_fork_id = 0;
+    thread_id = 0;
     int memory_fd = create_memory(&hello.shape);
     hello.failure = memory_fd < 0 ? (uint32_t)errno : 0;
 
@@ -160,7 +173,7 @@ static bool meet_recorder(void)
     return met;
 }
 
-bool link_connect(void)
+__attribute__((noinline)) bool link_connect(void)
 {
     if (!agent_settings.protocol || is_connecting)
         return false;
@@ -170,7 +183,7 @@ bool link_connect(void)
     if (atomic_compare_exchange_strong(&agent_link->state, &expected, LINK_CONNECTING))
         agent_link->state = meet_recorder() ? LINK_UP : LINK_DOWN;
     is_connecting = false;
-    return agent_link->state == LINK_UP;
+    return link_is_open();
 }
 
 /* The kernel frees the socket's name when the recorder dies, even if nobody reaps it. Trying to
@@ -195,7 +208,7 @@ static uint64_t recorder_progress(void)
     return progress;
 }
 
-bool link_wait(LinkPatience *patience)
+__attribute__((noinline)) bool link_wait(LinkPatience *patience)
 {
     uint64_t progress = recorder_progress();
     if (progress == agent_link->stalled_at)

@@ -37,13 +37,20 @@ bool link_prepare(void);
 
 bool link_connect(void);
 
+static inline bool link_is_open(void)
+{
+    return agent_link && agent_link->state == LINK_UP &&
+           !atomic_load_explicit(&agent_link->header->closed, memory_order_relaxed);
+}
+
 /* True if events can be written. Connects if this process has not tried yet. */
 static inline bool link_ensure(void)
 {
-    if (likely(agent_link && agent_link->state == LINK_UP))
-        return !atomic_load_explicit(&agent_link->header->closed, memory_order_relaxed);
-    return link_connect();
+    return likely(link_is_open()) || link_connect();
 }
+
+/* The kernel's id of this thread, without a system call. The link must be up. */
+uint32_t link_thread_id(void);
 
 /* Names the fork that this thread is about to make, for the child to quote. */
 void link_expect_fork(uint64_t fork_id);

@@ -18,8 +18,11 @@ void memo_prepare(StackMemo *memo, UnwindWalk *walk)
     walk->reads_capacity = MEMO_MAX_READS;
 }
 
-uint32_t memo_keep(StackMemo *memo, MemoKey key, const UnwindWalk *walk)
+uint32_t memo_keep(StackMemo *memo, MemoKey key, UnwindWalk *walk)
 {
+    for (; walk->read_count % MEMO_READ_GROUP; walk->read_count++)
+        walk->reads[walk->read_count] = walk->reads[0];
+
     uint32_t set = memo_set_of(key);
     uint32_t index = set * MEMO_WAYS + memo->next_victim[set]++ % MEMO_WAYS;
     memo->entries[index] =

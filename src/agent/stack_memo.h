@@ -12,6 +12,7 @@ enum {
     MEMO_WAYS = 8,
     MEMO_SET_BITS = 8,
     MEMO_ENTRIES = MEMO_WAYS << MEMO_SET_BITS,
+    MEMO_READ_GROUP = 4,  /* a walk's reads are padded to a multiple of this */
     MEMO_MAX_READS = 512, /* of one walk */
     MEMO_POOL_READS = 32 << 10,
 };
@@ -42,6 +43,11 @@ static inline uint32_t memo_set_of(MemoKey key)
                       (64 - MEMO_SET_BITS));
 }
 
+static inline bool memo_read_holds(const UnwindRead *read)
+{
+    return *(const volatile uint64_t *)read->address == read->value;
+}
+
 /* Finds the entry that describes this thread's stack as it is now. */
 static inline bool memo_find(const StackMemo *memo, MemoKey key, uint32_t *index)
 {
@@ -53,8 +59,9 @@ static inline bool memo_find(const StackMemo *memo, MemoKey key, uint32_t *index
             continue;
 
         const UnwindRead *read = &memo->reads[entry->first_read], *end = read + entry->read_count;
-        while (read < end && *(const volatile uint64_t *)read->address == read->value)
-            read++;
+        while (read < end && memo_read_holds(read) && memo_read_holds(read + 1) &&
+               memo_read_holds(read + 2) && memo_read_holds(read + 3))
+            read += MEMO_READ_GROUP;
         if (read == end) {
             *index = i;
             return true;
@@ -68,5 +75,6 @@ void memo_clear(StackMemo *memo);
 /* Gives `walk` a place for its reads. */
 void memo_prepare(StackMemo *memo, UnwindWalk *walk);
 
-/* Keeps the walk last prepared, which must be repeatable, and returns its entry. */
-uint32_t memo_keep(StackMemo *memo, MemoKey key, const UnwindWalk *walk);
+/* Keeps the walk last prepared, which must be repeatable and have read something, and returns its
+ * entry. */
+uint32_t memo_keep(StackMemo *memo, MemoKey key, UnwindWalk *walk);

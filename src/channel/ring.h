@@ -7,6 +7,11 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* Each line of a ring was last in the other side's cache, so both ask for it well ahead. */
+enum {
+    RING_PREFETCH_BYTES = 1024
+};
+
 typedef struct {
     ChannelRing *shared;
     uint8_t *bytes;
@@ -38,6 +43,7 @@ static inline bool ring_has_room(RingEnd *ring, uint64_t size_bytes)
 static inline void *ring_reserve(RingEnd *ring, size_t size_bytes)
 {
     uint64_t offset = ring->head & (ring->size - 1);
+    __builtin_prefetch(ring->bytes + offset + RING_PREFETCH_BYTES, 1);
     if (offset + size_bytes <= ring->size)
         return ring->bytes + offset;
     *(uint64_t *)(ring->bytes + offset) = EVENT_PADDING;
@@ -99,6 +105,7 @@ static inline const uint8_t *ring_front(const RingEnd *ring)
 static inline void ring_skip(RingEnd *ring, const ChannelEvent *event)
 {
     ring->tail += event->words * sizeof(uint64_t);
+    __builtin_prefetch(ring_front(ring) + RING_PREFETCH_BYTES);
 }
 
 /* Gives the room of the skipped events back to the writer. */

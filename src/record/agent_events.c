@@ -22,7 +22,7 @@ static bool copy_out(const AgentEvent *event, void *copy, size_t size)
     return true;
 }
 
-static bool on_stack(Session *session, const AgentEvent *event)
+G_NO_INLINE static bool on_stack(Session *session, const AgentEvent *event)
 {
     ChannelStack stack;
     if (!copy_out(event, &stack, sizeof stack) || event->header.slot == CHANNEL_NO_STACK)
@@ -52,7 +52,7 @@ static Module *find_module(ModuleSet *modules, MappedFile file)
     return mapped_path ? modules_for_file(modules, &file) : module;
 }
 
-static bool on_module(Session *session, const AgentEvent *event)
+G_NO_INLINE static bool on_module(Session *session, const AgentEvent *event)
 {
     ChannelModule loaded;
     if (!copy_out(event, &loaded, sizeof loaded) || loaded.build_id_bytes > sizeof loaded.build_id)
@@ -83,7 +83,7 @@ static bool on_module(Session *session, const AgentEvent *event)
     return true;
 }
 
-static bool on_command(Session *session, const AgentEvent *event)
+G_NO_INLINE static bool on_command(Session *session, const AgentEvent *event)
 {
     ChannelCommand command;
     if (!copy_out(event, &command, sizeof command) ||
@@ -95,7 +95,7 @@ static bool on_command(Session *session, const AgentEvent *event)
     return true;
 }
 
-static bool on_cpu(Session *session, const AgentEvent *event, StackId stack)
+G_NO_INLINE static bool on_cpu(Session *session, const AgentEvent *event, StackId stack)
 {
     ChannelCpu cpu;
     if (!copy_out(event, &cpu, sizeof cpu) || cpu.cpu_ns >= LARGEST_AMOUNT ||

@@ -7,6 +7,7 @@
 
 enum {
     RELEASE_BYTES = 64 << 10, /* room is given back in steps, to spare the shared cache line */
+    SCOUT_BYTES = 256,
     MAX_TID = 1 << 22,        /* the kernel's limit */
 };
 
@@ -16,6 +17,7 @@ typedef struct {
     Source source;
     Agent *agent;
     RingEnd ring;
+    RingEnd scout; /* a little ahead of `ring` */
     uint64_t released;
     AgentEvent next;
     uint32_t cached_tid; /* that `next.thread` was found for, in this round */
@@ -47,7 +49,7 @@ struct AgentSource {
     VEC(Agent *) agents;
 };
 
-static void give_up_on(Agent *agent)
+G_NO_INLINE static void give_up_on(Agent *agent)
 {
     if (agent->state != AGENT_DONE)
         journal_warn(&agent->session->journal, SUBJECT_ALL,
@@ -79,7 +81,7 @@ static uint32_t outer_tid(Agent *agent, uint32_t tid)
     return outer;
 }
 
-static Thread *find_thread(Agent *agent, uint32_t tid, int64_t time_ns)
+G_NO_INLINE static Thread *find_thread(Agent *agent, uint32_t tid, int64_t time_ns)
 {
     Session *session = agent->session;
     Process *process = agent->process;
@@ -134,7 +136,20 @@ static void release(LaneReader *lane)
     lane->released = lane->ring.tail;
 }
 
-static void consume_lane(Source *source, int64_t until_ns)
+/* A large heap's table does not fit in the cache, so we ask for each entry before we need it. */
+static void scout_ahead(LaneReader *lane)
+{
+    ChannelEvent event;
+    while (lane->scout.tail < lane->ring.tail + SCOUT_BYTES && ring_peek(&lane->scout, &event) == RING_EVENT) {
+        if (event.words * sizeof(uint64_t) >= sizeof(ChannelFree))
+            live_table_prefetch(&lane->agent->process->heap.live,
+                                ((const ChannelFree *)ring_front(&lane->scout))->address);
+        ring_skip(&lane->scout, &event);
+    }
+}
+
+/* In exact mode nearly all of the recorder's time is spent here. */
+__attribute__((flatten)) static void consume_lane(Source *source, int64_t until_ns)
 {
     LaneReader *lane = (LaneReader *)source;
     if (!is_current(lane->agent)) {
@@ -142,6 +157,7 @@ static void consume_lane(Source *source, int64_t until_ns)
         return;
     }
     do {
+        scout_ahead(lane);
         if (!handle_next(lane)) {
             give_up_on(lane->agent);
             source->next_ns = TIME_NEVER;
@@ -241,6 +257,7 @@ static double begin_round(Agent *agent, Merge *merge)
         double fill = (double)(lane->ring.head - lane->ring.tail) / (double)lane->ring.size;
         fullest = MAX(fullest, fill);
         lane->cached_tid = 0;
+        lane->scout = lane->ring;
         peek(lane);
         merge_add(merge, &lane->source);
     }

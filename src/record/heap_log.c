@@ -151,9 +151,9 @@ void heap_log_checkpoint(HeapLog *log, Process *process)
                   .heap_start = {process->key, heap->last_ns, heap->next_serial, {0}});
 
     VEC(LiveBlock *) blocks = {0};
-    for (size_t i = 0; i < heap->live.slot_count; i++) {
-        if (heap->live.slots[i].address)
-            vec_push(&blocks, &heap->live.slots[i]);
+    vec_each (block, &heap->live.blocks) {
+        if (block->address)
+            vec_push(&blocks, block);
     }
     tasks_each (Thread, thread, process->threads) {
         if (!thread->resizing.address)

@@ -1,77 +1,96 @@
 #include "record/live_table.h"
 
-#include <glib.h>
-
 enum {
-    MIN_SLOTS = 64
+    MIN_BUCKETS = 256,
+    BUCKETS_PER_BLOCK = 4
 };
 
-/* Blocks that are near each other are often allocated and freed together. Each run of 256 bytes
- * lands somewhere at random and keeps its order there, which saves most cache misses. */
-static size_t home_of(const LiveTable *table, uint64_t address)
+/* Programs allocate and free their way through memory. Each 64 KiB of it lands somewhere at random
+ * and keeps its order there, so the table is walked as the heap is, with few cache misses. Chains,
+ * unlike probing, do not suffer where two such stretches overlap. */
+static uint32_t *bucket_of(const LiveTable *table, uint64_t address)
 {
-    uint64_t run = (address >> 8) * UINT64_C(0x9e3779b97f4a7c15) >> 24;
-    return (run + (address >> 5 & 7)) & (table->slot_count - 1);
+    uint64_t stretch = (address >> 16) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return &table->buckets[(stretch + (address >> 4)) & (table->bucket_count - 1)];
 }
 
-static LiveBlock *find_slot(const LiveTable *table, uint64_t address)
+/* The link to the block at this address, or the end of its chain. */
+static uint32_t *find_link(const LiveTable *table, uint64_t address)
 {
-    size_t i = home_of(table, address);
-    while (table->slots[i].address && table->slots[i].address != address)
-        i = (i + 1) & (table->slot_count - 1);
-    return &table->slots[i];
+    uint32_t *link = bucket_of(table, address);
+    while (*link && table->blocks.items[*link - 1].address != address)
+        link = &table->next.items[*link - 1];
+    return link;
 }
 
-static void resize(LiveTable *table, size_t slot_count)
+/* Adds one unused block, to a table that has none. */
+static void grow(LiveTable *table)
 {
-    LiveTable old = *table;
-    table->slots = g_new0(LiveBlock, slot_count);
-    table->slot_count = slot_count;
-    for (size_t i = 0; i < old.slot_count; i++) {
-        if (old.slots[i].address)
-            *find_slot(table, old.slots[i].address) = old.slots[i];
+    if (table->blocks.count * BUCKETS_PER_BLOCK >= table->bucket_count) {
+        table->bucket_count = MAX(MIN_BUCKETS, 2 * table->bucket_count);
+        g_free(table->buckets);
+        table->buckets = g_new0(uint32_t, table->bucket_count);
+        for (uint32_t i = 0; i < table->blocks.count; i++) {
+            uint32_t *bucket = bucket_of(table, table->blocks.items[i].address);
+            table->next.items[i] = *bucket;
+            *bucket = i + 1;
+        }
     }
-    g_free(old.slots);
+    g_assert(table->blocks.count < UINT32_MAX);
+    vec_push(&table->blocks, (LiveBlock){0});
+    vec_push(&table->next, 0);
+    table->unused = (uint32_t)table->blocks.count;
 }
 
 LiveBlock *live_table_claim(LiveTable *table, uint64_t address)
 {
-    if (table->count * 2 >= table->slot_count)
-        resize(table, MAX(MIN_SLOTS, table->slot_count * 2));
-    LiveBlock *slot = find_slot(table, address);
-    table->count += !slot->address;
-    return slot;
+    if (!table->unused)
+        grow(table);
+    uint32_t *link = find_link(table, address);
+    if (!*link) {
+        *link = table->unused;
+        table->unused = table->next.items[*link - 1];
+        table->next.items[*link - 1] = 0;
+    }
+    return &table->blocks.items[*link - 1];
 }
 
 bool live_table_remove(LiveTable *table, uint64_t address, LiveBlock *removed)
 {
-    LiveBlock *slot = table->count ? find_slot(table, address) : NULL;
-    if (!slot || !slot->address)
+    uint32_t *link = table->buckets ? find_link(table, address) : NULL;
+    if (!link || !*link)
         return false;
-    *removed = *slot;
-    table->count--;
-
-    /* Closes the gap with each later block that a search would otherwise no longer reach. */
-    size_t mask = table->slot_count - 1, gap = (size_t)(slot - table->slots);
-    for (size_t i = (gap + 1) & mask; table->slots[i].address; i = (i + 1) & mask) {
-        if (((i - home_of(table, table->slots[i].address)) & mask) >= ((i - gap) & mask)) {
-            table->slots[gap] = table->slots[i];
-            gap = i;
-        }
-    }
-    table->slots[gap].address = 0;
+    uint32_t index = *link - 1;
+    *removed = table->blocks.items[index];
+    table->blocks.items[index].address = 0;
+    *link = table->next.items[index];
+    table->next.items[index] = table->unused;
+    table->unused = index + 1;
     return true;
+}
+
+void live_table_prefetch(const LiveTable *table, uint64_t address)
+{
+    if (table->buckets)
+        __builtin_prefetch(bucket_of(table, address), 1);
 }
 
 LiveTable live_table_copy(const LiveTable *table)
 {
-    LiveTable copy = *table;
-    copy.slots = g_memdup2(table->slots, table->slot_count * sizeof *table->slots);
+    LiveTable copy = {
+        .buckets = g_memdup2(table->buckets, table->bucket_count * sizeof *table->buckets),
+        .bucket_count = table->bucket_count,
+        .unused = table->unused,
+    };
+    vec_append(&copy.blocks, table->blocks.items, table->blocks.count);
+    vec_append(&copy.next, table->next.items, table->next.count);
     return copy;
 }
 
 void live_table_clear(LiveTable *table)
 {
-    g_free(table->slots);
+    vec_clear(&table->blocks);
+    vec_clear(&table->next);
+    g_free(table->buckets);
     *table = (LiveTable){0};
 }

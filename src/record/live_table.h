@@ -1,9 +1,8 @@
 /* The live blocks of one process, by address. All zeroes is an empty table. */
 #pragma once
 
+#include "base/vec.h"
 #include "trace/record.h"
-
-#include <stddef.h>
 
 typedef struct {
     uint64_t address; /* never 0 */
@@ -16,16 +15,21 @@ typedef struct {
 } LiveBlock;
 
 typedef struct {
-    LiveBlock *slots; /* an empty one has address 0 */
-    size_t slot_count;
-    size_t count;
+    VEC(LiveBlock) blocks; /* one that is not in use has address 0 */
+    VEC(uint32_t) next;    /* for each block, its successor in a bucket or among the unused */
+    uint32_t *buckets;     /* these links are an index plus one, and 0 ends a chain */
+    size_t bucket_count;
+    uint32_t unused;
 } LiveTable;
 
-/* The slot for this address. If it was not there, the slot's address is 0, and the caller must fill
- * it in before any other call. */
+/* The block at this address. If there was none, its address is 0, and the caller must fill it in
+ * before any other call. */
 LiveBlock *live_table_claim(LiveTable *table, uint64_t address);
 
 bool live_table_remove(LiveTable *table, uint64_t address, LiveBlock *removed);
+
+/* Says that this address will be claimed or removed soon. */
+void live_table_prefetch(const LiveTable *table, uint64_t address);
 
 LiveTable live_table_copy(const LiveTable *table);
 void live_table_clear(LiveTable *table);

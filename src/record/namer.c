@@ -20,20 +20,31 @@ typedef struct {
     VEC(const char *) notes;
 } Job;
 
-struct Namer {
-    Journal *journal;
+typedef struct {
     GThreadPool *thread;
     GAsyncQueue *finished;
     GHashTable *symbolizers; /* by Module; only jobs touch it */
 
     bool is_busy;
-    uint32_t frames_collected;
     Lookups waiting;
-    Lookups unnamed_jit; /* a runtime may write its map as late as its exit */
     int64_t named_until_ns;
+} Worker;
+
+/* The kernel takes longer to list its names than most programs' take to read. */
+enum {
+    WORKER_USER,
+    WORKER_KERNEL,
+    WORKER_COUNT
 };
 
-/* On the namer's thread. */
+struct Namer {
+    Journal *journal;
+    Worker workers[WORKER_COUNT];
+    uint32_t frames_collected;
+    Lookups unnamed_jit; /* a runtime may write its map as late as its exit */
+};
+
+/* On a worker's thread. */
 
 typedef struct {
     Job *job;
@@ -66,9 +77,9 @@ static bool has_fresh_perf_map(const Module *module)
            status.st_mtime >= module->perf_map_since_unix_s;
 }
 
-static Symbolizer *symbolizer_of(Namer *namer, Module *module)
+static Symbolizer *symbolizer_of(Worker *worker, Module *module)
 {
-    Symbolizer *symbolizer = g_hash_table_lookup(namer->symbolizers, module);
+    Symbolizer *symbolizer = g_hash_table_lookup(worker->symbolizers, module);
     if (symbolizer)
         return symbolizer;
     if (module->binary)
@@ -78,13 +89,13 @@ static Symbolizer *symbolizer_of(Namer *namer, Module *module)
     else if (has_fresh_perf_map(module))
         symbolizer = symbolizer_new_for_perf_map(module->perf_map_path);
     if (symbolizer)
-        g_hash_table_insert(namer->symbolizers, module, symbolizer);
+        g_hash_table_insert(worker->symbolizers, module, symbolizer);
     return symbolizer;
 }
 
-static void run_batch(Namer *namer, Batch batch, size_t count)
+static void run_batch(Worker *worker, Batch batch, size_t count)
 {
-    Symbolizer *symbolizer = symbolizer_of(namer, batch.lookups->module);
+    Symbolizer *symbolizer = symbolizer_of(worker, batch.lookups->module);
     if (!symbolizer)
         return;
     g_autofree uint64_t *addresses = g_new(uint64_t, count);
@@ -107,15 +118,15 @@ static int by_place(const void *a, const void *b)
 static void run_job(void *data, void *context)
 {
     Job *job = data;
-    Namer *namer = context;
+    Worker *worker = context;
     vec_sort(&job->lookups, by_place);
     Lookup *lookups = job->lookups.items;
     for (size_t first = 0, end = 0; first < job->lookups.count; first = end) {
         while (end < job->lookups.count && lookups[end].module == lookups[first].module)
             end++;
-        run_batch(namer, (Batch){job, &lookups[first]}, end - first);
+        run_batch(worker, (Batch){job, &lookups[first]}, end - first);
     }
-    g_async_queue_push(namer->finished, job);
+    g_async_queue_push(worker->finished, job);
 }
 
 /* On the main thread. */
@@ -129,22 +140,31 @@ static void job_free(void *data)
     g_free(job);
 }
 
+#define each_worker(worker, namer)                                   \
+    for (__typeof__(&(namer)->workers[0]) worker = (namer)->workers; \
+         worker < (namer)->workers + WORKER_COUNT; worker++)
+
 Namer *namer_new(Journal *journal)
 {
     Namer *namer = g_new0(Namer, 1);
     namer->journal = journal;
-    namer->finished = g_async_queue_new_full(job_free);
-    namer->symbolizers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbolizer_free);
-    namer->thread = g_thread_pool_new(run_job, namer, 1, TRUE, NULL);
+    each_worker (worker, namer) {
+        worker->finished = g_async_queue_new_full(job_free);
+        worker->symbolizers =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbolizer_free);
+        worker->thread = g_thread_pool_new(run_job, worker, 1, TRUE, NULL);
+    }
     return namer;
 }
 
 void namer_free(Namer *namer)
 {
-    g_thread_pool_free(namer->thread, FALSE, TRUE);
-    g_async_queue_unref(namer->finished);
-    g_hash_table_unref(namer->symbolizers);
-    vec_clear(&namer->waiting);
+    each_worker (worker, namer) {
+        g_thread_pool_free(worker->thread, FALSE, TRUE);
+        g_async_queue_unref(worker->finished);
+        g_hash_table_unref(worker->symbolizers);
+        vec_clear(&worker->waiting);
+    }
     vec_clear(&namer->unnamed_jit);
     g_free(namer);
 }
@@ -174,7 +194,7 @@ static void write_symbol(Journal *journal, const Lookup *lookup)
         journal_write(journal, TRACE_SYMBOL, .symbol = chain[depth]);
 }
 
-static void write_answers(Namer *namer, Job *job)
+static void write_answers(Namer *namer, Worker *worker, Job *job)
 {
     vec_each (lookup, &job->lookups) {
         if (lookup->symbol.line_count)
@@ -185,8 +205,8 @@ static void write_answers(Namer *namer, Job *job)
     }
     vec_each (note, &job->notes)
         journal_warn(namer->journal, SUBJECT_ALL, "%s", *note);
-    namer->named_until_ns = job->horizon_ns;
-    namer->is_busy = false;
+    worker->named_until_ns = job->horizon_ns;
+    worker->is_busy = false;
     job_free(job);
 }
 
@@ -197,39 +217,48 @@ static void collect(Namer *namer)
         TraceFrame frame =
             trace_tables_frame(&journal->tables, (FrameId){++namer->frames_collected});
         Module *module = modules_get(journal->modules, frame.module);
+        Worker *worker =
+            &namer->workers[module->kind == MODULE_KERNEL ? WORKER_KERNEL : WORKER_USER];
         if (module->kind != MODULE_LABEL)
-            vec_push(&namer->waiting, (Lookup){.module = module, .address = frame.address});
+            vec_push(&worker->waiting, (Lookup){.module = module, .address = frame.address});
     }
 }
 
-static void submit(Namer *namer)
+static void submit(Worker *worker, int64_t horizon_ns)
 {
-    collect(namer);
-    if (!namer->waiting.count) {
-        namer->named_until_ns = namer->journal->time.horizon_ns;
+    if (!worker->waiting.count) {
+        worker->named_until_ns = horizon_ns;
         return;
     }
     Job *job = g_new(Job, 1);
-    *job = (Job){.lookups = namer->waiting, .horizon_ns = namer->journal->time.horizon_ns};
-    namer->waiting = (Lookups){0};
-    namer->is_busy = true;
-    g_thread_pool_push(namer->thread, job, NULL);
+    *job = (Job){.lookups = worker->waiting, .horizon_ns = horizon_ns};
+    worker->waiting = (Lookups){0};
+    worker->is_busy = true;
+    g_thread_pool_push(worker->thread, job, NULL);
 }
 
 int64_t namer_poll(Namer *namer)
 {
-    Job *job = g_async_queue_try_pop(namer->finished);
-    if (job)
-        write_answers(namer, job);
-    if (!namer->is_busy)
-        submit(namer);
-    return namer->named_until_ns;
+    int64_t named_until_ns = TIME_NEVER;
+    each_worker (worker, namer) {
+        Job *job = g_async_queue_try_pop(worker->finished);
+        if (job)
+            write_answers(namer, worker, job);
+        collect(namer);
+        if (!worker->is_busy)
+            submit(worker, namer->journal->time.horizon_ns);
+        named_until_ns = MIN(named_until_ns, worker->named_until_ns);
+    }
+    return named_until_ns;
 }
 
 bool namer_is_idle(const Namer *namer)
 {
-    return !namer->is_busy && !namer->waiting.count &&
-           namer->frames_collected == interner_count(&namer->journal->tables.frames);
+    each_worker (worker, namer) {
+        if (worker->is_busy || worker->waiting.count)
+            return false;
+    }
+    return namer->frames_collected == interner_count(&namer->journal->tables.frames);
 }
 
 void namer_end_segment(Namer *namer)
@@ -239,16 +268,19 @@ void namer_end_segment(Namer *namer)
     namer->unnamed_jit.count = 0;
 }
 
-static void wait_for_job(Namer *namer)
+static void wait_for_jobs(Namer *namer)
 {
-    if (namer->is_busy)
-        write_answers(namer, g_async_queue_pop(namer->finished));
+    each_worker (worker, namer) {
+        if (worker->is_busy)
+            write_answers(namer, worker, g_async_queue_pop(worker->finished));
+    }
 }
 
 void namer_finish(Namer *namer)
 {
-    wait_for_job(namer);
-    vec_append(&namer->waiting, namer->unnamed_jit.items, namer->unnamed_jit.count);
-    submit(namer);
-    wait_for_job(namer);
+    wait_for_jobs(namer);
+    vec_append(&namer->workers[WORKER_USER].waiting, namer->unnamed_jit.items,
+               namer->unnamed_jit.count);
+    namer_poll(namer);
+    wait_for_jobs(namer);
 }

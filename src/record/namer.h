@@ -1,4 +1,4 @@
-/* Gives frames their names, on a thread of its own, so that slow debug data never keeps the rings
+/* Gives frames their names, on threads of its own, so that slow debug data never keeps the rings
  * from being drained. These functions are all for the recorder's main thread. */
 #pragma once
 
@@ -9,7 +9,7 @@ typedef struct Namer Namer;
 Namer *namer_new(Journal *journal);
 void namer_free(Namer *namer);
 
-/* Writes the names that are ready and, if the thread is idle, hands it the frames that are new.
+/* Writes the names that are ready and, hands idle threads the frames that are new.
  * Never waits. Returns the time up to which every frame has been looked up. */
 int64_t namer_poll(Namer *namer);
 

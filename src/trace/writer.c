@@ -92,7 +92,7 @@ static void close_heap_batch(TraceWriter *writer)
     add_record(writer, TRACE_HEAP_EVENTS);
 }
 
-static void close_chunk(TraceWriter *writer)
+G_NO_INLINE static void close_chunk(TraceWriter *writer)
 {
     close_heap_batch(writer);
     if (writer->records.count && !writer->failure) {
