@@ -1,0 +1,27 @@
+"""The allocation log."""
+
+from support import LARGE, both_heaps
+
+
+@both_heaps
+def test_log_has_both_ends_of_a_blocks_life(sonde, stage, heap):
+    trace = sonde.record([stage.build("heap.c"), "handover"], heap)
+    facts = trace.run.facts
+    freed, kept = trace.allocations("^(first|second)$")
+
+    assert (freed["size_bytes"], kept["size_bytes"]) == (LARGE + 1, LARGE + 2)
+    assert (freed["pid"], freed["alloc_tid"]) == (facts["pid"], facts["pid"])
+    assert freed["alloc_stack"][-3:] == ["main", "handover", "first"]
+    assert freed["free_tid"] == facts["free_tid"]
+    assert freed["free_stack"][-1] == "release_elsewhere"
+    assert freed["alloc_ns"] + 50e6 <= freed["free_ns"] <= kept["alloc_ns"]
+    assert kept["free_ns"] is None and not kept["free_stack"]
+
+    text = trace.text("allocs", "^first$")
+    assert "first" in text and "release_elsewhere" in text and "second" not in text
+
+
+def test_sites_tell_short_lives_from_long_ones(sonde, stage):
+    trace = sonde.record([stage.build("heap.c"), "estimates", 1], "--heap=exact")
+    print(trace.json("allocs", "^(medium|retained)$")["sites"])
+    assert 0
