@@ -64,7 +64,8 @@ __attribute__((noinline)) static bool is_sampled(SamplerPause *pause, size_t siz
     if (unlikely(!agent_start()))
         return false;
     if (unlikely(agent_settings.heap == CHANNEL_HEAP_OFF || !link_ensure())) {
-        sampler_retire(pause);
+        if (!agent_link || agent_link->state != LINK_CONNECTING)
+            sampler_retire(pause);
         return false;
     }
     return is_exact() || sampler_count(pause, size_bytes, agent_settings.heap_interval_bytes);

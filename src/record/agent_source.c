@@ -8,7 +8,7 @@
 enum {
     RELEASE_BYTES = 64 << 10, /* room is given back in steps, to spare the shared cache line */
     SCOUT_BYTES = 256,
-    MAX_TID = 1 << 22,        /* the kernel's limit */
+    MAX_TID = 1 << 22, /* the kernel's limit */
 };
 
 typedef struct Agent Agent;
@@ -140,7 +140,8 @@ static void release(LaneReader *lane)
 static void scout_ahead(LaneReader *lane)
 {
     ChannelEvent event;
-    while (lane->scout.tail < lane->ring.tail + SCOUT_BYTES && ring_peek(&lane->scout, &event) == RING_EVENT) {
+    while (lane->scout.tail < lane->ring.tail + SCOUT_BYTES &&
+           ring_peek(&lane->scout, &event) == RING_EVENT) {
         if (event.words * sizeof(uint64_t) >= sizeof(ChannelFree))
             live_table_prefetch(&lane->agent->process->heap.live,
                                 ((const ChannelFree *)ring_front(&lane->scout))->address);

@@ -1,6 +1,9 @@
 #include "record/perf_records.h"
 
 #include "record/perf_registers.h"
+#include "record/procfs.h"
+
+#include <unistd.h>
 
 static Thread *thread_of(Session *session, const PerfRecord *record)
 {
@@ -160,14 +163,39 @@ static void on_fork(Session *session, PerfRecord *record)
         tasks_name_thread(tasks, thread, creator->name);
 }
 
+/* The kernel takes our events off a process that execs a setuid program, and calls that an exit. */
+static bool is_privileged_exec(const Session *session, const Process *process)
+{
+    if (!procfs_is_alive(process->pid))
+        return false;
+    uint32_t parent = procfs_parent(process->pid); /* the pid may be a stranger's by now */
+    return parent == (uint32_t)getpid() || tasks_find_process(&session->tasks, parent);
+}
+
+static void note_privileged_exec(Session *session, Thread *thread, int64_t time_ns)
+{
+    Process *process = thread->process;
+    cpu_ledger_close(&session->cpu, thread, time_ns);
+    if (!process->is_loading) {
+        g_autofree char *name = procfs_thread_name(process->pid, process->pid);
+        tasks_exec(&session->tasks, process, name ? name : "", time_ns);
+    }
+    process->is_detached = session->missed_tasks = true;
+    session_check_agent(session, process);
+}
+
 static void on_task_exit(Session *session, const PerfRecord *record)
 {
     Thread *thread = thread_of(session, record);
     if (!thread)
         return;
-    tasks_end_thread(&session->tasks, thread, record->time_ns);
-    if (!g_hash_table_size(thread->process->threads))
-        tasks_end_process(&session->tasks, thread->process, record->time_ns);
+    Process *process = thread->process;
+    if (g_hash_table_size(process->threads) > 1)
+        tasks_end_thread(&session->tasks, thread, record->time_ns);
+    else if (is_privileged_exec(session, process))
+        note_privileged_exec(session, thread, record->time_ns);
+    else
+        tasks_end_process(&session->tasks, process, record->time_ns);
 }
 
 static void on_switch(Session *session, const PerfRecord *record)

@@ -30,7 +30,8 @@ static void look_at(ProcessWatch *watch, Session *session, Process *process)
         vec_push(&watch->sightings, sighting);
         return;
     }
-    if (session->settings.cpu_source == CPU_SOURCE_TIMERS)
+    if (session->settings.cpu_source == CPU_SOURCE_TIMERS ||
+        (process->is_detached && session->settings.cpu_source != CPU_SOURCE_NONE))
         account_unreported(session, process, used_ns);
 
     tasks_each (Thread, thread, process->threads) {

@@ -36,6 +36,19 @@ uint32_t procfs_parent(uint32_t pid)
     return status_number(status, "\nPPid:");
 }
 
+bool procfs_is_alive(uint32_t pid)
+{
+    enum {
+        FLAGS_FIELD = 7,
+        PF_EXITING = 4
+    }; /* counted from the end of the name */
+    g_autofree char *stat = read_file("/proc/%u/stat", pid);
+    const char *field = stat ? strrchr(stat, ')') : NULL;
+    for (int i = 0; field && i < FLAGS_FIELD; i++)
+        field = strchr(field + 1, ' ');
+    return field && !(strtoul(field, NULL, 10) & PF_EXITING);
+}
+
 char *procfs_executable(uint32_t pid)
 {
     g_autofree char *link = g_strdup_printf("/proc/%u/exe", pid);

@@ -11,6 +11,9 @@
 /* 0 if unknown. */
 uint32_t procfs_parent(uint32_t pid);
 
+/* False for a process that is gone, a zombie, or on its way to being one. */
+bool procfs_is_alive(uint32_t pid);
+
 /* NULL if unknown. */
 char *procfs_executable(uint32_t pid);
 char *procfs_thread_name(uint32_t pid, uint32_t tid);

@@ -8,8 +8,8 @@ static const char *why_no_agent(const Process *process)
 {
     struct stat status;
     const char *path = process->executable ? process->executable : "";
-    if (stat(path, &status) == 0 && status.st_mode & (S_ISUID | S_ISGID))
-        return "it is setuid or setgid, so it takes no preloaded library";
+    if (process->is_detached || (stat(path, &status) == 0 && status.st_mode & (S_ISUID | S_ISGID)))
+        return "it is setuid or gains privileges in another way, which shuts a profiler out";
     g_autoptr(Binary) binary = binary_open(path, path, &(BuildId){0}, NULL);
     if (binary && binary_is_static(binary))
         return "it is statically linked, so no library can be preloaded into it";
@@ -26,7 +26,7 @@ void session_check_agent(Session *session, Process *process)
     if (session->settings.heap_mode != HEAP_MODE_OFF)
         journal_warn(&session->journal, SUBJECT_HEAP, "heap not seen in %s: %s", name,
                      why_no_agent(process));
-    if (session->settings.cpu_source == CPU_SOURCE_TIMERS)
+    if (session->settings.cpu_source == CPU_SOURCE_TIMERS || process->is_detached)
         journal_warn(&session->journal, SUBJECT_CPU, "CPU time of %s has no stacks: %s", name,
                      why_no_agent(process));
 }
@@ -92,7 +92,8 @@ static void settle_with_kernel(Session *session, int64_t kernel_cpu_ns)
     CpuSource source = session->settings.cpu_source;
     if (source == CPU_SOURCE_NONE || missing_ns * 100 <= kernel_cpu_ns * TOLERANCE_PERCENT)
         return;
-    const char *label = source == CPU_SOURCE_USER_CLOCK ? LABEL_SYSTEM : LABEL_UNSAMPLED;
+    bool is_teardown = source == CPU_SOURCE_USER_CLOCK && !session->missed_tasks;
+    const char *label = is_teardown ? LABEL_SYSTEM : LABEL_UNSAMPLED;
     cpu_ledger_write(&session->cpu, session->tasks.first_thread,
                      journal_label(&session->journal, label), 0, missing_ns,
                      session->journal.time.horizon_ns - 1);

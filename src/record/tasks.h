@@ -44,6 +44,7 @@ struct Process {
     uint32_t parent_pid;
     int64_t start_ns;
     bool has_ended;
+    bool is_detached; /* the kernel has taken our events off it */
     TraceProcessEnd end;
     GHashTable *threads; /* the living, by tid */
     int64_t cpu_ns;      /* written to the trace so far */
