@@ -46,9 +46,25 @@
 #define vec_clear(vec) (g_free((vec)->items), (void)memset(vec, 0, sizeof *(vec)))
 
 /* Visits a pointer to each item. The body must not grow the array. */
-#define vec_each(item, vec)                            \
-    for (__typeof__((vec)->items) item = (vec)->items; \
+#define vec_each(item, vec)                              \
+    for (__typeof__(*(vec)->items) *item = (vec)->items; \
          item && item != (vec)->items + (vec)->count; item++)
+
+/* Binary search: the number of leading items for which `is_before`, an expression in the pointer
+ * `item`, holds. It must hold for none after them. */
+#define vec_partition_point(vec, item, is_before)                     \
+    ({                                                                \
+        size_t low_ = 0;                                              \
+        for (size_t high_ = (vec)->count; low_ < high_;) {            \
+            size_t middle_ = low_ + (high_ - low_) / 2;               \
+            __typeof__(*(vec)->items) *item = (vec)->items + middle_; \
+            if (is_before)                                            \
+                low_ = middle_ + 1;                                   \
+            else                                                      \
+                high_ = middle_;                                      \
+        }                                                             \
+        low_;                                                         \
+    })
 
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

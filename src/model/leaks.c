@@ -1,0 +1,159 @@
+#include "model/leaks.h"
+
+#include "base/units.h"
+#include "model/blocks.h"
+#include "model/pace.h"
+
+typedef struct {
+    Growth growth[CLOCK_COUNT];
+    double span_ns[CLOCK_COUNT]; /* of the longest run that it took part in */
+    bool is_in_range;
+    Weight live;
+    int64_t live_count;
+    int64_t oldest_age_ns;
+    int64_t newest_age_ns;
+    double byte_age_ns;
+} Evidence;
+
+typedef struct {
+    const Selection *selection;
+    Sites *sites;
+    VEC(Evidence) by_site;
+} Inquiry;
+
+static StackId stack_of(const Inquiry *inquiry, const Block *block)
+{
+    return recording_origin(inquiry->selection->recording, block->allocated_by).stack;
+}
+
+static Evidence *evidence_for(Inquiry *inquiry, const Block *block)
+{
+    SiteId site = sites_find(inquiry->sites, stack_of(inquiry, block));
+    vec_extend_to(&inquiry->by_site, (size_t)site.index + 1);
+    return &inquiry->by_site.items[site.index];
+}
+
+/* Blocks from before the range take part, or a cache would seem to fill as they are replaced. */
+static void add_history(Inquiry *inquiry, const Pace *pace)
+{
+    const Selection *selection = inquiry->selection;
+    int64_t to_ns = selection->reaches_end ? TIME_NEVER : selection->to_ns;
+    size_t end = heap_first_block_from(pace->heap, to_ns);
+    for (size_t i = 0; i < end; i++) {
+        const Block *block = &pace->heap->blocks.items[i];
+        if (block->free_ns < pace->start_ns ||
+            !selection_has_origin(selection, block->allocated_by))
+            continue;
+
+        Evidence *evidence = evidence_for(inquiry, block);
+        evidence->is_in_range |= block->alloc_ns >= pace->start_ns;
+        Weight weight = weight_of(selection->recording, block);
+        bool survives = block->free_ns >= to_ns;
+        for (Clock clock = 0; clock < CLOCK_COUNT; clock++) {
+            double start = pace_position(pace, clock, block->alloc_ns);
+            double until = survives ? GROWTH_SURVIVES : pace_position(pace, clock, block->free_ns);
+            growth_add(&evidence->growth[clock], start, until, weight);
+            evidence->span_ns[clock] = MAX(evidence->span_ns[clock], pace->span_ns[clock]);
+        }
+
+        /* The best example of a site is the stack through which it grows. */
+        if (survives && pace_position(pace, CLOCK_WORK, block->alloc_ns) >= 0.5)
+            sites_vote(inquiry->sites, stack_of(inquiry, block), weight.bytes.value);
+    }
+}
+
+static void add_live(void *context, const Heap *holder, const Block *block)
+{
+    Inquiry *inquiry = context;
+    const Recording *recording = inquiry->selection->recording;
+    int64_t end_ns =
+        MIN(selection_end_ns(inquiry->selection), recording_heap_end(recording, holder));
+    int64_t age_ns = MAX(0, end_ns - block->alloc_ns);
+    Weight weight = weight_of(recording, block);
+
+    Evidence *evidence = evidence_for(inquiry, block);
+    evidence->is_in_range = true;
+    evidence->oldest_age_ns = MAX(evidence->oldest_age_ns, age_ns);
+    evidence->newest_age_ns =
+        evidence->live_count++ ? MIN(evidence->newest_age_ns, age_ns) : age_ns;
+    evidence->byte_age_ns += (double)weight.bytes.value * (double)age_ns;
+    weight_add(&evidence->live, weight);
+    sites_vote(inquiry->sites, stack_of(inquiry, block), 1);
+}
+
+static Finding judge(const Evidence *evidence, int64_t lost_frees)
+{
+    Clock clock = CLOCK_WORK;
+    Verdict verdict = VERDICT_LEAK;
+    if (!growth_is_steady(&evidence->growth[CLOCK_WORK], lost_frees)) {
+        if (growth_is_steady(&evidence->growth[CLOCK_WALL], lost_frees))
+            clock = CLOCK_WALL;
+        else
+            verdict = growth_classify(&evidence->growth[CLOCK_WORK]);
+    }
+
+    const Growth *growth = &evidence->growth[clock];
+    double seconds = evidence->span_ns[clock] / NS_PER_SECOND;
+    double live_bytes = (double)evidence->live.bytes.value;
+    return (Finding){
+        .verdict = verdict,
+        .live = evidence->live,
+        .live_count = evidence->live_count,
+        /* What a site frees on the way out is no rate. */
+        .bytes_per_second =
+            seconds > 0 && live_bytes > 0 ? llround(growth_rate(growth) / seconds) : 0,
+        .spread = growth_spread(growth),
+        .oldest_age_ns = evidence->oldest_age_ns,
+        .mean_age_ns =
+            live_bytes > 0 ? llround(evidence->byte_age_ns / live_bytes) : evidence->oldest_age_ns,
+        .newest_age_ns = evidence->newest_age_ns,
+    };
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const Finding *a = left, *b = right;
+    if (a->verdict != b->verdict)
+        return COMPARE(a->verdict, b->verdict);
+    if (a->verdict == VERDICT_LEAK && a->bytes_per_second != b->bytes_per_second)
+        return COMPARE(b->bytes_per_second, a->bytes_per_second);
+    if (a->verdict == VERDICT_UNCLEAR && a->spread != b->spread)
+        return COMPARE(b->spread, a->spread);
+    if (a->live.bytes.value != b->live.bytes.value)
+        return COMPARE(b->live.bytes.value, a->live.bytes.value);
+    return sites_compare(a->site, b->site);
+}
+
+Findings leaks_find(const Selection *selection, Sites *sites)
+{
+    Inquiry inquiry = {.selection = selection, .sites = sites};
+    g_auto(Paces) paces = paces_new(selection);
+    vec_each (pace, &paces) {
+        if (pace->heap)
+            add_history(&inquiry, pace);
+    }
+    blocks_in_use(selection, add_live, &inquiry);
+
+    Findings findings = {0};
+    for (uint32_t i = 0; i < inquiry.by_site.count; i++) {
+        if (!inquiry.by_site.items[i].is_in_range)
+            continue;
+        Finding finding =
+            judge(&inquiry.by_site.items[i], selection->recording->losses[LOSS_FREES]);
+        finding.id = (SiteId){i};
+        finding.site = sites_get(sites, finding.id);
+        vec_push(&findings, finding);
+    }
+    vec_clear(&inquiry.by_site);
+    vec_sort(&findings, compare_findings);
+    return findings;
+}
+
+const char *leaks_verdict_name(Verdict verdict)
+{
+    static const char *const NAMES[] = {
+        [VERDICT_LEAK] = "leak",       [VERDICT_UNCLEAR] = "unclear", [VERDICT_CACHE] = "cache",
+        [VERDICT_STARTUP] = "startup", [VERDICT_CHURN] = "churn",
+    };
+    return NAMES[verdict];
+}

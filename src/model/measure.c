@@ -1,0 +1,41 @@
+#include "model/measure.h"
+
+#include "base/error.h"
+
+static const MeasureInfo MEASURES[MEASURE_COUNT] = {
+    [MEASURE_SAMPLES] = {"samples", "count", SUBJECT_CPU, MEASURE_SAMPLES},
+    [MEASURE_CPU] = {"cpu", "nanoseconds", SUBJECT_CPU, MEASURE_SAMPLES},
+    [MEASURE_ALLOC_OBJECTS] = {"alloc_objects", "count", SUBJECT_HEAP, MEASURE_ALLOC_OBJECTS},
+    [MEASURE_ALLOC_SPACE] = {"alloc_space", "bytes", SUBJECT_HEAP, MEASURE_ALLOC_OBJECTS},
+    [MEASURE_INUSE_OBJECTS] = {"inuse_objects", "count", SUBJECT_HEAP, MEASURE_ALLOC_OBJECTS},
+    [MEASURE_INUSE_SPACE] = {"inuse_space", "bytes", SUBJECT_HEAP, MEASURE_ALLOC_OBJECTS},
+    [MEASURE_PEAK_OBJECTS] = {"peak_objects", "count", SUBJECT_HEAP, MEASURE_PEAK_OBJECTS},
+    [MEASURE_PEAK_SPACE] = {"peak_space", "bytes", SUBJECT_HEAP, MEASURE_PEAK_OBJECTS},
+};
+
+static const char *const NOT_RECORDED[] = {
+    "wait",      "waits",      "wall", "resident_space", "gc_alloc_space", "gc_alloc_objects",
+    "zone_time", "zone_calls", NULL,
+};
+
+const MeasureInfo *measure_info(Measure measure)
+{
+    return &MEASURES[measure];
+}
+
+bool measure_parse(const char *name, Measure *measure, GError **error)
+{
+    g_autofree char *spelled = g_strdelimit(g_strdup(name), "-", '_');
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (Measure candidate = 0; candidate < MEASURE_COUNT; candidate++) {
+        if (g_str_equal(spelled, MEASURES[candidate].name)) {
+            *measure = candidate;
+            return true;
+        }
+        g_string_append_printf(known, "%s%s", candidate ? ", " : "", MEASURES[candidate].name);
+    }
+    if (g_strv_contains(NOT_RECORDED, spelled))
+        return error_set(error, "this version does not record '%s'; it has %s", spelled,
+                         known->str);
+    return error_set_usage(error, "'%s' is not a measure; choose from %s", name, known->str);
+}

@@ -1,0 +1,30 @@
+/* What can be asked of a recording. */
+#pragma once
+
+#include "trace/record.h"
+
+#include <glib.h>
+
+/* Those of one family follow each other, each count before its value. */
+typedef enum {
+    MEASURE_SAMPLES,
+    MEASURE_CPU,
+    MEASURE_ALLOC_OBJECTS,
+    MEASURE_ALLOC_SPACE,
+    MEASURE_INUSE_OBJECTS,
+    MEASURE_INUSE_SPACE,
+    MEASURE_PEAK_OBJECTS,
+    MEASURE_PEAK_SPACE,
+    MEASURE_COUNT,
+} Measure;
+
+typedef struct {
+    const char *name;
+    const char *unit; /* "count", "nanoseconds" or "bytes" */
+    Subject subject;
+    Measure family; /* the first of the measures that share a profile */
+} MeasureInfo;
+
+const MeasureInfo *measure_info(Measure measure);
+
+bool measure_parse(const char *name, Measure *measure, GError **error);

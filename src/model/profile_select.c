@@ -1,0 +1,224 @@
+#include "model/profile_select.h"
+
+#include "base/units.h"
+#include "model/blocks.h"
+#include "model/label_shares.h"
+#include "model/weight.h"
+
+/* Where an origin's values go, as long as they are those of one process. */
+typedef struct {
+    uint32_t process;
+    uint32_t sample; /* its index plus one; 0 if there is none */
+} RecentSample;
+
+typedef struct {
+    const Recording *recording;
+    Profile *profile;
+    size_t column; /* of the count that is being summed; its value follows it */
+
+    uint32_t *locations;  /* by frame: the id plus one */
+    Span *stacks;         /* by stack */
+    RecentSample *recent; /* by origin */
+    Interner sample_keys; /* in the order of the samples */
+    VEC(StackId) sources; /* by sample */
+} Builder;
+
+static MappingId add_mapping(Profile *profile, const Module *module)
+{
+    return profile_add_mapping(profile, (Mapping){profile_add_text(profile, module->path),
+                                                  profile_add_text(profile, module->build_id)});
+}
+
+static LocationId add_location(Builder *builder, FrameId id)
+{
+    uint32_t *known = &builder->locations[id.index];
+    if (*known)
+        return (LocationId){*known - 1};
+
+    Profile *profile = builder->profile;
+    const StackTable *table = &builder->recording->stacks;
+    const Frame *frame = stack_table_frame(table, id);
+    MappingId mapping = add_mapping(profile, &table->modules.items[frame->module]);
+    Span lines = {(uint32_t)profile->lines.count, frame->symbol_count};
+    for (uint32_t i = 0; i < frame->symbol_count; i++) {
+        const Symbol *symbol = &table->symbols.items[frame->first_symbol + i];
+        Function function = {.start_line = symbol->function_line, .mapping = mapping};
+        function.name = profile_add_text(profile, symbol->function);
+        function.system_name = profile_add_text(profile, symbol->system_name);
+        function.file = profile_add_text(profile, symbol->file);
+        vec_push(&profile->lines, (Line){profile_add_function(profile, function), symbol->line});
+    }
+    vec_push(&profile->locations, (Location){frame->address, mapping, lines});
+    *known = (uint32_t)profile->locations.count;
+    return (LocationId){*known - 1};
+}
+
+static Span add_stack(Builder *builder, StackId id)
+{
+    Span *span = &builder->stacks[id.index];
+    if (span->count)
+        return *span;
+
+    Profile *profile = builder->profile;
+    span->first = (uint32_t)profile->stacks.count;
+    for (; id.index; span->count++) {
+        TraceStack node = stack_table_stack(&builder->recording->stacks, id);
+        vec_push(&profile->stacks, add_location(builder, node.frame));
+        id = node.callers;
+    }
+    return *span;
+}
+
+static Span add_labels(Profile *profile, const Process *process, const Thread *thread)
+{
+    size_t first = profile->labels.count;
+    vec_push(&profile->labels, (Label){profile_add_text(profile, "pid"), .number = process->pid});
+    vec_push(&profile->labels, (Label){profile_add_text(profile, "tid"), .number = thread->tid});
+    if (*thread->name) {
+        Label name = {.key = profile_add_text(profile, "thread")};
+        name.text = profile_add_text(profile, thread->name);
+        vec_push(&profile->labels, name);
+    }
+    return (Span){(uint32_t)first, (uint32_t)(profile->labels.count - first)};
+}
+
+static uint32_t intern_sample(Builder *builder, uint32_t process, OriginId id)
+{
+    uint32_t key[] = {process, id.index};
+    bool added;
+    uint32_t index = interner_add(&builder->sample_keys, key, sizeof key, &added);
+    if (!added)
+        return index;
+
+    const Recording *recording = builder->recording;
+    Profile *profile = builder->profile;
+    Origin origin = recording_origin(recording, id);
+    Sample sample = {.stack = add_stack(builder, origin.stack)};
+    sample.labels = add_labels(profile, &recording->processes.items[process],
+                               &recording->threads.items[origin.thread]);
+    vec_push(&profile->samples, sample);
+    vec_push(&builder->sources, origin.stack);
+    vec_extend_to(&profile->values, profile->samples.count * profile->types.count);
+    return index;
+}
+
+static void add_values(Builder *builder, uint32_t process, OriginId origin, Estimate count,
+                       Estimate value)
+{
+    RecentSample *recent = &builder->recent[origin.index];
+    if (!recent->sample || recent->process != process)
+        *recent = (RecentSample){process, intern_sample(builder, process, origin) + 1};
+
+    Profile *profile = builder->profile;
+    Estimate *values = &profile->values.items[(recent->sample - 1) * profile->types.count];
+    estimate_add(&values[builder->column], count);
+    estimate_add(&values[builder->column + 1], value);
+}
+
+static ValueType value_type(Profile *profile, const char *name, const char *unit)
+{
+    ValueType type = {.name = profile_add_text(profile, name)};
+    type.unit = profile_add_text(profile, unit);
+    return type;
+}
+
+static void add_cpu(Builder *builder, const Selection *selection)
+{
+    Profile *profile = builder->profile;
+    uint32_t frequency_hz = builder->recording->settings.frequency_hz;
+    profile->period_type = value_type(profile, "cpu", "nanoseconds");
+    profile->period = frequency_hz ? NS_PER_SECOND / frequency_hz : 0;
+    profile->has_exact_total = true;
+
+    CpuSamples samples =
+        recording_cpu_samples(selection->recording, selection->from_ns, selection->to_ns);
+    vec_each (sample, &samples) {
+        uint32_t thread = recording_origin(builder->recording, sample->origin).thread;
+        if (!selection_has_thread(selection, thread))
+            continue;
+        /* Time that was accounted without a sample is not a matter of chance. */
+        double cpu_ns = (double)sample->cpu_ns;
+        double variance = sample->count ? cpu_ns * cpu_ns / sample->count : 0;
+        add_values(builder, builder->recording->threads.items[thread].process, sample->origin,
+                   (Estimate){sample->count, sample->count}, (Estimate){sample->cpu_ns, variance});
+    }
+}
+
+static void add_block(void *context, const Heap *holder, const Block *block)
+{
+    Builder *builder = context;
+    Weight weight = weight_of(builder->recording, block);
+    add_values(builder, holder->process, block->allocated_by, weight.objects, weight.bytes);
+}
+
+static void add_heap(Builder *builder, const Selection *selection, Measure family)
+{
+    const TraceSettings *settings = &builder->recording->settings;
+    builder->profile->period_type = value_type(builder->profile, "space", "bytes");
+    builder->profile->period =
+        settings->heap_mode == HEAP_MODE_SAMPLED ? (int64_t)settings->heap_interval_bytes : 1;
+
+    if (family == MEASURE_PEAK_OBJECTS) {
+        blocks_at_peak(selection, add_block, builder);
+        return;
+    }
+    blocks_allocated(selection, add_block, builder);
+    builder->column = MEASURE_INUSE_OBJECTS - family;
+    blocks_in_use(selection, add_block, builder);
+}
+
+/* Readers of profile.proto take the first mapping for the program. */
+static void add_main_mapping(Profile *profile, const StackTable *table)
+{
+    vec_each (module, &table->modules) {
+        if (module->kind == MODULE_ELF && module->path[0] == '/' && !strstr(module->path, ".so")) {
+            add_mapping(profile, module);
+            return;
+        }
+    }
+}
+
+static void note_label_shares(const Builder *builder, Measure measure)
+{
+    Profile *profile = builder->profile;
+    g_auto(LabelShares) shares = label_shares_new(&builder->recording->stacks);
+    for (size_t i = 0; i < builder->sources.count; i++)
+        label_shares_add(&shares, builder->sources.items[i],
+                         profile_value(profile, &profile->samples.items[i]).value);
+    label_shares_note(&shares, measure_info(measure)->name, &profile->notes);
+}
+
+Profile *profile_select(const Selection *selection, Measure measure, GError **error)
+{
+    const MeasureInfo *info = measure_info(measure);
+    if (!selection_require(selection, info->subject, error))
+        return NULL;
+
+    const Recording *recording = selection->recording;
+    Profile *profile = profile_new();
+    for (Measure m = info->family; m < MEASURE_COUNT && measure_info(m)->family == info->family;
+         m++)
+        vec_push(&profile->types,
+                 value_type(profile, measure_info(m)->name, measure_info(m)->unit));
+    profile->chosen = measure - info->family;
+    profile->start_unix_ns =
+        (int64_t)(recording->settings.start_unix_ns + (uint64_t)selection_start_ns(selection));
+    profile->duration_ns = selection_end_ns(selection) - selection_start_ns(selection);
+    add_main_mapping(profile, &recording->stacks);
+
+    g_autofree uint32_t *locations = g_new0(uint32_t, recording->stacks.frames.count + 1);
+    g_autofree Span *stacks = g_new0(Span, recording->stacks.stacks.count + 1);
+    g_autofree RecentSample *recent = g_new0(RecentSample, recording->origins.count + 1);
+    Builder builder = {recording, profile, .locations = locations, .stacks = stacks,
+                       .recent = recent};
+    if (info->subject == SUBJECT_CPU)
+        add_cpu(&builder, selection);
+    else
+        add_heap(&builder, selection, info->family);
+
+    notes_add_recording(&profile->notes, selection, info->subject);
+    note_label_shares(&builder, measure);
+    interner_clear(&builder.sample_keys);
+    vec_clear(&builder.sources);
+    return profile;
+}

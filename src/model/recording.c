@@ -1,0 +1,84 @@
+#include "model/recording.h"
+
+#include "base/error.h"
+
+Recording *recording_new(void)
+{
+    Recording *recording = g_new0(Recording, 1);
+    recording->settings.command = recording->settings.recorder_version = "";
+    stack_table_init(&recording->stacks);
+    return recording;
+}
+
+void recording_free(Recording *recording)
+{
+    stack_table_clear(&recording->stacks);
+    vec_clear(&recording->processes);
+    vec_clear(&recording->threads);
+    vec_clear(&recording->origins);
+    vec_each (heap, &recording->heaps)
+        heap_destroy(*heap);
+    vec_clear(&recording->heaps);
+    vec_clear(&recording->warnings);
+    vec_clear(&recording->cpu_samples);
+    interner_clear(&recording->process_keys);
+    interner_clear(&recording->thread_keys);
+    interner_clear(&recording->origin_keys);
+    interner_clear(&recording->warning_keys);
+    vec_clear(&recording->recent_origins);
+    g_free(recording);
+}
+
+Recording *recording_read(int fd, GError **error)
+{
+    g_autoptr(Recording) recording = recording_new();
+    g_autoptr(TraceReader) reader = trace_reader_new(recording_add, recording);
+    if (!trace_reader_feed_fd(reader, fd, error))
+        return NULL;
+
+    recording->extent = trace_reader_extent(reader);
+    if (!recording->extent.whole_bytes && !recording->extent.partial_bytes) {
+        error_set(error, "not a Sonde trace: it is empty");
+        return NULL;
+    }
+    return g_steal_pointer(&recording);
+}
+
+bool recording_is_complete(const Recording *recording)
+{
+    return recording->has_end && !recording->extent.partial_bytes;
+}
+
+const Process *recording_command(const Recording *recording)
+{
+    vec_each (process, &recording->processes) {
+        if (process->is_command)
+            return process;
+    }
+    return NULL;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return COMPARE(((const CpuSample *)a)->time_ns, ((const CpuSample *)b)->time_ns);
+}
+
+CpuSamples recording_cpu_samples(Recording *recording, int64_t from_ns, int64_t to_ns)
+{
+    if (recording->has_late_samples)
+        vec_sort(&recording->cpu_samples, compare_times);
+    recording->has_late_samples = false;
+
+    size_t first = vec_partition_point(&recording->cpu_samples, sample, sample->time_ns < from_ns);
+    size_t end = vec_partition_point(&recording->cpu_samples, sample, sample->time_ns < to_ns);
+    if (end <= first)
+        return (CpuSamples){0};
+    return (CpuSamples){recording->cpu_samples.items + first, end - first};
+}
+
+int64_t recording_heap_end(const Recording *recording, const Heap *heap)
+{
+    /* The kernel times the end and the agent the events, and their clocks may differ a little. */
+    int64_t end_ns = MIN(heap->exec_ns, recording->processes.items[heap->process].end_ns);
+    return MAX(end_ns, MAX(heap->start_ns, heap->last_event_ns) + 1);
+}

@@ -1,0 +1,109 @@
+/* The timed events of a trace, in memory. Its fields are for reading; only recording_add() changes
+ * them. Text lives as long as the recording. */
+#pragma once
+
+#include "model/heap.h"
+#include "model/stacks.h"
+#include "trace/reader.h"
+
+typedef struct {
+    uint32_t pid;
+    uint32_t parent_pid;
+    const char *command; /* the last that it ran */
+    int64_t start_ns;
+    int64_t end_ns;  /* TIME_NEVER while it runs */
+    int64_t exec_ns; /* of its last exec, or -1 */
+    uint32_t ending; /* an Ending */
+    uint32_t code;
+    Heap *heap;      /* its last, or NULL if none was seen */
+    bool is_command; /* the one that the recorder started */
+} Process;
+
+typedef struct {
+    uint32_t process; /* an index into `processes` */
+    uint32_t tid;
+    const char *name;
+    bool is_declared; /* otherwise it is known only from the carried blocks that it left */
+} Thread;
+
+typedef struct {
+    uint32_t thread; /* an index into `threads` */
+    StackId stack;
+} Origin;
+
+typedef struct {
+    int64_t time_ns;
+    int64_t cpu_ns;
+    OriginId origin;
+    uint32_t count;
+} CpuSample;
+
+typedef struct {
+    TraceExtent extent; /* set by whoever feeds the reader */
+    bool has_settings;
+    TraceSettings settings;
+    bool has_end;
+    TraceEnd end;
+    uint32_t first_segment;
+    uint32_t segment_count;
+    int64_t start_ns; /* 0, unless the first segments are missing */
+    int64_t end_ns;   /* the latest time that anything mentions */
+    int64_t watermark_ns;
+
+    StackTable stacks;
+    VEC(Process) processes;
+    VEC(Thread) threads;
+    VEC(Origin) origins;
+    VEC(Heap *) heaps;
+    VEC(TraceWarning) warnings;
+    int64_t losses[LOSS_KIND_COUNT];
+
+    /* Private. */
+    VEC(CpuSample) cpu_samples;
+    bool has_late_samples;
+    Interner process_keys;
+    Interner thread_keys;
+    Interner origin_keys;
+    Interner warning_keys;
+    ThreadKey recent_key; /* the thread that was looked up last, and its index */
+    uint32_t recent_thread;
+    VEC(uint32_t) recent_origins; /* by stack: the origin that had it last, plus one */
+} Recording;
+
+Recording *recording_new(void);
+void recording_free(Recording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
+
+/* The TraceSink that builds a recording. */
+bool recording_add(void *context, const TraceRecord *record, GError **error);
+
+/* Reads a trace to its last whole chunk. The descriptor stays the caller's. */
+Recording *recording_read(int fd, GError **error);
+
+/* Whether the recorder saw the recording to its end, and all of it is here. */
+bool recording_is_complete(const Recording *recording);
+
+/* The process that the recorder started, or NULL if it is not in these segments. */
+const Process *recording_command(const Recording *recording);
+
+typedef struct {
+    const CpuSample *items;
+    size_t count;
+} CpuSamples;
+
+/* Those from `from_ns` and before `to_ns`, in order of time. Valid until more are added. */
+CpuSamples recording_cpu_samples(Recording *recording, int64_t from_ns, int64_t to_ns);
+
+/* When a heap ceased to exist, by an exec or with its process; or TIME_NEVER. */
+int64_t recording_heap_end(const Recording *recording, const Heap *heap);
+
+/* Whether the heap of the last program that a process ran is recorded. */
+static inline bool recording_sees_heap(const Process *process)
+{
+    return process->heap && process->heap->exec_ns == TIME_NEVER;
+}
+
+static inline Origin recording_origin(const Recording *recording, OriginId id)
+{
+    return recording->origins.items[id.index];
+}

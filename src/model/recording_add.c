@@ -1,0 +1,372 @@
+/* Turns records into a recording. The reader has checked their syntax and the ids of a segment;
+ * this checks the keys that hold for the whole recording, and the order of events. */
+#include "model/recording.h"
+
+#include "base/error.h"
+
+/* Far beyond any real value, and small enough that sums and weights stay in range. */
+#define VALUE_LIMIT (UINT64_C(1) << 56)
+
+static void see_time(Recording *recording, int64_t time_ns)
+{
+    recording->end_ns = MAX(recording->end_ns, time_ns);
+}
+
+static const char *keep(Recording *recording, const char *text)
+{
+    return stack_table_keep(&recording->stacks, text);
+}
+
+static Process *find_process(Recording *recording, ProcessKey key, GError **error)
+{
+    uint32_t index;
+    if (interner_find(&recording->process_keys, &key, sizeof key, &index))
+        return &recording->processes.items[index];
+    error_set(error, "process %u is not declared", key.number);
+    return NULL;
+}
+
+static uint32_t process_index(const Recording *recording, const Process *process)
+{
+    return (uint32_t)(process - recording->processes.items);
+}
+
+static bool find_thread(Recording *recording, ThreadKey key, uint32_t *index, GError **error)
+{
+    if (!key.number || key.number != recording->recent_key.number) {
+        if (!interner_find(&recording->thread_keys, &key, sizeof key, index) ||
+            !recording->threads.items[*index].is_declared) {
+            error_set(error, "thread %u is not declared", key.number);
+            return false;
+        }
+        recording->recent_key = key;
+        recording->recent_thread = *index;
+    }
+    *index = recording->recent_thread;
+    return true;
+}
+
+/* The thread with this key, which is undeclared if it is new. */
+static uint32_t intern_thread(Recording *recording, ThreadKey key, uint32_t process, uint32_t tid)
+{
+    bool added;
+    uint32_t index = interner_add(&recording->thread_keys, &key, sizeof key, &added);
+    if (added)
+        vec_push(&recording->threads, (Thread){.process = process, .tid = tid, .name = ""});
+    return index;
+}
+
+static OriginId intern_origin(Recording *recording, uint32_t thread, StackId in_segment)
+{
+    Origin origin = {thread, stack_table_resolve(&recording->stacks, in_segment)};
+    vec_extend_to(&recording->recent_origins, (size_t)origin.stack.index + 1);
+
+    /* Most stacks come from the thread that had them last, which saves the hashing. */
+    uint32_t *recent = &recording->recent_origins.items[origin.stack.index];
+    if (!*recent || recording->origins.items[*recent - 1].thread != thread) {
+        bool added;
+        *recent = interner_add(&recording->origin_keys, &origin, sizeof origin, &added) + 1;
+        if (added)
+            vec_push(&recording->origins, origin);
+    }
+    return (OriginId){*recent - 1};
+}
+
+static bool add_segment(Recording *recording, const TraceSegment *segment, GError **error)
+{
+    if (!recording->segment_count) {
+        recording->first_segment = segment->index;
+        recording->start_ns = segment->index ? segment->time_ns : 0;
+    }
+    uint32_t expected = recording->first_segment + recording->segment_count++;
+    if (segment->index != expected)
+        return error_set(error, "segment %u stands where segment %u belongs", segment->index,
+                         expected);
+    see_time(recording, segment->time_ns);
+    return true;
+}
+
+static bool add_settings(Recording *recording, const TraceSettings *settings, GError **error)
+{
+    if (settings->heap_interval_bytes >= VALUE_LIMIT)
+        return error_set(error, "its heap interval is impossibly large");
+    recording->has_settings = true;
+    recording->settings = *settings;
+    recording->settings.command = keep(recording, settings->command);
+    recording->settings.recorder_version = keep(recording, settings->recorder_version);
+    return true;
+}
+
+static bool add_process(Recording *recording, const TraceProcess *process, GError **error)
+{
+    if (!process->key.number)
+        return error_set(error, "a process has no key");
+    bool added;
+    interner_add(&recording->process_keys, &process->key, sizeof process->key, &added);
+    if (added)
+        vec_push(&recording->processes, (Process){
+                                            .pid = process->pid,
+                                            .parent_pid = process->parent_pid,
+                                            .command = "",
+                                            .start_ns = process->time_ns,
+                                            .end_ns = TIME_NEVER,
+                                            .exec_ns = -1,
+                                            .is_command = process->key.number == 1,
+                                        });
+    see_time(recording, process->time_ns);
+    return true;
+}
+
+static bool add_program(Recording *recording, const TraceProgram *program, GError **error)
+{
+    Process *process = find_process(recording, program->process, error);
+    if (!process)
+        return false;
+    process->command = keep(recording, program->command);
+    see_time(recording, program->time_ns);
+
+    if (program->is_exec && program->time_ns > process->exec_ns) {
+        process->exec_ns = program->time_ns;
+        if (process->heap && process->heap->start_ns <= program->time_ns)
+            process->heap->exec_ns = MIN(process->heap->exec_ns, program->time_ns);
+    }
+    return true;
+}
+
+static bool add_process_end(Recording *recording, const TraceProcessEnd *end, GError **error)
+{
+    Process *process = find_process(recording, end->process, error);
+    if (!process)
+        return false;
+    /* The kernel tells when, and the wait for the process, which is later, how. */
+    process->end_ns = MIN(process->end_ns, end->time_ns);
+    if (end->ending != ENDING_UNKNOWN) {
+        process->ending = end->ending;
+        process->code = end->code;
+    }
+    see_time(recording, end->time_ns);
+    return true;
+}
+
+static bool add_thread(Recording *recording, const TraceThread *thread, GError **error)
+{
+    Process *process = find_process(recording, thread->process, error);
+    if (!process)
+        return false;
+    if (!thread->key.number)
+        return error_set(error, "a thread has no key");
+
+    uint32_t owner = process_index(recording, process);
+    uint32_t index = intern_thread(recording, thread->key, owner, thread->tid);
+    Thread *known = &recording->threads.items[index];
+    if (!known->is_declared)
+        *known = (Thread){.process = owner, .tid = thread->tid, .name = "", .is_declared = true};
+    known->tid = thread->tid; /* an exec gives its thread the leader's */
+    see_time(recording, thread->time_ns);
+    return true;
+}
+
+static bool add_thread_name(Recording *recording, const TraceThreadName *named, GError **error)
+{
+    uint32_t thread;
+    if (!find_thread(recording, named->thread, &thread, error))
+        return false;
+    recording->threads.items[thread].name = keep(recording, named->name);
+    return true;
+}
+
+static bool add_thread_end(Recording *recording, const TraceThreadEnd *end, GError **error)
+{
+    uint32_t thread;
+    see_time(recording, end->time_ns);
+    return find_thread(recording, end->thread, &thread, error);
+}
+
+static bool add_cpu_sample(Recording *recording, const TraceCpuSample *sample, GError **error)
+{
+    uint32_t thread;
+    if (!find_thread(recording, sample->thread, &thread, error))
+        return false;
+    if (sample->cpu_ns >= VALUE_LIMIT)
+        return error_set(error, "a CPU sample is impossibly long");
+
+    if (recording->cpu_samples.count &&
+        sample->time_ns < vec_last(&recording->cpu_samples)->time_ns)
+        recording->has_late_samples = true;
+    OriginId origin = intern_origin(recording, thread, sample->stack);
+    vec_push(&recording->cpu_samples,
+             (CpuSample){sample->time_ns, (int64_t)sample->cpu_ns, origin, sample->count});
+    see_time(recording, sample->time_ns);
+    return true;
+}
+
+/* The heap that a process had at `time_ns`: it may have run another program by the time that its
+ * child reports the fork. */
+static const Heap *find_heap_at(Recording *recording, const Process *process, int64_t time_ns)
+{
+    if (!process || !process->heap)
+        return NULL;
+    for (size_t i = (size_t)process->heap->number + 1; i-- > 0;) {
+        const Heap *heap = recording->heaps.items[i];
+        if (heap->process == process->heap->process && heap->start_ns <= time_ns)
+            return heap;
+    }
+    return NULL;
+}
+
+static bool add_heap_start(Recording *recording, const TraceHeapStart *start, GError **error)
+{
+    Process *process = find_process(recording, start->process, error);
+    if (!process)
+        return false;
+    const Heap *last = process->heap;
+    if (last && (last->exec_ns == TIME_NEVER || start->time_ns <= last->start_ns))
+        return true;
+
+    const Process *parent = NULL;
+    if (start->inherited_from.number) {
+        /* It may have ended in a segment that we do not have. */
+        bool is_required = recording->first_segment == 0;
+        parent = find_process(recording, start->inherited_from, is_required ? error : NULL);
+        if (!parent && is_required)
+            return false;
+    }
+
+    Heap *heap = heap_new(start->time_ns, start->next_serial,
+                          find_heap_at(recording, parent, start->time_ns));
+    heap->number = (uint32_t)recording->heaps.count;
+    heap->process = process_index(recording, process);
+    vec_push(&recording->heaps, heap);
+    process->heap = heap;
+    see_time(recording, start->time_ns);
+    return true;
+}
+
+static bool check_block(const Process *process, uint64_t size_bytes, GError **error)
+{
+    if (!process->heap)
+        return error_set(error, "process %u has a heap event before its heap starts", process->pid);
+    if (size_bytes >= VALUE_LIMIT)
+        return error_set(error, "a block is impossibly large");
+    return true;
+}
+
+static bool add_heap_event(Recording *recording, const TraceHeapEvent *event, GError **error)
+{
+    uint32_t thread;
+    if (!find_thread(recording, event->thread, &thread, error))
+        return false;
+    Process *process = &recording->processes.items[recording->threads.items[thread].process];
+    if (!check_block(process, event->size_bytes, error))
+        return false;
+
+    see_time(recording, event->time_ns);
+    OriginId origin = intern_origin(recording, thread, event->stack);
+    if (event->is_free)
+        return heap_free(process->heap, event->serial, event->time_ns, origin, error);
+    Block block = {.alloc_ns = event->time_ns,
+                   .size_bytes = (int64_t)event->size_bytes,
+                   .allocated_by = origin};
+    return heap_allocate(process->heap, event->serial, block, error);
+}
+
+static bool add_heap_carried(Recording *recording, const TraceHeapCarried *carried, GError **error)
+{
+    Process *process = find_process(recording, carried->process, error);
+    if (!process || !check_block(process, carried->size_bytes, error))
+        return false;
+    if (recording->segment_count > 1)
+        return true;
+
+    uint32_t thread =
+        intern_thread(recording, carried->thread, process_index(recording, process), carried->tid);
+    Block block = {.alloc_ns = carried->time_ns,
+                   .size_bytes = (int64_t)carried->size_bytes,
+                   .allocated_by = intern_origin(recording, thread, carried->stack)};
+    see_time(recording, carried->time_ns);
+    return heap_carry(process->heap, carried->serial, block, error);
+}
+
+static void add_loss(Recording *recording, const TraceLoss *loss)
+{
+    if (loss->kind >= LOSS_KIND_COUNT)
+        return;
+    uint64_t sum = (uint64_t)recording->losses[loss->kind] + MIN(loss->count, VALUE_LIMIT);
+    recording->losses[loss->kind] = (int64_t)MIN(sum, VALUE_LIMIT);
+}
+
+static void add_warning(Recording *recording, const TraceWarning *warning)
+{
+    bool added;
+    uint32_t index = interner_add_string(&recording->warning_keys, warning->text, &added);
+    if (added)
+        vec_push(&recording->warnings, (TraceWarning){warning->time_ns, warning->subject,
+                                                      keep(recording, warning->text)});
+    /* What bears on several subjects, or on one that we do not know, is shown everywhere. */
+    TraceWarning *known = &recording->warnings.items[index];
+    if (known->subject != warning->subject || warning->subject > SUBJECT_HEAP)
+        known->subject = SUBJECT_ALL;
+}
+
+static bool add_end(Recording *recording, const TraceEnd *end, GError **error)
+{
+    if (end->user_ns >= VALUE_LIMIT || end->system_ns >= VALUE_LIMIT)
+        return error_set(error, "its CPU time is impossibly long");
+    recording->has_end = true;
+    recording->end = *end;
+    see_time(recording, end->time_ns);
+    return true;
+}
+
+bool recording_add(void *context, const TraceRecord *record, GError **error)
+{
+    Recording *recording = context;
+    switch (record->kind) {
+    case TRACE_SEGMENT:
+        return add_segment(recording, &record->segment, error) &&
+               stack_table_add(&recording->stacks, record, error);
+    case TRACE_SETTINGS:
+        return add_settings(recording, &record->settings, error);
+    case TRACE_STRING:
+    case TRACE_MODULE:
+    case TRACE_FRAME:
+    case TRACE_STACK:
+    case TRACE_SYMBOL:
+        return stack_table_add(&recording->stacks, record, error);
+    case TRACE_PROCESS:
+        return add_process(recording, &record->process, error);
+    case TRACE_PROGRAM:
+        return add_program(recording, &record->program, error);
+    case TRACE_PROCESS_END:
+        return add_process_end(recording, &record->process_end, error);
+    case TRACE_THREAD:
+        return add_thread(recording, &record->thread, error);
+    case TRACE_THREAD_NAME:
+        return add_thread_name(recording, &record->thread_name, error);
+    case TRACE_THREAD_END:
+        return add_thread_end(recording, &record->thread_end, error);
+    case TRACE_CPU_SAMPLE:
+        return add_cpu_sample(recording, &record->cpu_sample, error);
+    case TRACE_HEAP_START:
+        return add_heap_start(recording, &record->heap_start, error);
+    case TRACE_HEAP_EVENTS:
+        return add_heap_event(recording, &record->heap_event, error);
+    case TRACE_HEAP_CARRIED:
+        return add_heap_carried(recording, &record->heap_carried, error);
+    case TRACE_LOSS:
+        add_loss(recording, &record->loss);
+        return true;
+    case TRACE_WARNING:
+        add_warning(recording, &record->warning);
+        return true;
+    case TRACE_WATERMARK:
+        recording->watermark_ns = MAX(recording->watermark_ns, record->watermark_ns);
+        see_time(recording, record->watermark_ns);
+        return true;
+    case TRACE_END:
+        return add_end(recording, &record->end, error);
+    case TRACE_KIND_LIMIT:
+        break;
+    }
+    g_assert_not_reached();
+}

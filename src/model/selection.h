@@ -1,0 +1,52 @@
+/* A part of a recording: a range of time, and some of its processes and threads. */
+#pragma once
+
+#include "model/recording.h"
+
+typedef struct {
+    int64_t from_ns;    /* inclusive */
+    int64_t to_ns;      /* exclusive */
+    int64_t pid;        /* 0 for all */
+    const char *thread; /* an id, or a regular expression to find in names; NULL for all */
+} Filter;
+
+#define FILTER_ALL ((Filter){.to_ns = TIME_NEVER})
+
+/* It must not outlive the recording, nor be used once that has grown. */
+typedef struct {
+    Recording *recording;
+    int64_t from_ns;
+    int64_t to_ns;
+    bool *has_process; /* by index; under a thread filter, those that have such a thread */
+    bool *has_thread;  /* by index: the thread filter alone, as a child holds its parent's blocks */
+    bool reaches_end;  /* the range lasts as long as the selected processes do */
+} Selection;
+
+/* Fails if the filter names a process or thread that the recording does not have. */
+Selection *selection_new(Recording *recording, const Filter *filter, GError **error);
+void selection_free(Selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
+
+/* Fails, with the recorder's reasons, if the subject was not measured in this selection. */
+bool selection_require(const Selection *selection, Subject subject, GError **error);
+
+/* The range, clipped to the time that the recording covers. */
+int64_t selection_start_ns(const Selection *selection);
+int64_t selection_end_ns(const Selection *selection);
+
+static inline bool selection_has_origin(const Selection *selection, OriginId origin)
+{
+    return selection->has_thread[recording_origin(selection->recording, origin).thread];
+}
+
+static inline bool selection_has_event(const Selection *selection, int64_t time_ns, OriginId origin)
+{
+    return time_ns >= selection->from_ns && time_ns < selection->to_ns &&
+           selection_has_origin(selection, origin);
+}
+
+static inline bool selection_has_thread(const Selection *selection, uint32_t thread)
+{
+    return selection->has_thread[thread] &&
+           selection->has_process[selection->recording->threads.items[thread].process];
+}
