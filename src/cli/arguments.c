@@ -1,0 +1,121 @@
+#include "cli/arguments.h"
+
+#include "base/error.h"
+
+typedef struct {
+    char **next;
+    Invocation *invocation;
+    bool has_options_ended;
+    VEC(const Option *) given;
+} Parser;
+
+static bool set_verb(Invocation *invocation, const Verb *verb, GError **error)
+{
+    if (invocation->verb)
+        return error_set_usage(error, "choose one of '%s' and '%s'", invocation->verb->name,
+                               verb->name);
+    invocation->verb = verb;
+    return true;
+}
+
+static bool take_option(Parser *parser, const char *argument, GError **error)
+{
+    const char *start = argument + (argument[1] == '-' ? 2 : 1);
+    const char *value = strchr(start, '=');
+    g_autofree char *name = value ? g_strndup(start, (size_t)(value++ - start)) : g_strdup(start);
+
+    const Option *option = options_find(name);
+    if (!option) {
+        const Verb *verb = value ? NULL : verbs_find(name); /* as pprof spells it: -top */
+        return verb ? set_verb(parser->invocation, verb, error)
+                    : error_set_usage(error, "unknown option '%s'", argument);
+    }
+
+    if (!value && option->type != OPTION_FLAG) {
+        if (!*parser->next)
+            return error_set_usage(error, "%s needs a value", argument);
+        value = *parser->next++;
+    }
+    vec_push(&parser->given, option);
+    return options_set(&parser->invocation->settings, option, value, error);
+}
+
+static void take_operand(Parser *parser, char *argument)
+{
+    Invocation *invocation = parser->invocation;
+    if (!invocation->verb && !invocation->operands->len) {
+        invocation->verb = verbs_find(argument);
+        invocation->settings.help |= g_str_equal(argument, "help");
+        if (invocation->verb || invocation->settings.help)
+            return;
+    }
+    g_ptr_array_add(invocation->operands, argument);
+    if (invocation->verb && invocation->verb->operands == OPERANDS_COMMAND)
+        parser->has_options_ended = true;
+}
+
+static bool take_all(Parser *parser, GError **error)
+{
+    while (*parser->next) {
+        char *argument = *parser->next++;
+        if (parser->has_options_ended || argument[0] != '-' || !argument[1])
+            take_operand(parser, argument);
+        else if (g_str_equal(argument, "--"))
+            parser->has_options_ended = true;
+        else if (!take_option(parser, argument, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_operands(const Invocation *invocation, GError **error)
+{
+    static const unsigned MOST[] = {[OPERANDS_NONE] = 0,
+                                    [OPERANDS_COMMAND] = UINT_MAX,
+                                    [OPERANDS_SOURCE] = 1,
+                                    [OPERANDS_PATTERN_SOURCE] = 2};
+    const Verb *verb = invocation->verb;
+    if (invocation->operands->len > MOST[verb->operands])
+        return error_set_usage(error, "'%s' is one argument too many for %s",
+                               (char *)invocation->operands->pdata[MOST[verb->operands]],
+                               verb->name);
+    if (verb->operands == OPERANDS_COMMAND && !invocation->operands->len)
+        return error_set_usage(error, "%s needs a command to run", verb->name);
+    return true;
+}
+
+static bool check(const Parser *parser, GError **error)
+{
+    const Invocation *invocation = parser->invocation;
+    const Settings *settings = &invocation->settings;
+    if (!invocation->verb && invocation->operands->len)
+        return error_set_usage(error, "unknown verb '%s'", (char *)invocation->operands->pdata[0]);
+    if (settings->help || settings->version)
+        return true;
+    if (!invocation->verb)
+        return error_set_usage(error, "give a verb, such as `record` or `top`");
+
+    vec_each (option, &parser->given) {
+        if (!((*option)->group & (invocation->verb->options | OPTIONS_EVERYWHERE)))
+            return error_set_usage(error, "%s does not take --%s", invocation->verb->name,
+                                   (*option)->name);
+    }
+    if (settings->filter.from_ns > settings->filter.to_ns)
+        return error_set_usage(error, "--from is later than --to");
+    return check_operands(invocation, error);
+}
+
+bool arguments_parse(char **arguments, Invocation *invocation, GError **error)
+{
+    *invocation = (Invocation){.settings = options_defaults(),
+                               .operands = g_ptr_array_new_null_terminated(1, NULL, TRUE)};
+    Parser parser = {.next = arguments, .invocation = invocation};
+    bool is_valid = take_all(&parser, error) && check(&parser, error);
+    vec_clear(&parser.given);
+    return is_valid;
+}
+
+void invocation_clear(Invocation *invocation)
+{
+    g_clear_pointer(&invocation->operands, g_ptr_array_unref);
+}

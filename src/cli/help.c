@@ -1,0 +1,59 @@
+#include "cli/help.h"
+
+static void write_overview(FILE *out)
+{
+    fputs("Sonde shows where a native program's time and memory go.\n\n"
+          "Usage: sonde record [OPTIONS] [--] COMMAND…\n"
+          "       sonde VERB [OPTIONS] [SOURCE]\n\n"
+          "Verbs:\n",
+          out);
+    for (const Verb *verb = VERBS; verb->name; verb++)
+        fprintf(out, "  %-9s %s\n", verb->name, verb->purpose);
+    fputs("\nExamples:\n"
+          "  sonde record -- ./program\n"
+          "  sonde top\n"
+          "  sonde top --sample_index=alloc_space\n\n"
+          "`sonde VERB --help` lists the options of a verb.\n",
+          out);
+}
+
+static void write_option(const Option *option, FILE *out)
+{
+    g_autoptr(GString) usage = g_string_new(NULL);
+    if (option->alias && !option->alias[1])
+        g_string_append_printf(usage, "-%s, ", option->alias);
+    g_string_append_printf(usage, "--%s", option->name);
+    if (option->value_name)
+        g_string_append_printf(usage, " %s", option->value_name);
+    fprintf(out, "  %-21s %s\n", usage->str, option->help);
+}
+
+static void write_verb(const Verb *verb, FILE *out)
+{
+    static const char *const OPERANDS[] = {
+        [OPERANDS_NONE] = "",
+        [OPERANDS_COMMAND] = " [--] COMMAND…",
+        [OPERANDS_SOURCE] = " [SOURCE]",
+        [OPERANDS_PATTERN_SOURCE] = " [REGEX] [SOURCE]",
+    };
+    fprintf(out, "Usage: sonde %s [OPTIONS]%s\n\n%c%s.\n%s\n", verb->name, OPERANDS[verb->operands],
+            g_ascii_toupper(verb->purpose[0]), verb->purpose + 1, verb->details);
+    if (verb->operands == OPERANDS_SOURCE || verb->operands == OPERANDS_PATTERN_SOURCE)
+        fputs("SOURCE is a trace, or - for standard input (default " DEFAULT_TRACE_PATH ").\n",
+              out);
+
+    fputs("\nOptions:\n", out);
+    for (const Option *option = OPTIONS; option->name; option++) {
+        if (option->group & verb->options)
+            write_option(option, out);
+    }
+    fprintf(out, "\nExamples:\n%s", verb->examples);
+}
+
+void help_write(const Verb *verb, FILE *out)
+{
+    if (verb)
+        write_verb(verb, out);
+    else
+        write_overview(out);
+}

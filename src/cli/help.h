@@ -1,0 +1,7 @@
+/* --help, from the tables of verbs and options. */
+#pragma once
+
+#include "cli/verbs.h"
+
+/* For one verb, or with NULL for all. */
+void help_write(const Verb *verb, FILE *out);

@@ -1,0 +1,50 @@
+#include "base/error.h"
+#include "cli/arguments.h"
+#include "cli/help.h"
+#include "cli/streams.h"
+
+/* The last two are a shell's. */
+static int exit_status(const GError *error)
+{
+    switch (error->domain == SONDE_ERROR ? error->code : SONDE_ERROR_FAILED) {
+    case SONDE_ERROR_USAGE:
+        return 2;
+    case SONDE_ERROR_NOT_EXECUTABLE:
+        return 126;
+    case SONDE_ERROR_NOT_FOUND:
+        return 127;
+    default:
+        return 1;
+    }
+}
+
+static bool run(const Invocation *invocation, int *status, GError **error)
+{
+    if (invocation->settings.help)
+        help_write(invocation->verb, stdout);
+    else if (invocation->settings.version)
+        puts("sonde " SONDE_VERSION);
+    else
+        return invocation->verb->run(invocation, status, error);
+    return streams_close_output(stdout, NULL, error);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        help_write(NULL, stderr);
+        return 2;
+    }
+
+    g_auto(Invocation) invocation = {0};
+    g_autoptr(GError) error = NULL;
+    int status = 0;
+    if (arguments_parse(argv + 1, &invocation, &error) && run(&invocation, &status, &error))
+        return status;
+
+    streams_tell(error->message);
+    if (g_error_matches(error, SONDE_ERROR, SONDE_ERROR_USAGE))
+        fprintf(stderr, "See `sonde %s%s--help`.\n", invocation.verb ? invocation.verb->name : "",
+                invocation.verb ? " " : "");
+    return exit_status(error);
+}

@@ -1,0 +1,69 @@
+/* The one table of options, and what they set. */
+#pragma once
+
+#include "model/measure.h"
+#include "model/selection.h"
+#include "report/report.h"
+
+/* A verb takes the options of some groups. */
+typedef enum {
+    OPTIONS_EVERYWHERE = 1 << 0,
+    OPTIONS_OUTPUT = 1 << 1,
+    OPTIONS_RECORD = 1 << 2,
+    OPTIONS_JSON = 1 << 3,
+    OPTIONS_FILTER = 1 << 4,
+    OPTIONS_MEASURE = 1 << 5,
+    OPTIONS_ROWS = 1 << 6,
+    OPTIONS_ORDER = 1 << 7,
+    OPTIONS_LOG = 1 << 8,
+} OptionGroup;
+
+/* Its text is borrowed from the arguments. */
+typedef struct {
+    bool help;
+    bool version;
+    const char *output;
+
+    int64_t frequency_hz;
+    HeapMode heap_mode;
+    int64_t heap_interval_bytes;
+    int64_t segment_bytes;
+    bool quiet;
+
+    Measure measure;
+    Filter filter;
+    ReportOptions report;
+} Settings;
+
+typedef enum {
+    OPTION_FLAG,
+    OPTION_TEXT,
+    OPTION_NUMBER,
+    OPTION_SIZE,
+    OPTION_TIME,
+    OPTION_MEASURE,
+    OPTION_HEAP_MODE,
+} OptionType;
+
+typedef struct {
+    const char *name;
+    const char *alias; /* may be NULL */
+    OptionGroup group;
+    OptionType type;
+    size_t offset; /* in Settings */
+    const char *value_name;
+    const char *help;
+    int64_t least; /* for numbers, sizes and times */
+    int64_t most;
+} Option;
+
+/* Ends in one without a name. */
+extern const Option OPTIONS[];
+
+Settings options_defaults(void);
+
+/* Takes `-` and `_` for the same. NULL if there is none. */
+const Option *options_find(const char *name);
+
+/* A flag's value may be NULL. */
+bool options_set(Settings *settings, const Option *option, const char *value, GError **error);

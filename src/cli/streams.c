@@ -1,0 +1,67 @@
+#include "cli/streams.h"
+
+#include "base/error.h"
+#include "cli/verbs.h"
+#include "report/print.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_standard(const char *path)
+{
+    return !path || g_str_equal(path, "-");
+}
+
+void streams_tell(const char *message)
+{
+    print_line(stderr, "sonde: %s", message);
+}
+
+Recording *streams_read(const char *path, GError **error)
+{
+    int fd = is_standard(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        if (errno == ENOENT && g_str_equal(path, DEFAULT_TRACE_PATH))
+            error_set(error, "there is no %s here; `sonde record -- COMMAND` makes one", path);
+        else
+            error_set_errno(error, "cannot open %s", path);
+        return NULL;
+    }
+
+    Recording *recording = recording_read(fd, error);
+    if (!recording)
+        g_prefix_error(error, "%s: ", is_standard(path) ? "standard input" : path);
+    if (!is_standard(path))
+        close(fd);
+    return recording;
+}
+
+static bool is_same_file(const char *output, const char *source)
+{
+    struct stat a, b;
+    return (is_standard(output) ? fstat(STDOUT_FILENO, &a) : stat(output, &a)) == 0 &&
+           (is_standard(source) ? fstat(STDIN_FILENO, &b) : stat(source, &b)) == 0 &&
+           S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+FILE *streams_open_output(const char *path, const char *source, GError **error)
+{
+    if (source && is_same_file(path, source)) {
+        error_set(error, "the output would overwrite the trace that it is made from");
+        return NULL;
+    }
+    FILE *out = is_standard(path) ? stdout : fopen(path, "we");
+    if (!out)
+        error_set_errno(error, "cannot write %s", path);
+    return out;
+}
+
+bool streams_close_output(FILE *out, const char *path, GError **error)
+{
+    bool has_failed = ferror(out);
+    has_failed |= (out == stdout ? fflush(out) : fclose(out)) != 0;
+    return !has_failed ||
+           error_set_errno(error, "cannot write %s", is_standard(path) ? "the output" : path);
+}

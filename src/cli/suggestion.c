@@ -1,0 +1,36 @@
+#include "cli/suggestion.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/verbs.h"
+
+#include <inttypes.h>
+
+static void append_time(GString *words, const char *option, int64_t time_ns)
+{
+    bool is_round = time_ns % NS_PER_MS == 0;
+    g_string_append_printf(words, " %s=%" PRId64 "%s", option,
+                           is_round ? time_ns / NS_PER_MS : time_ns, is_round ? "ms" : "ns");
+}
+
+static void append_quoted(GString *words, const char *prefix, const char *text)
+{
+    g_autofree char *quoted = text_join_command((char *const[]){(char *)text, NULL});
+    g_string_append_printf(words, " %s%s", prefix, quoted);
+}
+
+char *suggestion_arguments(const Filter *filter, const char *source)
+{
+    GString *words = g_string_new(NULL);
+    if (filter->from_ns)
+        append_time(words, "--from", filter->from_ns);
+    if (filter->to_ns != TIME_NEVER)
+        append_time(words, "--to", filter->to_ns);
+    if (filter->pid)
+        g_string_append_printf(words, " --pid=%" PRId64, filter->pid);
+    if (filter->thread)
+        append_quoted(words, "--thread=", filter->thread);
+    if (!g_str_equal(source, DEFAULT_TRACE_PATH))
+        append_quoted(words, source[0] == '-' && source[1] ? "./" : "", source);
+    return g_string_free(words, FALSE);
+}

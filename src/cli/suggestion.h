@@ -1,0 +1,8 @@
+/* The commands that one report suggests for seeing more. */
+#pragma once
+
+#include "model/selection.h"
+
+/* What must follow a verb for it to look at the same data: nothing, or words that each have a space
+ * before them, quoted for a shell. */
+char *suggestion_arguments(const Filter *filter, const char *source);

@@ -1,0 +1,128 @@
+#include "cli/verbs.h"
+
+#include "formats/folded.h"
+#include "formats/pprof.h"
+
+enum {
+    OF_EXPORTS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_MEASURE,
+    OF_REPORTS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_JSON,
+};
+
+const Verb VERBS[] = {
+    {
+        .name = "record",
+        .purpose = "run a program and record its CPU time and heap",
+        .details = "Follows every thread, fork and exec into one trace, by default "
+                   "recording.sonde,\nand returns the program's exit status. An earlier trace is "
+                   "kept as FILE.old.",
+        .examples = "  sonde record -- sqlite3 test.db .dump\n"
+                    "  sonde record --heap=exact -o server.sonde ./server\n",
+        .operands = OPERANDS_COMMAND,
+        .options = OPTIONS_OUTPUT | OPTIONS_RECORD,
+        .run = run_record,
+    },
+    {
+        .name = "summary",
+        .purpose = "say on one screen where the time and memory went",
+        .details = "Each part names the command that shows more.",
+        .examples = "  sonde summary\n"
+                    "  sonde summary --from 10s server.sonde\n",
+        .operands = OPERANDS_SOURCE,
+        .options = OF_REPORTS,
+        .run = run_report,
+        .on_selection = report_summary,
+    },
+    {
+        .name = "info",
+        .purpose = "list a recording's processes, threads, events and losses",
+        .details = "It works on a trace that is still being written, or was cut short.",
+        .examples = "  sonde info\n"
+                    "  sonde info --json server.sonde\n",
+        .operands = OPERANDS_SOURCE,
+        .options = OF_REPORTS | OPTIONS_ROWS,
+        .run = run_report,
+        .on_selection = report_info,
+    },
+    {
+        .name = "top",
+        .purpose = "rank functions by time or memory",
+        .details = "`flat` is a function's own cost, and `cum` includes what it calls.\n"
+                   "± gives the standard error of a sampled heap figure.",
+        .examples = "  sonde top --cum\n"
+                    "  sonde top --sample_index=inuse_space --to 30s\n"
+                    "  sonde top --thread '^worker' --json server.sonde\n",
+        .operands = OPERANDS_SOURCE,
+        .options = OF_REPORTS | OPTIONS_MEASURE | OPTIONS_ROWS | OPTIONS_ORDER,
+        .run = run_report,
+        .on_profile = report_top,
+    },
+    {
+        .name = "leaks",
+        .purpose = "find the allocation sites that keep growing",
+        .details = "Tells leaks from start-up allocations, caches and churn by when their live "
+                   "blocks\nwere allocated, so the program need not exit.",
+        .examples = "  sonde leaks\n"
+                    "  sonde leaks --from 1m --pid 4242 server.sonde\n",
+        .operands = OPERANDS_SOURCE,
+        .options = OF_REPORTS | OPTIONS_ROWS,
+        .run = run_report,
+        .on_selection = report_leaks,
+        .needs = SUBJECT_HEAP,
+    },
+    {
+        .name = "allocs",
+        .purpose = "show sizes and lifetimes by site, and the allocation log",
+        .details = "REGEX keeps the blocks that have a matching function in their stack. An only\n"
+                   "operand is the SOURCE if it exists or ends in .sonde.",
+        .examples = "  sonde allocs\n"
+                    "  sonde allocs '^parse_' --limit 100 server.sonde\n"
+                    "  sonde allocs --json -o log.json\n",
+        .operands = OPERANDS_PATTERN_SOURCE,
+        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LOG,
+        .run = run_report,
+        .on_selection = report_allocs,
+        .needs = SUBJECT_HEAP,
+    },
+    {
+        .name = "folded",
+        .purpose = "export stacks for flame graph tools",
+        .details = "Each line is `root;…;leaf VALUE`, in nanoseconds, bytes or a count.",
+        .examples = "  sonde folded | flamegraph.pl > cpu.svg\n"
+                    "  sonde folded --sample_index=alloc_space -o allocated.txt\n",
+        .operands = OPERANDS_SOURCE,
+        .options = OF_EXPORTS,
+        .run = run_report,
+        .export = folded_write,
+    },
+    {
+        .name = "proto",
+        .purpose = "export a gzipped profile.proto, for pprof",
+        .details = "It holds the measure's whole family, and needs no binaries to be read.",
+        .examples = "  sonde proto -o cpu.pb.gz && go tool pprof -http=: cpu.pb.gz\n"
+                    "  sonde proto --sample_index=inuse_space -o heap.pb.gz\n",
+        .operands = OPERANDS_SOURCE,
+        .options = OF_EXPORTS,
+        .run = run_report,
+        .export = pprof_write,
+        .is_binary = true,
+    },
+    {
+        .name = "doctor",
+        .purpose = "say what you can record on this machine",
+        .details = "For what you cannot, it gives the change that would allow it.",
+        .examples = "  sonde doctor\n",
+        .operands = OPERANDS_NONE,
+        .options = OPTIONS_OUTPUT | OPTIONS_JSON,
+        .run = run_doctor,
+    },
+    {0},
+};
+
+const Verb *verbs_find(const char *name)
+{
+    for (const Verb *verb = VERBS; verb->name; verb++) {
+        if (g_str_equal(name, verb->name))
+            return verb;
+    }
+    return NULL;
+}

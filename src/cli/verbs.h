@@ -1,0 +1,51 @@
+/* The table of verbs. */
+#pragma once
+
+#include "cli/options.h"
+
+#define DEFAULT_TRACE_PATH "recording.sonde"
+
+typedef enum {
+    OPERANDS_NONE,
+    OPERANDS_COMMAND,
+    OPERANDS_SOURCE,
+    OPERANDS_PATTERN_SOURCE,
+} Operands;
+
+typedef struct Verb Verb;
+
+/* A parsed command line. */
+typedef struct {
+    const Verb *verb; /* NULL only with --help or --version */
+    Settings settings;
+    GPtrArray *operands; /* borrows its text, and ends in NULL */
+} Invocation;
+
+struct Verb {
+    const char *name;
+    const char *purpose;
+    const char *details; /* a paragraph for --help */
+    const char *examples;
+    Operands operands;
+    unsigned options; /* OptionGroup bits */
+
+    /* *status starts as 0, and is the exit status if this succeeds. */
+    bool (*run)(const Invocation *invocation, int *status, GError **error);
+
+    /* For run_report(), which calls the one that is set. */
+    void (*on_selection)(const Selection *selection, const ReportOptions *options, FILE *out);
+    void (*on_profile)(const Profile *profile, const ReportOptions *options, FILE *out);
+    void (*export)(const Profile *profile, FILE *out);
+    Subject needs;
+    bool is_binary;
+};
+
+/* Ends in one without a name. */
+extern const Verb VERBS[];
+
+/* NULL if there is none. */
+const Verb *verbs_find(const char *name);
+
+bool run_record(const Invocation *invocation, int *status, GError **error);
+bool run_report(const Invocation *invocation, int *status, GError **error);
+bool run_doctor(const Invocation *invocation, int *status, GError **error);

@@ -1,0 +1,301 @@
+/* What a recording holds, and how it was made. */
+#include "report/report.h"
+
+#include "model/blocks.h"
+#include "model/label_shares.h"
+#include "report/ending.h"
+
+enum {
+    SCREENFUL = 20
+};
+
+typedef struct {
+    const char *key;
+    const char *text;
+} Spelling;
+
+static const Spelling CPU_SOURCES[] = {
+    [CPU_SOURCE_NONE] = {"none", "not recorded"},
+    [CPU_SOURCE_CYCLES] = {"cycles", "the cycle counter"},
+    [CPU_SOURCE_CLOCK] = {"clock", "the kernel's CPU clock"},
+    [CPU_SOURCE_USER_CLOCK] = {"user_clock", "the kernel's CPU clock, in user code only"},
+    [CPU_SOURCE_TIMERS] = {"timers", "CPU-time timers"},
+};
+
+static const char *const HEAP_MODES[] = {
+    [HEAP_MODE_OFF] = "off", [HEAP_MODE_SAMPLED] = "sampled", [HEAP_MODE_EXACT] = "exact"};
+
+static const char *const LOSS_KEYS[LOSS_KIND_COUNT] = {
+    [LOSS_CPU_SAMPLES] = "cpu_samples",
+    [LOSS_TASK_EVENTS] = "task_events",
+    [LOSS_ALLOCATIONS] = "allocations",
+    [LOSS_FREES] = "frees",
+};
+
+typedef struct {
+    const Thread *thread;
+    const Process *process;
+    Estimate cpu_ns;
+} ThreadRow;
+
+typedef struct {
+    const Recording *recording;
+    int64_t duration_ns;
+    Spelling cpu_source;
+    bool has_cpu;
+    const char *heap_mode;
+    VEC(const Process *) processes;
+    VEC(ThreadRow) threads;
+    Estimate cpu_ns;
+    int64_t sample_count;
+    int64_t allocation_count;
+    int64_t free_count;
+    int64_t stack_count;
+    int64_t frame_count;
+    Notes notes;
+} Info;
+
+static void count_cpu(Info *info, const Selection *selection)
+{
+    const Recording *recording = selection->recording;
+    g_autofree Estimate *by_thread = g_new0(Estimate, recording->threads.count + 1);
+    g_auto(LabelShares) shares = label_shares_new(&recording->stacks);
+
+    CpuSamples samples =
+        recording_cpu_samples(selection->recording, selection->from_ns, selection->to_ns);
+    vec_each (sample, &samples) {
+        Origin origin = recording_origin(recording, sample->origin);
+        if (!selection_has_thread(selection, origin.thread))
+            continue;
+        info->sample_count += sample->count;
+        estimate_add(&info->cpu_ns, (Estimate){.value = sample->cpu_ns});
+        estimate_add(&by_thread[origin.thread], (Estimate){.value = sample->cpu_ns});
+        label_shares_add(&shares, origin.stack, sample->cpu_ns);
+    }
+    label_shares_note(&shares, "cpu", &info->notes);
+
+    for (uint32_t i = 0; i < recording->threads.count; i++) {
+        const Thread *thread = &recording->threads.items[i];
+        if (thread->is_declared && selection_has_thread(selection, i))
+            vec_push(
+                &info->threads,
+                (ThreadRow){thread, &recording->processes.items[thread->process], by_thread[i]});
+    }
+}
+
+static void count_heap(Info *info, const Selection *selection)
+{
+    vec_each (item, &selection->recording->heaps) {
+        const Heap *heap = *item;
+        if (!selection->has_process[heap->process])
+            continue;
+        BlockRange range = blocks_range(selection, heap);
+        for (size_t i = range.first; i < range.end; i++)
+            info->allocation_count +=
+                selection_has_origin(selection, heap->blocks.items[i].allocated_by);
+        vec_each (block, &heap->blocks)
+            info->free_count += block->free_ns != TIME_NEVER &&
+                                selection_has_event(selection, block->free_ns, block->freed_by);
+        vec_each (freed, &heap->inherited_frees)
+            info->free_count += selection_has_event(selection, freed->time_ns, freed->origin);
+    }
+}
+
+static Info gather(const Selection *selection)
+{
+    const Recording *recording = selection->recording;
+    const TraceSettings *settings = &recording->settings;
+    const StackTable *table = &recording->stacks;
+    Info info = {
+        .recording = recording,
+        .duration_ns = selection_end_ns(selection) - selection_start_ns(selection),
+        .cpu_source = settings->cpu_source < G_N_ELEMENTS(CPU_SOURCES)
+                          ? CPU_SOURCES[settings->cpu_source]
+                          : (Spelling){"unknown", "an unknown source"},
+        .has_cpu = settings->cpu_source != CPU_SOURCE_NONE,
+        .heap_mode = settings->heap_mode < G_N_ELEMENTS(HEAP_MODES)
+                         ? HEAP_MODES[settings->heap_mode]
+                         : "unknown",
+        .stack_count = (int64_t)(table->stacks.count - table->own_frame_count),
+        .frame_count = (int64_t)(table->frames.count - table->own_frame_count),
+    };
+    for (size_t i = 0; i < recording->processes.count; i++) {
+        if (selection->has_process[i])
+            vec_push(&info.processes, &recording->processes.items[i]);
+    }
+    notes_add_recording(&info.notes, selection, SUBJECT_ALL);
+    count_cpu(&info, selection);
+    count_heap(&info, selection);
+    return info;
+}
+
+static int64_t accounted_ns(const Recording *recording)
+{
+    return (int64_t)(recording->end.user_ns + recording->end.system_ns);
+}
+
+static void put_tasks(const Info *info, json_t *root)
+{
+    json_t *processes = json_put_array(root, "processes");
+    vec_each (item, &info->processes) {
+        const Process *process = *item;
+        json_t *row = json_push_object(processes);
+        json_put_integer(row, "pid", process->pid);
+        json_put_integer(row, "parent_pid", process->parent_pid);
+        json_put_text(row, "command", process->command);
+        json_put_integer(row, "start_ns", process->start_ns);
+        json_put(row, "end_ns", json_integer_if(process->end_ns != TIME_NEVER, process->end_ns));
+        json_put(row, "heap_seen", json_boolean(recording_sees_heap(process)));
+        json_put(row, "ending", ending_json(process));
+    }
+
+    json_t *threads = json_put_array(root, "threads");
+    vec_each (thread, &info->threads) {
+        json_t *row = json_push_object(threads);
+        json_put_integer(row, "pid", thread->process->pid);
+        json_put_integer(row, "tid", thread->thread->tid);
+        json_put_text(row, "name", thread->thread->name);
+        json_put(row, "cpu_ns", json_integer_if(info->has_cpu, thread->cpu_ns.value));
+    }
+}
+
+static void write_json(const Info *info, FILE *out)
+{
+    const Recording *recording = info->recording;
+    json_t *root = json_object();
+    json_put_text(root, "command", recording->settings.command);
+    json_put(root, "complete", json_boolean(recording_is_complete(recording)));
+    json_put_integer(root, "duration_ns", info->duration_ns);
+    json_put(root, "format_version",
+             json_integer_if(recording->extent.major, recording->extent.major));
+    json_put_integer(root, "segments", recording->segment_count);
+    json_put_integer(root, "watermark_ns", recording->watermark_ns);
+
+    json_t *cpu = json_put_object(root, "cpu");
+    json_put_text(cpu, "source", info->cpu_source.key);
+    json_put_integer(cpu, "frequency_hz", recording->settings.frequency_hz);
+    json_put(cpu, "total_ns", json_integer_if(info->has_cpu, info->cpu_ns.value));
+    json_put(cpu, "kernel_accounted_ns",
+             json_integer_if(accounted_ns(recording) > 0, accounted_ns(recording)));
+
+    json_t *heap = json_put_object(root, "heap");
+    json_put_text(heap, "mode", info->heap_mode);
+    json_put_integer(heap, "interval_bytes", (int64_t)recording->settings.heap_interval_bytes);
+
+    json_put(root, "ending", ending_json(recording_command(recording)));
+    put_tasks(info, root);
+
+    json_t *events = json_put_object(root, "events");
+    json_put_integer(events, "cpu_samples", info->sample_count);
+    json_put_integer(events, "allocations", info->allocation_count);
+    json_put_integer(events, "frees", info->free_count);
+    json_put_integer(root, "stacks", info->stack_count);
+    json_put_integer(root, "frames", info->frame_count);
+
+    json_t *losses = json_put_object(root, "losses");
+    for (LossKind kind = 0; kind < LOSS_KIND_COUNT; kind++)
+        json_put_integer(losses, LOSS_KEYS[kind], recording->losses[kind]);
+    json_put(root, "warnings", json_notes(&info->notes));
+    json_write(root, out);
+}
+
+static void print_settings(const Info *info, FILE *out)
+{
+    const Recording *recording = info->recording;
+    const TraceSettings *settings = &recording->settings;
+    if (info->has_cpu)
+        print_line(out, "CPU       %s in %s at %u Hz, from %s", units_time(info->cpu_ns.value).text,
+                   print_plural(info->sample_count, "sample").text, settings->frequency_hz,
+                   info->cpu_source.text);
+    else
+        print_line(out, "CPU       not recorded");
+    if (accounted_ns(recording))
+        print_line(out, "          the kernel accounted %s user and %s system time in all",
+                   units_time((int64_t)recording->end.user_ns).text,
+                   units_time((int64_t)recording->end.system_ns).text);
+
+    if (!recording->heaps.count) {
+        print_line(out, "Heap      not %s", settings->heap_mode ? "seen" : "recorded");
+        return;
+    }
+    bool is_sampled = settings->heap_mode == HEAP_MODE_SAMPLED;
+    print_line(out, "Heap      %s%s%s: %s, %s", info->heap_mode, is_sampled ? " every " : "",
+               is_sampled ? units_size((int64_t)settings->heap_interval_bytes).text : "",
+               print_plural(info->allocation_count, "allocation").text,
+               print_plural(info->free_count, "free").text);
+}
+
+static void print_hidden(size_t shown, size_t count, FILE *out)
+{
+    if (shown < count)
+        print_line(out, "  (%zu more; --nodecount=0 shows all)", count - shown);
+}
+
+static void print_processes(const Info *info, size_t shown, FILE *out)
+{
+    fprintf(out, "\n%s\n", print_plural((int64_t)info->processes.count, "process").text);
+    print_line(out, "%9s %8s %9s %9s  %-8s  %-24s %s", "pid", "parent", "start", "end", "heap",
+               "ending", "command");
+    for (size_t i = 0; i < shown; i++) {
+        const Process *process = info->processes.items[i];
+        print_line(out, "%9u %8u %9s %9s  %-8s  %-24s %s", process->pid, process->parent_pid,
+                   units_time(process->start_ns).text,
+                   process->end_ns == TIME_NEVER ? "-" : units_time(process->end_ns).text,
+                   recording_sees_heap(process) ? "seen" : "not seen", ending_text(process).text,
+                   process->command);
+    }
+    print_hidden(shown, info->processes.count, out);
+}
+
+static int compare_busiest(const void *left, const void *right)
+{
+    const ThreadRow *a = left, *b = right;
+    return a->cpu_ns.value != b->cpu_ns.value ? COMPARE(b->cpu_ns.value, a->cpu_ns.value)
+                                              : COMPARE(a->thread, b->thread);
+}
+
+static void print_threads(Info *info, size_t shown, FILE *out)
+{
+    vec_sort(&info->threads, compare_busiest);
+    fprintf(out, "\n%s\n", print_plural((int64_t)info->threads.count, "thread").text);
+    print_line(out, "%9s %8s %9s  %s", "pid", "tid", "cpu", "name");
+    for (size_t i = 0; i < shown; i++) {
+        const ThreadRow *row = &info->threads.items[i];
+        print_line(out, "%9u %8u %9s  %s", row->process->pid, row->thread->tid,
+                   info->has_cpu ? units_time(row->cpu_ns.value).text : "-", row->thread->name);
+    }
+    print_hidden(shown, info->threads.count, out);
+}
+
+static void write_text(Info *info, const ReportOptions *options, FILE *out)
+{
+    const Recording *recording = info->recording;
+    print_line(out, "Command   %s", recording->settings.command);
+    print_line(out, "Duration  %s", units_time(info->duration_ns).text);
+    print_line(out, "Ending    the program %s", ending_text(recording_command(recording)).text);
+    print_line(out, "Trace     %s, format %u.%u, %s in %s, %s of %s",
+               recording_is_complete(recording) ? "complete" : "incomplete",
+               recording->extent.major, recording->extent.minor,
+               units_size((int64_t)recording->extent.whole_bytes).text,
+               print_plural(recording->segment_count, "segment").text,
+               print_plural(info->stack_count, "stack").text,
+               print_plural(info->frame_count, "frame").text);
+    print_settings(info, out);
+
+    int64_t count = options->row_count;
+    print_processes(info, report_limit(options, count, SCREENFUL, info->processes.count), out);
+    print_threads(info, report_limit(options, count, SCREENFUL, info->threads.count), out);
+    print_notes(out, &info->notes);
+}
+
+void report_info(const Selection *selection, const ReportOptions *options, FILE *out)
+{
+    Info info = gather(selection);
+    if (options->json)
+        write_json(&info, out);
+    else
+        write_text(&info, options, out);
+    vec_clear(&info.processes);
+    vec_clear(&info.threads);
+    notes_clear(&info.notes);
+}

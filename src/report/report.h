@@ -1,0 +1,38 @@
+/* The reports. Each computes its figures once, and writes them as text or as JSON. Write errors are
+ * left for the owner of the stream. */
+#pragma once
+
+#include "model/profile.h"
+#include "model/selection.h"
+
+#include <stdio.h>
+
+#define REPORT_DEFAULT_COUNT INT64_C(-1) /* a screenful of text, or everything in JSON */
+
+typedef struct {
+    bool json;
+    bool by_cum;
+    int64_t row_count; /* functions or sites; 0 for all */
+    int64_t log_count; /* allocations; 0 for all */
+    int64_t short_lived_ns;
+    const GRegex *pattern; /* keeps the blocks with such a function in their stack; may be NULL */
+    const char *arguments; /* what makes a suggested command look at the same data */
+} ReportOptions;
+
+/* How many of `available` rows to show, given one of the counts above. */
+static inline size_t report_limit(const ReportOptions *options, int64_t count, int64_t screenful,
+                                  size_t available)
+{
+    if (count == REPORT_DEFAULT_COUNT)
+        count = options->json ? 0 : screenful;
+    return count ? MIN((size_t)count, available) : available;
+}
+
+void report_top(const Profile *profile, const ReportOptions *options, FILE *out);
+
+void report_info(const Selection *selection, const ReportOptions *options, FILE *out);
+void report_summary(const Selection *selection, const ReportOptions *options, FILE *out);
+
+/* These need a selection whose heap was measured. */
+void report_allocs(const Selection *selection, const ReportOptions *options, FILE *out);
+void report_leaks(const Selection *selection, const ReportOptions *options, FILE *out);
