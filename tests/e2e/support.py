@@ -196,7 +196,7 @@ class Trace:
 
     def await_value(self, measure, function, value):
         """Waits until a trace that is still being written shows this much in a function."""
-        wait_until(lambda: self.attempt("info").status == 0)
+        wait_until(lambda: self.attempt("folded", f"--sample_index={measure}").status == 0)
         wait_until(lambda: self.profile(measure).flat(function) == value)
 
     def allocations(self, pattern):

@@ -23,5 +23,16 @@ def test_log_has_both_ends_of_a_blocks_life(sonde, stage, heap):
 
 def test_sites_tell_short_lives_from_long_ones(sonde, stage):
     trace = sonde.record([stage.build("heap.c"), "estimates", 1], "--heap=exact")
-    print(trace.json("allocs", "^(medium|retained)$")["sites"])
-    assert 0
+    brief, lasting = trace.json("allocs", "^(medium|retained)$")["sites"]
+    for site, name, count, size in (
+        (brief, "medium", 40, 100000),
+        (lasting, "retained", 200, 5000),
+    ):
+        assert (site["function"], site["count"], site["bytes"]) == (name, count, count * size)
+        (bucket,) = site["size_histogram"]
+        assert bucket["from_bytes"] <= size < bucket["below_bytes"] and bucket["count"] == count
+
+    # A block that is freed at once lives long only if its thread is preempted meanwhile.
+    assert brief["short_lived_share"] > 0.8 and brief["unfreed_count"] == 0
+    assert sum(bucket["count"] for bucket in brief["lifetime_histogram"]) == 40
+    assert lasting["short_lived_share"] == 0 and lasting["unfreed_count"] == 200

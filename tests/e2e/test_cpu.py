@@ -67,10 +67,16 @@ def test_system_time_appears_in_its_thread_and_its_time(sonde, program):
 
 
 @every_mode
-@pytest.mark.parametrize("scenario", ["brief_threads", "naps"])
+@pytest.mark.parametrize("scenario", ["brief_threads", "naps", "blocked_signals"])
 def test_total_is_the_time_really_used(sonde, program, scenario):
     trace = sonde.record([program, scenario])
     assert trace.profile("cpu").total == close_to(trace.run.facts["total"])
+
+
+@every_mode
+def test_thread_that_outlives_the_main_thread(sonde, program):
+    trace = sonde.record([program, "main_thread_exits"])
+    assert trace.profile("cpu").cum("finish_alone", "steady") == close_to(trace.run.facts["total"])
 
 
 @every_mode

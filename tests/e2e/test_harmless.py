@@ -79,7 +79,7 @@ def test_hundred_libraries_with_tls_load_while_a_thread_allocates(sonde, stage, 
 @pytest.mark.parametrize("recorded", [False, True], ids=["alone", "in_a_recording"])
 def test_agent_is_loaded_late(sonde, stage, plugins, recorded):
     command = ["env", "-u", "LD_PRELOAD", stage.build("host.c"), "late", *plugins, stage.agent]
-    (sonde.record if recorded else sonde.run)(command)
+    sonde.run(sonde.recorder(command) if recorded else command)
 
 
 @both_samplers
@@ -97,9 +97,8 @@ def test_plugin_finds_its_siblings_through_origin(sonde, stage, heap):
 def test_program_built_with_address_sanitizer_runs(sonde, stage, heap):
     trace = sonde.record([stage.build("chain.c", "-fsanitize=address")], heap)
     assert trace.profile("cpu").cum("outer") > 90e6
-    seen = (
-        trace.profile("alloc_space").cum("inner")
-        if trace.info()["processes"][0]["heap_seen"]
-        else None
-    )
-    assert seen == LARGE or any("heap not seen" in text for text in trace.info()["warnings"])
+    info = trace.info()
+    if info["processes"][0]["heap_seen"]:
+        assert trace.profile("alloc_space").cum("inner") == LARGE
+    else:
+        assert any("heap not seen" in warning for warning in info["warnings"])

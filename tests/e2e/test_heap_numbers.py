@@ -112,10 +112,11 @@ def test_measures_over_time_ranges(sonde, program, heap):
 def test_million_live_blocks_freed_by_other_threads(sonde, program, heap):
     trace = sonde.record([program, "million"], heap)
     losses = trace.info()["losses"]
-    seen = trace.profile("peak_objects").flat("retained")
+    seen = trace.profile("alloc_objects").flat("retained")
     # Sampling may drop allocations that the recorder is too slow for, but must count them.
     assert 10**6 - (0 if "exact" in heap else losses["allocations"]) <= seen <= 10**6
     assert seen > 500000
+    assert trace.profile("peak_objects").flat("retained") == pytest.approx(seen, abs=100)
     assert trace.profile("inuse_objects").flat("retained") == 0
 
 

@@ -26,7 +26,7 @@ def test_summary_goes_to_standard_error_unless_quiet(sonde, stage):
     run = sonde.run([sonde.path, "record", "--", *command])
     assert run.stdout == ""
     assert "inner" in run.stderr
-    assert sonde.trace.text("summary") in run.stderr
+    assert sonde.run([sonde.path, "summary"]).stdout in run.stderr
     assert "inner" not in sonde.record(command).run.stderr
 
 
@@ -42,11 +42,18 @@ def test_summary_goes_to_standard_error_unless_quiet(sonde, stage):
 )
 @both_samplers
 def test_program_inherits_what_it_would_have(sonde, probe):
-    before = ["prlimit", "--nofile=500:", "env", "--ignore-signal=HUP", "--block-signal=USR1"]
+    before = ["prlimit", "--nofile=500:", "env", "--ignore-signal=HUP,PIPE", "--block-signal=USR1"]
     command = ["bash", "-c", probe]
     assert (
         sonde.record(command, before=before).run.stdout == sonde.run(command, before=before).stdout
     )
+
+
+def test_status_survives_an_ignored_sigchld(sonde):
+    before = ["env", "--ignore-signal=CHLD"]
+    command = ["grep", "SigIgn", "/proc/self/status", "missing"]
+    plain = sonde.run(command, before=before, status=2)
+    assert sonde.record(command, before=before, status=2).run.stdout == plain.stdout
 
 
 def test_closed_output_stays_closed(sonde):

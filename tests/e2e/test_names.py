@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import LARGE, both_heaps, every_mode, modes, needs_root
+from support import LARGE, both_heaps, every_mode, modes
 
 CHAIN = ("main", "outer", "inlined", "inner")
 
@@ -103,7 +103,6 @@ def test_two_builds_run_from_one_path(sonde, stage, own_copy, impostor):
     assert_path(trace, ("main", "outer", "inlined", "wrong"))
 
 
-@needs_root
 @modes("root")
 def test_path_means_another_file_in_the_programs_mount_namespace(sonde, stage, impostor):
     shutil.copy(impostor, sonde.directory / "chain")
@@ -140,6 +139,12 @@ def test_cxx_names_are_demangled(sonde, stage):
     (stack,) = trace.profile("alloc_space").where(lambda stack: "reserve" in "".join(stack)).stacks
     callee = stack[stack.index("container") + 1]
     assert callee.startswith("shop::Basket") and "::fill" in callee
+
+
+def test_d_names_are_demangled(sonde, stage):
+    trace = sonde.record([stage.build("chain.c", "-g0", "-DINNER=_D4shop6Basket4fillMFZv")])
+    (stack,) = trace.profile("alloc_space").through("outer").stacks
+    assert stack[-1].startswith("shop.Basket.fill")
 
 
 def test_rust_names_are_demangled(sonde, stage):

@@ -1,7 +1,7 @@
 """Each process has its own heap, however it was started."""
 
 import pytest
-from support import LARGE, both_heaps, both_samplers, every_mode
+from support import LARGE, both_heaps, both_samplers, every_mode, modes
 
 SITES = ("first", "second", "third", "retained")
 
@@ -23,11 +23,22 @@ def test_child_inherits_live_blocks_and_then_goes_its_own_way(sonde, stage, heap
 
 @every_mode
 @both_heaps
-def test_exec_ends_the_blocks(sonde, stage, heap):
-    trace = sonde.record([stage.build("heap.c"), "exec"], heap)
+@pytest.mark.parametrize("scenario", ["exec", "exec_from_thread"])
+def test_exec_ends_the_blocks(sonde, stage, heap, scenario):
+    trace = sonde.record([stage.build("heap.c"), scenario], heap)
     assert in_large_blocks(trace.profile("alloc_space")) == [1, 2, 0, 0]
     assert in_large_blocks(trace.profile("inuse_space")) == [0, 2, 0, 0]
     assert len(trace.info()["processes"]) == 1
+
+
+@modes("root")
+@both_heaps
+def test_processes_in_their_own_pid_namespace(sonde, stage, heap):
+    command = ["unshare", "--pid", "--fork", stage.build("heap.c"), "inheritance"]
+    trace = sonde.record(command, heap)
+    _, parent, child = (process["pid"] for process in trace.info()["processes"])
+    assert in_large_blocks(trace.profile("inuse_space", "--pid", parent)) == [1, 2, 0, 4]
+    assert in_large_blocks(trace.profile("inuse_space", "--pid", child)) == [1, 0, 3, 0]
 
 
 def assert_each_child_has_its_heap(trace, count, inherited_bytes):

@@ -57,7 +57,7 @@ def test_deep_stack_is_whole_or_marked_at_its_root(sonde, stage):
 
 
 @every_mode
-@pytest.mark.parametrize("scenario, leaf", [("vdso", "clock_gettime"), ("plt", "labs")])
+@pytest.mark.parametrize("scenario, leaf", [("vdso", "clock_gettime"), ("plt", "labs@plt")])
 def test_vdso_and_plt_unwind_to_main(sonde, stage, scenario, leaf):
     cpu = record(sonde, stage, scenario).profile("cpu").without(*PSEUDO_FRAMES)
     assert cpu.cum("[cut]") == 0

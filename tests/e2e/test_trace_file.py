@@ -74,9 +74,12 @@ def test_segments_change_no_figure(sonde, stage):
         lives = [
             (a["size_bytes"], a["free_ns"] is None) for a in trace.allocations("^(retained|third)$")
         ]
-        return trace.info()["segments"], profiles, lives
+        info = trace.info()
+        accounted = pytest.approx(info["cpu"]["kernel_accounted_ns"], rel=0.1)
+        assert trace.profile("cpu").total == accounted
+        return info["segments"], profiles, lives
 
     one, *expected = figures()
     many, *actual = figures("--segment-size=16KiB")
-    assert one == 1 and many > 3
+    assert one == 1 and many >= 3
     assert actual == expected

@@ -28,7 +28,11 @@ def test_scribbling_on_shared_memory_does_not_hurt_the_recorder(sonde, stage, pu
     script = f"{puppet[0]}; {stage.build('heap.c')} phases"
     trace = sonde.record(["sh", "-c", script], heap, stdin=f"scribble {seed}\n_exit 0\n")
     assert trace.run.facts["scribble"] == 1
-    assert trace.info()["complete"]
+    info = trace.info()
+    assert info["complete"]
+    # With the header intact, the recorder may have read everything before it was overwritten.
+    if seed % 2:
+        assert any("overwrote" in warning for warning in info["warnings"])
     assert trace.profile("alloc_space").cum("phases") == 7 * LARGE
     for report in ("summary", "top", "leaks"):
         trace.text(report)

@@ -2,7 +2,7 @@
 #include "common.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
+#include <signal.h>
 
 FRAME static int64_t work(int ms)
 {
@@ -103,5 +103,25 @@ FRAME static void naps(void)
     report("total", clock_ns(CLOCK_PROCESS_CPUTIME_ID));
 }
 
+FRAME static void blocked_signals(void)
+{
+    sigset_t all;
+    CHECK(sigfillset(&all) == 0 && pthread_sigmask(SIG_BLOCK, &all, NULL) == 0);
+    steady();
+}
+
+static void *finish_alone(void *unused)
+{
+    steady();
+    return unused;
+}
+
+FRAME static void main_thread_exits(void)
+{
+    start_thread(finish_alone, NULL);
+    pthread_exit(NULL);
+}
+
 MAIN(SCENARIO(paths), SCENARIO(after_exec), SCENARIO(steady), SCENARIO(system_calls),
-     SCENARIO(brief_threads), SCENARIO(naps))
+     SCENARIO(brief_threads), SCENARIO(naps), SCENARIO(blocked_signals),
+     SCENARIO(main_thread_exits))

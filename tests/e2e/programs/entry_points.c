@@ -23,7 +23,8 @@ void free_aligned_sized(void *block, size_t alignment, size_t size);
     FRAME static void via_##name(void)                 \
     {                                                  \
         size_t size = bytes;                           \
-        void *block = keep(allocate);                  \
+        void *block;                                   \
+        block = keep(allocate);                        \
         CHECK((uintptr_t)block % (alignment) == 0);    \
         memset(block, 1, size);                        \
         release;                                       \
@@ -40,18 +41,7 @@ FRAME static void *jemalloc_block(void)
     return keep(mallocx(1000, 0));
 }
 
-NO_FRAME void *posix_aligned(size_t alignment, size_t size)
-{
-    void *block;
-    return posix_memalign(&block, alignment, size) == 0 ? block : NULL;
-}
-
-NO_FRAME void *resized_in_place(void *block, size_t size)
-{
-    return xallocx(block, size, 0, 0) >= size ? block : NULL;
-}
-
-/* What BoringSSL does: it takes a definition of sdallocx as leave to call it on any block. */
+/* Some libraries take a definition of sdallocx as leave to call it on any block. */
 NO_FRAME void free_by_probing(void *block, size_t size)
 {
     if (sdallocx)
@@ -66,7 +56,7 @@ VIA(realloc_of_null, 1003, 8, realloc(NULL, size), free(block))
 VIA(realloc, 1004, 8, realloc(small_block(), size), free(block))
 VIA(reallocarray, 1005, 8, reallocarray(small_block(), 5, size / 5), free(block))
 VIA(memalign, 1006, 128, memalign(128, size), free(block))
-VIA(posix_memalign, 1007, 256, posix_aligned(256, size), free(block))
+VIA(posix_memalign, 1007, 256, posix_memalign(&block, 256, size) == 0 ? block : NULL, free(block))
 VIA(aligned_alloc, 1024, 512, aligned_alloc(512, size), free(block))
 VIA(valloc, 1009, 4096, valloc(size), free(block))
 VIA(pvalloc, 8192, 4096, pvalloc(size), free(block))
@@ -76,7 +66,8 @@ VIA(free_aligned_sized, 1088, 64, aligned_alloc(64, size),
 VIA(weak_sdallocx, 1011, 8, malloc(size), free_by_probing(block, size))
 VIA(mallocx, 1012, 64, mallocx(size, 6), dallocx(block, 6))
 VIA(rallocx, 5013, 8, rallocx(jemalloc_block(), size, 0), sdallocx(block, size, 0))
-VIA(xallocx, 1014, 8, resized_in_place(jemalloc_block(), size), dallocx(block, 0))
+VIA(xallocx, 1014, 8, xallocx(block = jemalloc_block(), size, 0, 0) >= size ? block : NULL,
+    dallocx(block, 0))
 
 FRAME static void standard(void)
 {

@@ -188,10 +188,24 @@ static void after_exec(void)
     second(2 * LARGE);
 }
 
+static void *replace_program(void *unused)
+{
+    execl("/proc/self/exe", "heap", "after_exec", NULL);
+    return unused;
+}
+
+/* The thread takes over the id of the process. */
+static void exec_from_thread(void)
+{
+    first(LARGE);
+    join_thread(start_thread(replace_program, NULL));
+    _exit(1);
+}
+
 static void exec(void)
 {
     first(LARGE);
-    execl("/proc/self/exe", "heap", "after_exec", NULL);
+    replace_program(NULL);
     _exit(1);
 }
 
@@ -206,7 +220,7 @@ static void long_lives(void)
         *slot = (i % 3 ? first : second)(100 + (random >> 20));
         if (i % 2000 == 0) {
             retained(1000);
-            burn_ms(3);
+            burn_ms(10);
         }
         if (i == 100000)
             free(third(LARGE));
@@ -216,4 +230,4 @@ static void long_lives(void)
 
 MAIN(SCENARIO(estimates), SCENARIO(frugal_threads), SCENARIO(phases), SCENARIO(handover),
      SCENARIO(million), SCENARIO(reallocations), SCENARIO(reallocation_race), SCENARIO(inheritance),
-     SCENARIO(exec), SCENARIO(after_exec), SCENARIO(long_lives))
+     SCENARIO(exec), SCENARIO(exec_from_thread), SCENARIO(after_exec), SCENARIO(long_lives))
