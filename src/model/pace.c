@@ -7,7 +7,8 @@
 enum {
     MIN_BINS = 32,
     MAX_BINS = 1024,
-    EVENTS_PER_BIN = 32, /* so that a bin is not empty by chance, nor busy for one timer tick */
+    EVENTS_PER_BIN = 32, /* so that a bin is not empty by chance */
+    NEIGHBOURS = 8,      /* on each side, so that an idle server's timer tick is not work */
 };
 
 /* A process that ends sooner never got past starting up, and is judged as the start of a run. */
@@ -83,27 +84,39 @@ static Bins count_heap_events(const Pace *pace, size_t cpu_sample_count)
     return bins;
 }
 
-static bool is_busy(const Activity *bin, const Activity *mean)
+static Activity mean_of(const Bins *bins, size_t first, size_t end)
+{
+    Activity mean = {0};
+    for (size_t i = first; i < end; i++) {
+        mean.allocations += bins->items[i].allocations / (double)(end - first);
+        mean.cpu_ns += bins->items[i].cpu_ns / (double)(end - first);
+    }
+    return mean;
+}
+
+static bool is_active(Activity activity, Activity usual)
+{
+    return activity.allocations > IDLE_SHARE * usual.allocations ||
+           activity.cpu_ns > IDLE_SHARE * usual.cpu_ns;
+}
+
+static bool is_busy(const Bins *bins, const Activity *bin, Activity usual)
 {
     bool is_clearing_up = bin->frees >= 4 && bin->frees > 4 * bin->allocations;
-    return !is_clearing_up && (bin->allocations > IDLE_SHARE * mean->allocations ||
-                               bin->cpu_ns > IDLE_SHARE * mean->cpu_ns);
+    size_t i = (size_t)(bin - bins->items);
+    Activity around = mean_of(bins, i - MIN(i, NEIGHBOURS), MIN(i + NEIGHBOURS + 1, bins->count));
+    return !is_clearing_up && is_active(*bin, usual) && is_active(around, usual);
 }
 
 static void set_work_clock(Pace *pace, const Bins *bins)
 {
     double bin_count = (double)bins->count;
-    Activity mean = {0};
-    vec_each (bin, bins) {
-        mean.allocations += bin->allocations / bin_count;
-        mean.cpu_ns += bin->cpu_ns / bin_count;
-    }
-
+    Activity usual = mean_of(bins, 0, bins->count);
     Activity work = {0};
     double busy_count = 0;
     vec_push(&pace->edges, 0);
     vec_each (bin, bins) {
-        if (is_busy(bin, &mean)) {
+        if (is_busy(bins, bin, usual)) {
             busy_count++;
             work.allocations += bin->allocations;
             work.frees += bin->frees;

@@ -35,13 +35,13 @@ static const char *const C_FUNCTIONS[] = {
 
 /* Words that say how, and not what for. */
 static const char *const QUALIFIERS[] = {
-    "abort",   "aligned",  "align",   "and",   "array",   "base",    "block",  "bytes",  "check",
-    "checked", "clear",    "core",    "db",    "debug",   "default", "die",    "do",     "ex",
-    "fail",    "fast",     "finish",  "func",  "generic", "gi",      "heap",   "helper", "impl",
-    "inner",   "internal", "large",   "libc",  "locked",  "mem",     "memory", "must",   "n",
-    "nn",      "no",       "nofail",  "null",  "oom",     "or",      "raw",    "safe",   "secure",
-    "size",    "sized",    "slow",    "small", "sys",     "system",  "tcache", "try",    "usable",
-    "with",    "wrap",     "wrapper", "x",     "zero",    "zeroed",  NULL,
+    "abort",   "aligned",  "align",  "and",    "array",   "base",    "block",  "bytes",  "check",
+    "checked", "clear",    "core",   "db",     "debug",   "default", "die",    "do",     "ex",
+    "fail",    "fast",     "finish", "func",   "generic", "gi",      "heap",   "helper", "impl",
+    "inner",   "internal", "large",  "libc",   "locked",  "mem",     "memory", "must",   "nn",
+    "no",      "nofail",   "null",   "oom",    "or",      "raw",     "safe",   "secure", "size",
+    "sized",   "slow",     "small",  "sys",    "system",  "tcache",  "try",    "usable", "with",
+    "wrap",    "wrapper",  "zero",   "zeroed", NULL,
 };
 
 static bool has_any_prefix(const char *text, const char *const *prefixes)
@@ -152,7 +152,7 @@ static bool says_only_allocate(const char *name)
             has_allocator = true;
         else if (is_plain_verb(words[i]))
             has_verb = true;
-        else if (g_strv_contains(QUALIFIERS, words[i]) ||
+        else if (!words[i][1] || g_strv_contains(QUALIFIERS, words[i]) ||
                  (i > 0 && is_before_verb && g_str_equal(words[i], "object")))
             continue;
         else if (!library && is_before_verb)

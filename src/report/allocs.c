@@ -120,9 +120,10 @@ static void write_text(const Allocs *allocs, FILE *out)
         g_autofree char *name = site_text(total->site);
         fputc('\n', out);
         print_line(out, "%2zu. %s", i + 1, name);
-        print_line(out, "      %s in %s objects, %.0f%% short-lived",
+        print_line(out, "      %s in %s object%s, %.0f%% short-lived",
                    print_figure(units_size, total->all.bytes).text,
-                   print_figure(units_count, total->all.objects).text, short_lived_percent(total));
+                   print_figure(units_count, total->all.objects).text,
+                   total->all.objects.value == 1 ? "" : "s", short_lived_percent(total));
         print_histogram("sizes", sizes_of(total), total, 0, out);
         print_histogram("lifetimes", lifetimes_of(total), total, total->unfreed_objects, out);
     }
