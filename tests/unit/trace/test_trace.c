@@ -1,0 +1,371 @@
+#include "../base/testing.h"
+
+#include "trace/chunk.h"
+#include "trace/reader.h"
+#include "trace/writer.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define BIG (UINT64_C(1) << 59)
+
+/* Every kind, with no two fields alike. A watermark ends a chunk. */
+static const TraceRecord RECORDS[] = {
+    {TRACE_SEGMENT, .segment = {7, 11}},
+    {TRACE_SETTINGS, .settings = {UINT64_MAX, "sh -c '\xff'", "1.2", CPU_SOURCE_CLOCK, 999,
+                                  HEAP_MODE_SAMPLED, BIG}},
+    {TRACE_STRING, .string = "f"},
+    {TRACE_STRING, .string = "_Z1fv"},
+    {TRACE_STRING, .string = "f.cc"},
+    {TRACE_MODULE, .module = {{9}, MODULE_FILE, "/bin/x", "ab12"}},
+    {TRACE_FRAME, .frame = {{9}, UINT64_MAX}},
+    {TRACE_STACK, .stack = {{0}, {1}}},
+    {TRACE_STACK, .stack = {{1}, {1}}},
+    {TRACE_SYMBOL, .symbol = {{1}, 4, {3}, {2}, {1}, 50, 40, BIG}},
+    {TRACE_WATERMARK, .watermark_ns = 12},
+    {TRACE_PROCESS, .process = {{1}, 20, 100, 99}},
+    {TRACE_PROGRAM, .program = {{2}, 21, 1, "x y"}},
+    {TRACE_THREAD, .thread = {{3}, {1}, 22, UINT32_MAX}},
+    {TRACE_THREAD_NAME, .thread_name = {{3}, "worker"}},
+    {TRACE_CPU_SAMPLE, .cpu_sample = {{3}, 5000, {2}, 1, 1001001}},
+    {TRACE_CPU_SAMPLE, .cpu_sample = {{3}, 4000, {1}, 0, 7}},
+    {TRACE_HEAP_START, .heap_start = {{1}, 23, 60, {8}}},
+    {TRACE_HEAP_CARRIED, .heap_carried = {{1}, 59, 3, 4096, {2}, {6}, 77}},
+    {TRACE_HEAP_EVENTS, .heap_event = {{3}, {1}, 30, 60, 16, false}},
+    {TRACE_HEAP_EVENTS, .heap_event = {{3}, {2}, 31, 61, BIG, false}},
+    {TRACE_HEAP_EVENTS, .heap_event = {{4}, {0}, 29, 61, 0, true}},
+    {TRACE_HEAP_EVENTS, .heap_event = {{4}, {2}, 33, 59, 0, true}},
+    {TRACE_WATERMARK, .watermark_ns = 6000},
+    {TRACE_LOSS, .loss = {6001, LOSS_FREES, 5}},
+    {TRACE_WARNING, .warning = {6002, SUBJECT_HEAP, "take care"}},
+    {TRACE_THREAD_END, .thread_end = {{3}, 6003}},
+    {TRACE_PROCESS_END, .process_end = {{1}, 6004, ENDING_SIGNAL, 11}},
+    {TRACE_END, .end = {(int64_t)BIG, 300, 400}},
+};
+
+/* What a reader delivered, with its text kept. */
+typedef struct {
+    VEC(TraceRecord) records;
+    GStringChunk *texts;
+    TraceExtent extent;
+    GError *error;
+} Reading;
+
+static void reading_clear(Reading *reading)
+{
+    vec_clear(&reading->records);
+    g_string_chunk_free(reading->texts);
+    g_clear_error(&reading->error);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
+
+static void bytes_clear(Bytes *bytes)
+{
+    vec_clear(bytes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bytes, bytes_clear)
+
+/* Calls `visit` on each text field. */
+static void each_text(TraceRecord *record, void (*visit)(const char **text, void *), void *context)
+{
+    const char **fields[TRACE_KIND_LIMIT][2] = {
+        [TRACE_SETTINGS] = {&record->settings.command, &record->settings.recorder_version},
+        [TRACE_STRING] = {&record->string},
+        [TRACE_MODULE] = {&record->module.path, &record->module.build_id},
+        [TRACE_PROGRAM] = {&record->program.command},
+        [TRACE_THREAD_NAME] = {&record->thread_name.name},
+        [TRACE_WARNING] = {&record->warning.text},
+    };
+    for (size_t i = 0; i < 2 && fields[record->kind][i]; i++)
+        visit(fields[record->kind][i], context);
+}
+
+static void intern_text(const char **text, void *texts)
+{
+    *text = g_string_chunk_insert_const(texts, *text);
+}
+
+static bool collect(void *context, const TraceRecord *record, GError **error G_GNUC_UNUSED)
+{
+    Reading *reading = context;
+    vec_push(&reading->records, *record);
+    each_text(vec_last(&reading->records), intern_text, reading->texts);
+    return true;
+}
+
+static Reading read_in_pieces(const uint8_t *bytes, size_t size, size_t piece)
+{
+    Reading reading = {.texts = g_string_chunk_new(256)};
+    g_autoptr(TraceReader) reader = trace_reader_new(collect, &reading);
+    for (size_t at = 0; at < size && !reading.error; at += piece)
+        trace_reader_feed(reader, bytes + at, MIN(piece, size - at), &reading.error);
+    reading.extent = trace_reader_extent(reader);
+    return reading;
+}
+
+static Reading read_all(const Bytes *file)
+{
+    return read_in_pieces(file->items, file->count, file->count);
+}
+
+#define SAME(member) (a->member == b->member)
+
+/* Field by field, so that it does not rest on the schema under test. */
+static bool same_fields(const TraceRecord *a, const TraceRecord *b)
+{
+    switch (a->kind) {
+    case TRACE_SEGMENT:
+        return SAME(segment.index) && SAME(segment.time_ns);
+    case TRACE_SETTINGS:
+        return SAME(settings.start_unix_ns) && SAME(settings.command) &&
+               SAME(settings.recorder_version) && SAME(settings.cpu_source) &&
+               SAME(settings.frequency_hz) && SAME(settings.heap_mode) &&
+               SAME(settings.heap_interval_bytes);
+    case TRACE_STRING:
+        return SAME(string);
+    case TRACE_MODULE:
+        return SAME(module.key.number) && SAME(module.kind) && SAME(module.path) &&
+               SAME(module.build_id);
+    case TRACE_FRAME:
+        return SAME(frame.module.number) && SAME(frame.address);
+    case TRACE_STACK:
+        return SAME(stack.callers.index) && SAME(stack.frame.index);
+    case TRACE_SYMBOL:
+        return SAME(symbol.frame.index) && SAME(symbol.depth) && SAME(symbol.function.index) &&
+               SAME(symbol.system_name.index) && SAME(symbol.file.index) && SAME(symbol.line) &&
+               SAME(symbol.function_line) && SAME(symbol.function_start);
+    case TRACE_PROCESS:
+        return SAME(process.key.number) && SAME(process.time_ns) && SAME(process.pid) &&
+               SAME(process.parent_pid);
+    case TRACE_PROGRAM:
+        return SAME(program.process.number) && SAME(program.time_ns) && SAME(program.is_exec) &&
+               SAME(program.command);
+    case TRACE_PROCESS_END:
+        return SAME(process_end.process.number) && SAME(process_end.time_ns) &&
+               SAME(process_end.ending) && SAME(process_end.code);
+    case TRACE_THREAD:
+        return SAME(thread.key.number) && SAME(thread.process.number) && SAME(thread.time_ns) &&
+               SAME(thread.tid);
+    case TRACE_THREAD_NAME:
+        return SAME(thread_name.thread.number) && SAME(thread_name.name);
+    case TRACE_THREAD_END:
+        return SAME(thread_end.thread.number) && SAME(thread_end.time_ns);
+    case TRACE_CPU_SAMPLE:
+        return SAME(cpu_sample.thread.number) && SAME(cpu_sample.time_ns) &&
+               SAME(cpu_sample.stack.index) && SAME(cpu_sample.count) && SAME(cpu_sample.cpu_ns);
+    case TRACE_HEAP_START:
+        return SAME(heap_start.process.number) && SAME(heap_start.time_ns) &&
+               SAME(heap_start.next_serial) && SAME(heap_start.inherited_from.number);
+    case TRACE_HEAP_EVENTS:
+        return SAME(heap_event.thread.number) && SAME(heap_event.stack.index) &&
+               SAME(heap_event.time_ns) && SAME(heap_event.serial) && SAME(heap_event.size_bytes) &&
+               SAME(heap_event.is_free);
+    case TRACE_HEAP_CARRIED:
+        return SAME(heap_carried.process.number) && SAME(heap_carried.serial) &&
+               SAME(heap_carried.time_ns) && SAME(heap_carried.size_bytes) &&
+               SAME(heap_carried.stack.index) && SAME(heap_carried.thread.number) &&
+               SAME(heap_carried.tid);
+    case TRACE_LOSS:
+        return SAME(loss.time_ns) && SAME(loss.kind) && SAME(loss.count);
+    case TRACE_WARNING:
+        return SAME(warning.time_ns) && SAME(warning.subject) && SAME(warning.text);
+    case TRACE_WATERMARK:
+        return SAME(watermark_ns);
+    case TRACE_END:
+        return SAME(end.time_ns) && SAME(end.user_ns) && SAME(end.system_ns);
+    case TRACE_KIND_LIMIT:
+        break;
+    }
+    return false;
+}
+
+static void assert_prefix_of_records(const Reading *reading)
+{
+    assert_in_range(reading->records.count, 0, G_N_ELEMENTS(RECORDS));
+    const TraceRecord *next = RECORDS;
+    vec_each (actual, &reading->records) {
+        TraceRecord expected = *next++;
+        each_text(&expected, intern_text, reading->texts);
+        if (actual->kind != expected.kind || !same_fields(actual, &expected))
+            fail_msg("a record of kind %d differs", expected.kind);
+    }
+}
+
+static Bytes contents_of(int fd)
+{
+    Bytes file = {0};
+    vec_extend_to(&file, (size_t)lseek(fd, 0, SEEK_END));
+    assert_int_equal(pread(fd, file.items, file.count, 0), file.count);
+    close(fd);
+    return file;
+}
+
+static Bytes write_records(size_t count)
+{
+    int fd = memfd_create("trace", 0);
+    g_autoptr(TraceWriter) writer = trace_writer_new(fd, NULL);
+    for (const TraceRecord *record = RECORDS; record < RECORDS + count; record++) {
+        if (record->kind == TRACE_HEAP_EVENTS)
+            trace_write_heap_event(writer, &record->heap_event);
+        else
+            trace_write(writer, record);
+        if (record->kind == TRACE_WATERMARK)
+            assert_true(trace_writer_flush(writer, NULL));
+    }
+    assert_true(trace_writer_flush(writer, NULL));
+    return contents_of(fd);
+}
+
+/* A trace of one chunk that holds these bytes. */
+static Bytes wrap(const uint8_t *records, size_t size)
+{
+    g_auto(Bytes) plain = {0};
+    g_auto(Bytes) chunk = {0};
+    vec_append(&plain, records, size);
+    ZSTD_CCtx *zstd = ZSTD_createCCtx();
+    chunk_pack(zstd, &plain, CHUNK_OPENS_SEGMENT, &chunk);
+    ZSTD_freeCCtx(zstd);
+
+    Bytes file = write_records(0);
+    vec_append(&file, chunk.items, chunk.count);
+    return file;
+}
+
+TEST(every_kind_comes_back_in_pieces_of_any_size)
+{
+    uint32_t kinds = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(RECORDS); i++)
+        kinds |= 1u << RECORDS[i].kind;
+    assert_int_equal(kinds, (1u << TRACE_KIND_LIMIT) - 1);
+
+    g_auto(Bytes) file = write_records(G_N_ELEMENTS(RECORDS));
+    for (size_t piece = 1; piece <= file.count; piece++) {
+        g_auto(Reading) reading = read_in_pieces(file.items, file.count, piece);
+        assert_null(reading.error);
+        assert_int_equal(reading.records.count, G_N_ELEMENTS(RECORDS));
+        assert_prefix_of_records(&reading);
+        assert_int_equal(reading.extent.chunk_count, 3);
+        assert_int_equal(reading.extent.whole_bytes, file.count);
+    }
+}
+
+TEST(a_cut_trace_opens_up_to_its_last_whole_chunk)
+{
+    static const size_t RECORDS_BY_CHUNKS[] = {0, 11, 24};
+    g_auto(Bytes) file = write_records(G_N_ELEMENTS(RECORDS));
+    for (size_t size = 0; size < file.count; size++) {
+        g_auto(Reading) reading = read_in_pieces(file.items, size, file.count);
+        assert_null(reading.error);
+        assert_int_equal(reading.extent.whole_bytes + reading.extent.partial_bytes, size);
+        assert_in_range(reading.extent.chunk_count, 0, 2);
+        assert_int_equal(reading.records.count, RECORDS_BY_CHUNKS[reading.extent.chunk_count]);
+        assert_prefix_of_records(&reading);
+    }
+}
+
+TEST(every_flipped_bit_is_noticed)
+{
+    g_auto(Bytes) file = write_records(G_N_ELEMENTS(RECORDS));
+    for (size_t bit = 0; bit < 8 * file.count; bit++) {
+        size_t at = bit / 8;
+        file.items[at] ^= (uint8_t)(1 << bit % 8);
+        g_auto(Reading) reading = read_all(&file);
+        file.items[at] ^= (uint8_t)(1 << bit % 8);
+
+        assert_prefix_of_records(&reading);
+        const char *message = reading.error ? reading.error->message : "";
+        if (at < offsetof(FileHeader, major))
+            assert_contains(message, "not a Sonde trace");
+        else if (at < offsetof(FileHeader, minor))
+            assert_contains(message, "version");
+        else if (at >= sizeof(FileHeader))
+            assert_contains(message, "damaged");
+    }
+}
+
+TEST(only_a_newer_major_version_is_refused)
+{
+    g_auto(Bytes) file = write_records(G_N_ELEMENTS(RECORDS));
+    file.items[offsetof(FileHeader, minor)]++;
+    g_auto(Reading) minor = read_all(&file);
+    assert_null(minor.error);
+
+    file.items[offsetof(FileHeader, major)]++;
+    g_auto(Reading) major = read_all(&file);
+    assert_contains(major.error->message, "newer version");
+    assert_int_equal(major.records.count, 0);
+}
+
+TEST(unknown_kinds_and_fields_are_skipped)
+{
+    // clang-format off
+    static const uint8_t CHUNK[] = {
+        0xe8, 0x07, 2, 0xff, 0xff,            /* kind 1000 */
+        TRACE_LOSS, 5, 10, 1, 3, 0xff, 0xff,  /* with more fields than we know */
+        TRACE_LOSS, 1, 2,                     /* with fewer */
+    };
+    // clang-format on
+    g_auto(Bytes) file = wrap(CHUNK, sizeof CHUNK);
+    g_auto(Reading) reading = read_all(&file);
+    assert_null(reading.error);
+    assert_int_equal(reading.records.count, 2);
+    assert_true(same_fields(&reading.records.items[0], &(TraceRecord){.loss = {5, 1, 3}}));
+    assert_true(same_fields(&reading.records.items[1], &(TraceRecord){.loss = {6, 0, 0}}));
+}
+
+TEST(malformed_records_are_damage)
+{
+    static const struct {
+        uint8_t bytes[8];
+        size_t size;
+    } CASES[] = {
+        {{TRACE_LOSS, 9, 0}, 3},                     /* longer than its chunk */
+        {{TRACE_STRING, 1, 'x'}, 3},                 /* text without an end */
+        {{TRACE_STACK, 2, 0, 1}, 4},                 /* an undefined frame */
+        {{TRACE_WATERMARK, 1, 1}, 3},                /* a negative time */
+        {{TRACE_HEAP_EVENTS, 3, 1, 2, 0}, 5},        /* a time without facts */
+        {{TRACE_HEAP_EVENTS, 5, 1, 2, 2, 8, 16}, 7}, /* an undefined stack */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_auto(Bytes) file = wrap(CASES[i].bytes, CASES[i].size);
+        g_auto(Reading) reading = read_all(&file);
+        assert_contains(reading.error ? reading.error->message : "", "damaged");
+    }
+}
+
+TEST(heap_events_span_chunks)
+{
+    enum {
+        COUNT = 300000
+    };
+    int fd = memfd_create("trace", 0);
+    g_autoptr(TraceWriter) writer = trace_writer_new(fd, NULL);
+    for (uint32_t i = 1; i <= COUNT; i++)
+        trace_write_heap_event(writer, &(TraceHeapEvent){{i % 3}, {0}, 100 * i, i, i, false});
+    assert_true(trace_writer_flush(writer, NULL));
+
+    g_auto(Bytes) file = contents_of(fd);
+    g_auto(Reading) reading = read_all(&file);
+    assert_true(reading.extent.chunk_count > 1);
+    assert_int_equal(reading.records.count, COUNT);
+    uint32_t i = 0;
+    vec_each (record, &reading.records) {
+        i++;
+        TraceRecord expected = {.heap_event = {{i % 3}, {0}, 100 * i, i, i, false}};
+        assert_true(same_fields(record, &expected));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_kind_comes_back_in_pieces_of_any_size),
+        cmocka_unit_test(a_cut_trace_opens_up_to_its_last_whole_chunk),
+        cmocka_unit_test(every_flipped_bit_is_noticed),
+        cmocka_unit_test(only_a_newer_major_version_is_refused),
+        cmocka_unit_test(unknown_kinds_and_fields_are_skipped),
+        cmocka_unit_test(malformed_records_are_damage),
+        cmocka_unit_test(heap_events_span_chunks),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
