@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 enum {
@@ -82,11 +83,6 @@ static void dictionary_invent(void)
     qsort(dictionary, DICTIONARY_WORDS, WORD_BYTES, compare_words);
 }
 
-static int min(int a, int b)
-{
-    return a < b ? a : b;
-}
-
 static int edit_distance(const char *from, const char *to)
 {
     int row[WORD_BYTES];
@@ -99,7 +95,7 @@ static int edit_distance(const char *from, const char *to)
         for (int j = 1; j <= length; j++) {
             int replace = diagonal + (*from != to[j - 1]);
             diagonal = row[j];
-            row[j] = min(replace, min(row[j], row[j - 1]) + 1);
+            row[j] = MIN(replace, MIN(row[j], row[j - 1]) + 1);
         }
     }
     return row[length];
