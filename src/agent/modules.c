@@ -130,7 +130,7 @@ static size_t copy_path(const struct link_map *map, char path[CHANNEL_MAX_TEXT_B
     const char *name = map->l_name;
     long length = 0;
     if (!*name) {
-        length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, ROOM);
+        length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", path, ROOM);
     } else if (*name != '/' && strchr(name, '/')) {
         length = syscall(SYS_getcwd, path, ROOM);
         if (length > 0)
