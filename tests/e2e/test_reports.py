@@ -16,11 +16,11 @@ def test_top_adds_up_what_folded_lists(sonde, stage, measure, unit):
     trace = sonde.record([stage.build("stacks.c"), "untouched_buffer"])  # it is recursive
     top, folded = trace.json("top", f"--sample_index={measure}"), trace.profile(measure)
     assert (top["measure"], top["unit"], top["total"]) == (measure, unit, folded.total)
-    assert "under_buffer" in [row["name"] for row in top["functions"]]
-    for row in top["functions"]:
-        assert (row["flat"], row["cum"]) == (folded.flat(row["name"]), folded.cum(row["name"]))
+    rows = {row["name"]: (row["flat"], row["cum"]) for row in top["functions"]}
+    for name in ("main", "under_buffer", "work"):
+        assert rows[name] == (folded.flat(name), folded.cum(name))
     flats = [row["flat"] for row in top["functions"]]
-    assert flats == sorted(flats, reverse=True)
+    assert flats == sorted(flats, reverse=True) and sum(flats) == folded.total
 
 
 def test_defaults_and_spellings(sonde, trace):

@@ -167,17 +167,22 @@ static void reallocation_race(void)
     join_thread(thread);
 }
 
+/* The child waits for the parent's last allocation, so that their joint peak is always the same. */
 static void inheritance(void)
 {
+    int go[2];
+    CHECK(pipe(go) == 0);
     first(LARGE);
     void *freed_by_child = second(2 * LARGE);
     pid_t child = fork();
     if (child == 0) {
+        CHECK(read(go[0], &(char){0}, 1) == 1);
         free(freed_by_child);
         third(3 * LARGE);
         _exit(0);
     }
     retained(4 * LARGE);
+    CHECK(write(go[1], "", 1) == 1);
     await_success(child);
     report("parent", getpid());
     report("child", child);
