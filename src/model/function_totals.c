@@ -21,11 +21,10 @@ static int compare_by_cum(const void *left, const void *right)
                                         : compare_by_flat(a, b);
 }
 
-/* Adds an empty total for each distinct function, and returns which one each line belongs to. */
-static uint32_t *assign_lines(const Profile *profile, FunctionTotals *totals)
+/* Adds an empty total for each distinct function, and notes which one each line belongs to. */
+static void assign_lines(const Profile *profile, FunctionTotals *totals, uint32_t *rows)
 {
     g_auto(Interner) keys = {0};
-    uint32_t *rows = g_new(uint32_t, profile->lines.count + 1);
     for (size_t i = 0; i < profile->lines.count; i++) {
         const Function *function =
             &profile->functions.items[profile->lines.items[i].function.index];
@@ -42,12 +41,12 @@ static uint32_t *assign_lines(const Profile *profile, FunctionTotals *totals)
         if (!total->file || strcmp(file, total->file) > 0)
             total->file = file;
     }
-    return rows;
 }
 
 static void add_samples(const Profile *profile, const uint32_t *rows, FunctionTotals *totals)
 {
-    g_autofree const Sample **counted_in = g_new0(const Sample *, totals->count);
+    g_auto(Arena) scratch = {0};
+    const Sample **counted_in = arena_new(&scratch, const Sample *, totals->count);
     vec_each (sample, &profile->samples) {
         Estimate value = profile_value(profile, sample);
         const LocationId *stack = profile->stacks.items + sample->stack.first;
@@ -68,7 +67,9 @@ static void add_samples(const Profile *profile, const uint32_t *rows, FunctionTo
 FunctionTotals function_totals_new(const Profile *profile, bool by_cum)
 {
     FunctionTotals totals = {0};
-    g_autofree uint32_t *rows = assign_lines(profile, &totals);
+    g_auto(Arena) scratch = {0};
+    uint32_t *rows = arena_new(&scratch, uint32_t, profile->lines.count);
+    assign_lines(profile, &totals, rows);
     if (!totals.count)
         return totals;
     add_samples(profile, rows, &totals);

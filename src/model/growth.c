@@ -140,7 +140,7 @@ static bool has_levelled_off(const Growth *growth)
 
 Verdict growth_classify(const Growth *growth)
 {
-    if (!growth->count)
+    if (growth->count == 0)
         return VERDICT_STARTUP; /* it has only what was there before the process was */
     if (is_fleeting(growth))
         return survivors(growth, 1, 6) >= 2 ? VERDICT_UNCLEAR : VERDICT_CHURN;

@@ -151,11 +151,12 @@ Paces paces_new(const Selection *selection)
         set_span(&paces.items[(*heap)->process], selection, *heap);
 
     CpuSamples samples = recording_cpu_samples(recording, selection->from_ns, selection->to_ns);
-    g_autofree size_t *sample_counts = g_new0(size_t, count + 1);
+    g_auto(Arena) scratch = {0};
+    size_t *sample_counts = arena_new(&scratch, size_t, count);
     vec_each (sample, &samples)
         sample_counts[process_of(recording, sample)]++;
 
-    g_autofree Bins *bins = g_new0(Bins, count + 1);
+    Bins *bins = arena_new(&scratch, Bins, count);
     for (size_t i = 0; i < count; i++) {
         if (paces.items[i].heap)
             bins[i] = count_heap_events(&paces.items[i], sample_counts[i]);

@@ -114,8 +114,9 @@ bool peak_find(const Selection *selection, int64_t *peak_ns)
     if (!count)
         return false;
 
-    g_autofree Replay *all = g_new0(Replay, count);
-    g_autofree Replay **queue = g_new0(Replay *, count);
+    g_auto(Arena) scratch = {0};
+    Replay *all = arena_new(&scratch, Replay, count);
+    Replay **queue = arena_new(&scratch, Replay *, count);
     for (size_t i = count; i-- > 0;) {
         const Heap *heap = recording->heaps.items[i];
         all[i] = (Replay){.heap = heap,

@@ -206,9 +206,10 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     profile->duration_ns = selection_end_ns(selection) - selection_start_ns(selection);
     add_main_mapping(profile, &recording->stacks);
 
-    g_autofree uint32_t *locations = g_new0(uint32_t, recording->stacks.frames.count + 1);
-    g_autofree Span *stacks = g_new0(Span, recording->stacks.stacks.count + 1);
-    g_autofree RecentSample *recent = g_new0(RecentSample, recording->origins.count + 1);
+    g_auto(Arena) scratch = {0};
+    uint32_t *locations = arena_new(&scratch, uint32_t, recording->stacks.frames.count + 1);
+    Span *stacks = arena_new(&scratch, Span, recording->stacks.stacks.count + 1);
+    RecentSample *recent = arena_new(&scratch, RecentSample, recording->origins.count);
     Builder builder = {recording, profile, .locations = locations, .stacks = stacks,
                        .recent = recent};
     if (info->subject == SUBJECT_CPU)

@@ -25,7 +25,8 @@ static bool select_threads(Selection *selection, const char *pattern, GError **e
             return error_set_usage(error, "%s", cause->message);
     }
 
-    g_autofree bool *has_match = g_new0(bool, recording->processes.count + 1);
+    g_auto(Arena) scratch = {0};
+    bool *has_match = arena_new(&scratch, bool, recording->processes.count);
     bool found = false;
     for (size_t i = 0; i < recording->threads.count; i++) {
         const Thread *thread = &recording->threads.items[i];
@@ -51,7 +52,7 @@ static bool reaches_end(const Selection *selection)
 
 Selection *selection_new(Recording *recording, const Filter *filter, GError **error)
 {
-    g_autoptr(Selection) selection = g_new0(Selection, 1);
+    Selection *selection = g_new0(Selection, 1);
     selection->recording = recording;
     selection->from_ns = filter->from_ns;
     selection->to_ns = filter->to_ns;
@@ -60,10 +61,12 @@ Selection *selection_new(Recording *recording, const Filter *filter, GError **er
     memset(selection->has_thread, true, recording->threads.count * sizeof(bool));
 
     if (!select_processes(selection, (uint32_t)filter->pid, error) ||
-        (filter->thread && !select_threads(selection, filter->thread, error)))
+        (filter->thread && !select_threads(selection, filter->thread, error))) {
+        selection_free(selection);
         return NULL;
+    }
     selection->reaches_end = reaches_end(selection);
-    return g_steal_pointer(&selection);
+    return selection;
 }
 
 void selection_free(Selection *selection)

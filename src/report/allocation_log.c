@@ -128,7 +128,8 @@ void allocation_log_write_json(const AllocationLog *log, FILE *out)
 {
     const Recording *recording = log->selection->recording;
     g_autoptr(GString) entry = g_string_new(NULL);
-    g_autofree char **quoted = g_new0(char *, recording->stacks.symbols.count);
+    g_auto(Arena) scratch = {0};
+    char **quoted = arena_new(&scratch, char *, recording->stacks.symbols.count);
     Writer writer = {log, recording, out, .quoted = quoted, .entry = entry};
     write_entries(&writer, write_json_entry);
 

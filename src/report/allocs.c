@@ -144,7 +144,8 @@ static void write_text(const Allocs *allocs, FILE *out)
 /* By stack: whether any of its functions matches. */
 static bool *match_stacks(const StackTable *table, const GRegex *pattern)
 {
-    g_autofree bool *frames = g_new0(bool, table->frames.count + 1);
+    g_auto(Arena) scratch = {0};
+    bool *frames = arena_new(&scratch, bool, table->frames.count + 1);
     for (size_t i = 0; i < table->frames.count; i++) {
         const Frame *frame = &table->frames.items[i];
         for (uint32_t j = 0; j < frame->symbol_count && !frames[i + 1]; j++) {

@@ -58,7 +58,8 @@ typedef struct {
 static void count_cpu(Info *info, const Selection *selection)
 {
     const Recording *recording = selection->recording;
-    g_autofree Estimate *by_thread = g_new0(Estimate, recording->threads.count + 1);
+    g_auto(Arena) scratch = {0};
+    Estimate *by_thread = arena_new(&scratch, Estimate, recording->threads.count);
     g_auto(LabelShares) shares = label_shares_new(&recording->stacks);
 
     CpuSamples samples =

@@ -194,7 +194,8 @@ static void assert_prefix_of_records(const Reading *reading)
 static Bytes contents_of(int fd)
 {
     Bytes file = {0};
-    vec_extend_to(&file, (size_t)lseek(fd, 0, SEEK_END));
+    file.count = file.capacity = (size_t)lseek(fd, 0, SEEK_END);
+    file.items = g_malloc(file.count);
     assert_int_equal(pread(fd, file.items, file.count, 0), file.count);
     close(fd);
     return file;
