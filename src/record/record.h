@@ -15,7 +15,10 @@ enum {
 
 typedef struct {
     const char *output_path;
-    char **command;        /* ends in NULL */
+    char **command;      /* ends in NULL */
+    uint32_t attach_pid; /* if not 0, record this running process; `command` is not used */
+    int64_t duration_ns; /* end the recording after this long; 0 for no limit */
+    bool records_waits;
     uint32_t frequency_hz; /* 0: do not sample the CPU */
     HeapMode heap_mode;
     uint64_t heap_interval_bytes; /* at least 1 */
@@ -26,6 +29,9 @@ typedef struct {
 
 /* Returns when the program and all its descendants have ended. *status is then the program's exit
  * status, or 128 plus the signal that killed it. It fails only before the program starts.
+ *
+ * When attached, it returns with status 0 once the process ends, the time is up or a signal says
+ * so.
  *
  * It takes over this process: signals, standard input and output, and its children. */
 bool record_run(const RecordOptions *options, int *status, GError **error);

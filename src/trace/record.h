@@ -56,6 +56,8 @@ typedef enum {
     TRACE_WARNING,
     TRACE_WATERMARK,
     TRACE_END,
+    TRACE_WAIT,
+    TRACE_WAIT_OPEN,
     TRACE_KIND_LIMIT,
 } TraceKind;
 
@@ -74,6 +76,33 @@ typedef enum {
 } HeapMode;
 
 typedef enum {
+    WAIT_SOURCE_NONE,
+    WAIT_SOURCE_SWITCHES,      /* exact times from switch records, and stacks read from outside */
+    WAIT_SOURCE_SWITCH_STACKS, /* the same, and the kernel's stack at some of the switches */
+    WAIT_SOURCE_STATES,        /* without perf_event: threads' states, sampled */
+} WaitSource;
+
+typedef enum {
+    WAIT_UNKNOWN,
+    WAIT_RUN_QUEUE,  /* ready to run, with no CPU to run on */
+    WAIT_MUTEX,      /* the object is its address */
+    WAIT_CONDITION,  /* any other futex, such as a semaphore's or a barrier's; likewise */
+    WAIT_DESCRIPTOR, /* the object is a path, or a kind such as "pipe", "socket" or "epoll" */
+    WAIT_SLEEP,      /* for time to pass, or for a signal */
+    WAIT_DISK,       /* the object is a path, if one is known */
+    WAIT_TASK,       /* for another thread or process to end */
+    WAIT_OTHER,
+    WAIT_CAUSE_COUNT,
+} WaitCause;
+
+/* Where a wait's stack comes from. */
+typedef enum {
+    EVIDENCE_NONE,      /* nowhere: it is LABEL_UNPLACED, or LABEL_RUN_QUEUE alone */
+    EVIDENCE_SEEN,      /* this very wait */
+    EVIDENCE_ESTIMATED, /* a like wait of the same thread, or its last CPU sample */
+} Evidence;
+
+typedef enum {
     MODULE_ELF,    /* frames hold link-time addresses */
     MODULE_FILE,   /* a file that could not be read: frames hold file offsets */
     MODULE_KERNEL, /* frames hold run-time addresses, as they do below */
@@ -86,6 +115,9 @@ typedef enum {
 #define LABEL_SYSTEM "[system]"       /* CPU time in a kernel that we may not sample */
 #define LABEL_UNSAMPLED "[unsampled]" /* CPU time that no sample fell in */
 #define LABEL_LOST "[lost]"           /* what a full buffer left without a stack */
+
+#define LABEL_UNPLACED "[unplaced]"   /* waiting for which no stack was seen */
+#define LABEL_RUN_QUEUE "[run queue]" /* the leaf of a stack that waits for a CPU */
 
 typedef enum {
     ENDING_UNKNOWN,
@@ -105,7 +137,8 @@ typedef enum {
 typedef enum {
     SUBJECT_ALL,
     SUBJECT_CPU,
-    SUBJECT_HEAP
+    SUBJECT_HEAP,
+    SUBJECT_WAIT,
 } Subject;
 
 /* Times are nanoseconds since the recording began. Enumerations are stored as uint32_t, because a
@@ -124,6 +157,8 @@ typedef struct {
     uint32_t frequency_hz;
     uint32_t heap_mode;
     uint64_t heap_interval_bytes;
+    uint32_t wait_source;
+    uint32_t is_attached; /* the first process was running already */
 } TraceSettings;
 
 typedef struct {
@@ -202,6 +237,24 @@ typedef struct {
     uint64_t cpu_ns;
 } TraceCpuSample;
 
+/* A stretch off the CPU. It is written up to half a second after its end.
+ *
+ * As a TRACE_WAIT_OPEN it has no duration, and lasts for as long as the trace does, unless a later
+ * record of either kind has the same thread and start, and so replaces it. */
+typedef struct {
+    ThreadKey thread;
+    int64_t time_ns; /* of its start */
+    uint64_t duration_ns;
+    uint32_t count; /* 1, but under WAIT_SOURCE_STATES the number of waits that began in it */
+    StackId stack;
+    uint32_t evidence;
+    uint32_t cause;
+    StringId call; /* the system call's name */
+    StringId object;
+    uint32_t holder_tid; /* the thread that held the mutex, or that is being joined; or 0 */
+    uint64_t held_at_ns; /* when it was seen to, which may be during a like wait */
+} TraceWait;
+
 /* The heap of a process is recorded from here on. */
 typedef struct {
     ProcessKey process;
@@ -274,5 +327,6 @@ typedef struct {
         TraceWarning warning;
         int64_t watermark_ns;
         TraceEnd end;
+        TraceWait wait;
     };
 } TraceRecord;

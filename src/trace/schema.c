@@ -17,11 +17,16 @@ typedef struct {
 } Field;
 
 enum {
-    MAX_FIELDS = 8
+    MAX_FIELDS = 11
 };
 
 // clang-format off
 #define F(type, member) {type, offsetof(TraceRecord, member)}
+
+#define WAIT_FIELDS \
+    F(U32, wait.thread), F(TIME, wait.time_ns), F(U64, wait.duration_ns), F(U32, wait.count), \
+    F(STACK_ID, wait.stack), F(U32, wait.evidence), F(U32, wait.cause), F(STRING_ID, wait.call), \
+    F(STRING_ID, wait.object), F(U32, wait.holder_tid), F(U64, wait.held_at_ns)
 
 static const Field SCHEMA[TRACE_KIND_LIMIT][MAX_FIELDS + 1] = {
     [TRACE_SEGMENT] = {F(U32, segment.index), F(TIME, segment.time_ns)},
@@ -29,7 +34,8 @@ static const Field SCHEMA[TRACE_KIND_LIMIT][MAX_FIELDS + 1] = {
         F(U64, settings.start_unix_ns), F(TEXT, settings.command),
         F(TEXT, settings.recorder_version), F(U32, settings.cpu_source),
         F(U32, settings.frequency_hz), F(U32, settings.heap_mode),
-        F(U64, settings.heap_interval_bytes)},
+        F(U64, settings.heap_interval_bytes), F(U32, settings.wait_source),
+        F(U32, settings.is_attached)},
     [TRACE_STRING] = {F(TEXT, string)},
     [TRACE_MODULE] = {
         F(U32, module.key), F(U32, module.kind), F(TEXT, module.path), F(TEXT, module.build_id)},
@@ -66,11 +72,14 @@ static const Field SCHEMA[TRACE_KIND_LIMIT][MAX_FIELDS + 1] = {
     [TRACE_WARNING] = {F(TIME, warning.time_ns), F(U32, warning.subject), F(TEXT, warning.text)},
     [TRACE_WATERMARK] = {F(TIME, watermark_ns)},
     [TRACE_END] = {F(TIME, end.time_ns), F(U64, end.user_ns), F(U64, end.system_ns)},
+    [TRACE_WAIT] = {WAIT_FIELDS},
+    [TRACE_WAIT_OPEN] = {WAIT_FIELDS},
 };
 // clang-format on
 
 void schema_encode(const TraceRecord *record, uint64_t *last_time_ns, Bytes *payload)
 {
+    size_t needed = payload->count;
     for (const Field *field = SCHEMA[record->kind]; field->type != NONE; field++) {
         const void *member = (const char *)record + field->offset;
         switch (field->type) {
@@ -89,7 +98,10 @@ void schema_encode(const TraceRecord *record, uint64_t *last_time_ns, Bytes *pay
         default:
             varint_append(payload, *(const uint32_t *)member);
         }
+        if (field->type == TEXT || *vec_last(payload))
+            needed = payload->count;
     }
+    payload->count = needed; /* zeroes at the end go without saying */
 }
 
 static uint32_t largest_value(FieldType type, const SchemaCounts *counts)

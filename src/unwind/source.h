@@ -28,6 +28,9 @@ typedef struct {
     uint32_t space;
     /* True if `find_module` knows JIT code too, so that any other return address is garbage. */
     bool knows_all_code;
+    /* Where a frame needs FP and it is not known, search the stack for the frame, and check what is
+     * found against the code. Only for a stack that holds still. */
+    bool searches_for_frames;
 } UnwindSource;
 
 typedef struct {
