@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -105,7 +106,8 @@ static void examine_kernel_names(GPtrArray *findings)
 static void examine_locked_memory(GPtrArray *findings)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(PerfEvents) events = perf_events_open(0, 1, &error);
+    g_autoptr(PerfEvents) events =
+        perf_events_open((PerfRequest){.frequency_hz = 1, .wants_waits = true}, &error);
     bool is_enough = events && events->stack_bytes == PERF_MAX_STACK_BYTES;
     char *remedy = g_strdup(
         "raise the limit on locked memory: `ulimit -l 8192`, or `LimitMEMLOCK=8M` under systemd");
@@ -114,6 +116,34 @@ static void examine_locked_memory(GPtrArray *findings)
             "a sample copies up to %u KiB of stack", (events->stack_bytes + 8) >> 10);
     else
         add(findings, "deep_stacks", "Deep CPU stacks", false, remedy, "%s", error->message);
+}
+
+static void examine_waits(GPtrArray *findings, int refusal)
+{
+    add(findings, "wait_times", "Exact time of each wait", !refusal, perf_remedy(refusal, 2, true),
+        "%s",
+        refusal ? "without perf_event, the states of threads are sampled instead"
+                : "from context switches");
+
+    /* Yama: 1 allows ancestors only, 2 only CAP_SYS_PTRACE, and 3 nobody until the next boot. */
+    int64_t scope = procfs_kernel_setting("yama/ptrace_scope", 0);
+    bool is_exempt = scope < 3 && prctl(PR_CAPBSET_READ, CAP_SYS_PTRACE) == 1 && geteuid() == 0;
+    for (int level = 1; level >= 0; level--) {
+        bool is_allowed = scope <= level || is_exempt;
+        add(findings, level ? "wait_stacks" : "attach_wait_stacks",
+            level ? "Stacks and causes of waits" : "The same under `record -p`", is_allowed,
+            g_strdup_printf(scope < 3
+                                ? "run `sudo sysctl kernel.yama.ptrace_scope=%d`, or record as root"
+                                : "boot with kernel.yama.ptrace_scope=%d",
+                            level),
+            "%s",
+            is_allowed ? "read from /proc while a thread is blocked"
+                       : "Yama forbids reading the process, so its waits have times only");
+    }
+    add(findings, "attach_cpu", "CPU samples under `record -p`", !refusal,
+        perf_remedy(refusal, 2, true), "%s",
+        refusal ? "only perf_event can sample a process that is running already"
+                : "of your own processes, or of any as root");
 }
 
 static void examine_agent(GPtrArray *findings)
@@ -134,6 +164,7 @@ GPtrArray *doctor_examine(void)
     examine_kernel_names(findings);
     if (!refusal)
         examine_locked_memory(findings);
+    examine_waits(findings, refusal);
     examine_agent(findings);
     return findings;
 }

@@ -38,10 +38,15 @@ FrameId journal_frame(Journal *journal, Module *module, uint64_t address)
     return trace_intern_frame(&journal->tables, (TraceFrame){module->key, address});
 }
 
-StackId journal_label(Journal *journal, const char *label)
+StackId journal_add_label(Journal *journal, StackId callers, const char *label)
 {
     FrameId frame = journal_frame(journal, modules_label(journal->modules, label), 0);
-    return trace_intern_stack(&journal->tables, (StackId){0}, frame);
+    return trace_intern_stack(&journal->tables, callers, frame);
+}
+
+StackId journal_label(Journal *journal, const char *label)
+{
+    return journal_add_label(journal, (StackId){0}, label);
 }
 
 static void write_warning(Journal *journal, uint32_t index)
@@ -107,6 +112,11 @@ StackId journal_carry(Journal *journal, StackId previous)
                                       journal_frame(journal, module, frame.address));
     }
     return *carried;
+}
+
+StringId journal_carry_string(Journal *journal, StringId previous)
+{
+    return trace_intern_string(&journal->tables, trace_tables_string(&journal->previous, previous));
 }
 
 void journal_end_checkpoint(Journal *journal)

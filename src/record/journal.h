@@ -31,6 +31,9 @@ FrameId journal_frame(Journal *journal, Module *module, uint64_t address);
 /* The stack that consists of one of the LABEL_ frames. */
 StackId journal_label(Journal *journal, const char *label);
 
+/* Puts one on top of `callers`. */
+StackId journal_add_label(Journal *journal, StackId callers, const char *label);
+
 /* Says something once, however often it is called. */
 void journal_warn(Journal *journal, Subject subject, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
@@ -40,4 +43,5 @@ bool journal_flush(Journal *journal, GError **error);
 /* Between these two, every StackId that is kept must be replaced by its journal_carry(). */
 void journal_begin_checkpoint(Journal *journal);
 StackId journal_carry(Journal *journal, StackId previous);
+StringId journal_carry_string(Journal *journal, StringId previous);
 void journal_end_checkpoint(Journal *journal);

@@ -6,6 +6,7 @@
 #include "record/procfs.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -20,7 +21,7 @@ enum {
     MIN_SAMPLES_IN_RING = 8,
 };
 
-static struct perf_event_attr common_attributes(size_t ring_bytes)
+static struct perf_event_attr common_attributes(const PerfEvents *events, size_t ring_bytes)
 {
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
@@ -29,7 +30,7 @@ static struct perf_event_attr common_attributes(size_t ring_bytes)
         .read_format = PERF_FORMAT_LOST,
         .sample_id_all = 1,
         .disabled = 1,
-        .enable_on_exec = 1,
+        .enable_on_exec = !events->request.is_running,
         .inherit = 1,
         .exclude_hv = 1,
         .use_clockid = 1,
@@ -41,19 +42,23 @@ static struct perf_event_attr common_attributes(size_t ring_bytes)
 
 static struct perf_event_attr task_attributes(const PerfEvents *events, size_t ring_bytes)
 {
-    struct perf_event_attr attributes = common_attributes(ring_bytes);
+    struct perf_event_attr attributes = common_attributes(events, ring_bytes);
     attributes.config = PERF_COUNT_SW_DUMMY;
     attributes.exclude_kernel = 1;
     attributes.task = attributes.comm = attributes.comm_exec = 1;
     attributes.mmap = attributes.mmap2 = attributes.build_id = 1;
-    attributes.context_switch = events->source != CPU_SOURCE_NONE;
+    attributes.context_switch = events->source != CPU_SOURCE_NONE || events->request.wants_waits;
     return attributes;
 }
 
-static struct perf_event_attr sample_attributes(const PerfEvents *events, size_t ring_bytes)
+static struct perf_event_attr sample_attributes(const PerfEvents *events, RingKind kind,
+                                                size_t ring_bytes)
 {
-    struct perf_event_attr attributes = common_attributes(ring_bytes);
-    if (events->source == CPU_SOURCE_CYCLES) {
+    struct perf_event_attr attributes = common_attributes(events, ring_bytes);
+    if (kind == RING_SWITCH_SAMPLES) {
+        attributes.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+        attributes.sample_period = 1;
+    } else if (events->source == CPU_SOURCE_CYCLES) {
         attributes.type = PERF_TYPE_HARDWARE;
         attributes.config = PERF_COUNT_HW_CPU_CYCLES;
         attributes.freq = 1;
@@ -63,7 +68,7 @@ static struct perf_event_attr sample_attributes(const PerfEvents *events, size_t
         attributes.sample_period = (uint64_t)NS_PER_SECOND / events->frequency_hz;
     }
     attributes.sample_type |=
-        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.sample_regs_user = PERF_USER_REGISTERS;
     attributes.sample_stack_user = events->stack_bytes;
     attributes.exclude_callchain_user = 1;
@@ -88,7 +93,7 @@ static int open_event(struct perf_event_attr *attributes, uint32_t pid, int cpu)
 int perf_events_probe(CpuSource source)
 {
     PerfEvents events = {.source = source, .frequency_hz = 1, .stack_bytes = PERF_MAX_STACK_BYTES};
-    struct perf_event_attr attributes = sample_attributes(&events, 0);
+    struct perf_event_attr attributes = sample_attributes(&events, RING_CPU_SAMPLES, 0);
     int fd = open_event(&attributes, 0, -1);
     return fd < 0 ? errno : close(fd);
 }
@@ -101,6 +106,9 @@ static size_t page_bytes(void)
 static void close_rings(PerfEvents *events)
 {
     vec_each (ring, &events->rings) {
+        vec_each (fd, &ring->followers)
+            close(*fd);
+        vec_clear(&ring->followers);
         munmap(ring->control, page_bytes() + ring->size);
         close(ring->fd);
     }
@@ -113,11 +121,17 @@ typedef enum {
     NO_MEMORY
 } Outcome;
 
+static int open_for_ring(const PerfEvents *events, const PerfRing *ring, uint32_t tid)
+{
+    struct perf_event_attr attributes = ring->kind == RING_TASKS
+                                            ? task_attributes(events, ring->size)
+                                            : sample_attributes(events, ring->kind, ring->size);
+    return open_event(&attributes, tid, (int)ring->cpu);
+}
+
 static Outcome open_ring(PerfEvents *events, uint32_t pid, PerfRing ring, GError **error)
 {
-    struct perf_event_attr attributes = ring.holds_samples ? sample_attributes(events, ring.size)
-                                                           : task_attributes(events, ring.size);
-    ring.fd = open_event(&attributes, pid, (int)ring.cpu);
+    ring.fd = open_for_ring(events, &ring, pid);
     if (ring.fd < 0) {
         error_set_errno(error, "perf_event_open");
         return REFUSED;
@@ -144,14 +158,19 @@ static Outcome open_rings(PerfEvents *events, uint32_t pid, size_t sample_ring_b
     Outcome outcome = OPENED;
     for (uint32_t cpu = 0; cpu < events->cpu_count && outcome == OPENED; cpu++) {
         PerfRing tasks = {.cpu = cpu, .size = MIN(sample_ring_bytes / 2, MAX_TASK_RING_BYTES)};
-        PerfRing samples = {.cpu = cpu, .size = sample_ring_bytes, .holds_samples = true};
+        PerfRing samples = {.cpu = cpu, .size = sample_ring_bytes, .kind = RING_CPU_SAMPLES};
+        PerfRing switches = {
+            .cpu = cpu, .size = sample_ring_bytes / 2, .kind = RING_SWITCH_SAMPLES};
         outcome = open_ring(events, pid, tasks, error);
         if (outcome == REFUSED && errno == ENODEV && cpu > 0) {
             g_clear_error(error); /* it is offline */
             outcome = OPENED;
-        } else if (outcome == OPENED && events->source != CPU_SOURCE_NONE) {
-            outcome = open_ring(events, pid, samples, error);
+            continue;
         }
+        if (outcome == OPENED && events->source != CPU_SOURCE_NONE)
+            outcome = open_ring(events, pid, samples, error);
+        if (outcome == OPENED && events->wait_source == WAIT_SOURCE_SWITCH_STACKS)
+            outcome = open_ring(events, pid, switches, error);
     }
     if (outcome != OPENED)
         close_rings(events);
@@ -173,7 +192,70 @@ static bool open_largest_rings(PerfEvents *events, uint32_t pid, GError **error)
     return outcome == OPENED;
 }
 
-PerfEvents *perf_events_open(uint32_t pid, uint32_t frequency_hz, GError **error)
+/* Returns 0, or an errno value. A thread that has ended meanwhile is no failure. */
+static int follow(PerfEvents *events, uint32_t tid)
+{
+    vec_each (ring, &events->rings) {
+        int fd = open_for_ring(events, ring, tid);
+        if (fd < 0)
+            return errno == ESRCH ? 0 : errno;
+        vec_push(&ring->followers, fd);
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
+            return errno;
+    }
+    return 0;
+}
+
+static void control(const PerfRing *ring, unsigned long request)
+{
+    ioctl(ring->fd, request, 0);
+    vec_each (fd, &ring->followers)
+        ioctl(*fd, request, 0);
+}
+
+/* A thread that starts meanwhile may or may not have inherited its creator's events, so it gets its
+ * own as well, and the reader drops what comes twice. It can be missed only if each of several
+ * generations is born just ahead of us. */
+static bool follow_all_threads(PerfEvents *events, GError **error)
+{
+    enum {
+        MAX_PASSES = 4
+    };
+    g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(followed, GUINT_TO_POINTER(events->request.pid));
+    bool found_new = true;
+    for (int pass = 0; pass < MAX_PASSES && found_new; pass++) {
+        found_new = false;
+        g_autoptr(GArray) tids = procfs_threads(events->request.pid);
+        for (guint i = 0; i < tids->len; i++) {
+            uint32_t tid = g_array_index(tids, uint32_t, i);
+            if (!g_hash_table_add(followed, GUINT_TO_POINTER(tid)))
+                continue;
+            found_new = true;
+            int failure = follow(events, tid);
+            if (failure)
+                return error_set(error, "perf_event_open for thread %u: %s", tid,
+                                 g_strerror(failure));
+        }
+    }
+    return true;
+}
+
+void perf_events_start(const PerfEvents *events)
+{
+    vec_each (ring, &events->rings)
+        control(ring, PERF_EVENT_IOC_ENABLE);
+}
+
+void perf_events_sample_switches(const PerfEvents *events, bool is_on)
+{
+    vec_each (ring, &events->rings) {
+        if (ring->kind == RING_SWITCH_SAMPLES)
+            control(ring, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
+    }
+}
+
+PerfEvents *perf_events_open(PerfRequest request, GError **error)
 {
     /* Cycles of user code alone are not on the list. The kernel keeps their rate steady however
      * much of the time goes to itself, and so system time could not be told from the gaps. */
@@ -181,14 +263,21 @@ PerfEvents *perf_events_open(uint32_t pid, uint32_t frequency_hz, GError **error
                                            CPU_SOURCE_USER_CLOCK};
 
     g_autoptr(PerfEvents) events = g_new0(PerfEvents, 1);
+    events->request = request;
     events->cpu_count = (uint32_t)sysconf(_SC_NPROCESSORS_CONF);
-    int64_t limit_hz = procfs_kernel_setting("perf_event_max_sample_rate", frequency_hz);
-    events->frequency_hz = (uint32_t)MIN(frequency_hz, limit_hz);
+    int64_t limit_hz = procfs_kernel_setting("perf_event_max_sample_rate", request.frequency_hz);
+    events->frequency_hz = (uint32_t)MIN(request.frequency_hz, limit_hz);
 
     for (size_t i = 0; i < G_N_ELEMENTS(BEST_FIRST); i++) {
         events->source = events->frequency_hz ? BEST_FIRST[i] : CPU_SOURCE_NONE;
-        if (open_largest_rings(events, pid, error))
-            return g_steal_pointer(&events);
+        if (request.wants_waits)
+            events->wait_source = BEST_FIRST[i] == CPU_SOURCE_USER_CLOCK
+                                      ? WAIT_SOURCE_SWITCHES
+                                      : WAIT_SOURCE_SWITCH_STACKS;
+        if (open_largest_rings(events, request.pid, error))
+            return !request.is_running || follow_all_threads(events, error)
+                       ? g_steal_pointer(&events)
+                       : NULL;
     }
     return NULL;
 }

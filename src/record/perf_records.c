@@ -1,5 +1,6 @@
 #include "record/perf_records.h"
 
+#include "record/mapping_log.h"
 #include "record/perf_registers.h"
 #include "record/procfs.h"
 
@@ -26,8 +27,7 @@ static Thread *ensure_thread(Session *session, const PerfRecord *record)
     return tasks_thread(tasks, process, record->tid, record->time_ns);
 }
 
-static StackId user_stack(Session *session, SampleUnwinder *unwinder, Process *process,
-                          PerfRecord *record)
+static StackId user_stack(Session *session, Process *process, PerfRecord *record)
 {
     Cursor *body = &record->body;
     uint64_t abi = cursor_u64(body);
@@ -50,27 +50,40 @@ static StackId user_stack(Session *session, SampleUnwinder *unwinder, Process *p
         return stacks_of_user(&session->stacks, process, pc, 1, true);
     UnwindSpan stack = {copy.at, MIN(copied_bytes, cursor_left(&copy)),
                         registers.value[UNWIND_REGISTER_SP]};
-    return sample_unwinder_run(unwinder, process, &registers, stack);
+    return sample_unwinder_run(session->unwinder, process, &registers, stack, cursor_left(&copy));
 }
 
-static void on_sample(Session *session, SampleUnwinder *unwinder, PerfRecord *record)
+/* After an attach, a thread may be watched by two events, one of them inherited. */
+static bool is_second_opinion(const Session *session, Thread *thread, const PerfRecord *record)
+{
+    if (!session->settings.is_attached)
+        return false;
+    if (!thread->clock.event_ids)
+        thread->clock.event_ids = g_new0(uint64_t, session->cpu.cpus.count);
+    uint64_t *chosen = &thread->clock.event_ids[record->ring->cpu];
+    if (!*chosen)
+        *chosen = record->event_id;
+    return *chosen != record->event_id;
+}
+
+static void on_sample(Session *session, PerfRecord *record)
 {
     Thread *thread = ensure_thread(session, record);
-    if (!thread)
+    bool is_switch = record->ring->kind == RING_SWITCH_SAMPLES;
+    if (!thread || (!is_switch && is_second_opinion(session, thread, record)))
         return;
     Cursor kernel = cursor_take(&record->body, cursor_u64(&record->body) * sizeof(uint64_t));
-    StackId stack = user_stack(session, unwinder, thread->process, record);
-    stack = stacks_add_kernel(&session->stacks, stack, (const uint64_t *)kernel.at,
-                              cursor_left(&kernel) / sizeof(uint64_t));
+    StackId user = user_stack(session, thread->process, record);
+    StackId stack = stacks_add_kernel(&session->stacks, user, (const uint64_t *)kernel.at,
+                                      cursor_left(&kernel) / sizeof(uint64_t));
+    if (is_switch) {
+        wait_log_note_switch(&session->waits, thread, user, stack, record->time_ns);
+        return;
+    }
     if (!stack.index)
         stack = journal_label(&session->journal, LABEL_CUT);
+    wait_log_note_sample(&session->waits, thread, user, record->time_ns);
     cpu_ledger_sample(&session->cpu, thread, record->ring->cpu, stack, record->time_ns);
-}
-
-static bool is_anonymous(const char *path)
-{
-    return path[0] != '/' || g_str_has_prefix(path, "//") || g_str_has_prefix(path, "/dev/zero") ||
-           g_str_has_prefix(path, "/anon_hugepage") || g_str_has_prefix(path, "/SYSV");
 }
 
 static void read_file_identity(PerfRecord *record, MappedFile *file)
@@ -93,35 +106,16 @@ static void on_mapping(Session *session, PerfRecord *record)
     Thread *thread = ensure_thread(session, record);
     if (!thread)
         return;
-    Process *process = thread->process;
-    Journal *journal = &session->journal;
     Cursor *body = &record->body;
-
-    MappedFile file = {.pid = process->pid,
-                       .mapped_unix_ns = journal->time.origin_unix_ns + (uint64_t)record->time_ns};
+    MappedFile file = {0};
     cursor_u64(body); /* pid and tid */
     file.start = cursor_u64(body);
     file.end = file.start + cursor_u64(body);
-    uint64_t address = cursor_u64(body); /* a file offset, unless we can read the file */
+    uint64_t offset = cursor_u64(body);
     read_file_identity(record, &file);
     cursor_u64(body); /* protection and flags */
     file.path = cursor_string(body);
-
-    Module *module = NULL;
-    if (g_str_equal(file.path, "[vdso]")) {
-        module = modules_vdso(journal->modules);
-        address = 0;
-    } else if (!is_anonymous(file.path)) {
-        module = modules_for_file(journal->modules, &file);
-        if (!process->executable)
-            process->executable = g_strdup(module->path);
-        if (!module->binary && g_str_has_prefix(file.path, "/memfd:"))
-            module = NULL; /* a JIT's second view of its code */
-    }
-    if (module && module->binary && !binary_mapping_address(module->binary, address, &address))
-        module = NULL;
-    address_space_map(&process->space,
-                      (Mapping){file.start, file.end, module ? file.start - address : 0, module});
+    mapping_log_add(&session->journal, thread->process, file, offset, record->time_ns);
 }
 
 static void on_name(Session *session, PerfRecord *record)
@@ -154,13 +148,17 @@ static void on_fork(Session *session, PerfRecord *record)
     uint32_t pid = cursor_u32(&record->body), parent_pid = cursor_u32(&record->body);
     uint32_t tid = cursor_u32(&record->body);
 
-    Process *process = pid == tid ? tasks_begin_process(tasks, pid, parent_pid, record->time_ns)
-                                  : tasks_find_process(tasks, pid);
+    /* Two events that watch one creator each report its fork. */
+    Process *process = tasks_find_process(tasks, pid);
+    if (pid == tid && !(process && record->time_ns - process->start_ns < NS_PER_MS))
+        process = tasks_begin_process(tasks, pid, parent_pid, record->time_ns);
     if (!process)
         return;
     Thread *thread = tasks_thread(tasks, process, tid, record->time_ns);
     if (creator)
         tasks_name_thread(tasks, thread, creator->name);
+    if (!thread->clock.is_running)
+        wait_log_begin(&session->waits, thread, true, record->time_ns);
 }
 
 /* The kernel takes our events off a process that execs a setuid program, and calls that an exit. */
@@ -175,7 +173,7 @@ static bool is_privileged_exec(const Session *session, const Process *process)
 static void note_privileged_exec(Session *session, Thread *thread, int64_t time_ns)
 {
     Process *process = thread->process;
-    cpu_ledger_close(&session->cpu, thread, time_ns);
+    session_settle_thread(session, thread, time_ns);
     if (!process->is_loading) {
         g_autofree char *name = procfs_thread_name(process->pid, process->pid);
         tasks_exec(&session->tasks, process, name ? name : "", time_ns);
@@ -203,17 +201,25 @@ static void on_switch(Session *session, const PerfRecord *record)
     Thread *thread = thread_of(session, record);
     if (!thread)
         return;
-    if (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT)
+    bool counts_cpu = session->cpu.source != CPU_SOURCE_NONE;
+    if (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT) {
         cpu_ledger_switch_out(&session->cpu, thread, record->time_ns);
-    else
+        if (record->time_ns >= session->cpu.cpus.items[record->ring->cpu].switches_lost_until_ns)
+            wait_log_begin(&session->waits, thread,
+                           record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
+                           record->time_ns);
+        return;
+    }
+    wait_log_end(&session->waits, thread, record->time_ns);
+    if (counts_cpu)
         cpu_ledger_switch_in(&session->cpu, thread, record->ring->cpu, record->time_ns);
 }
 
-void perf_record_handle(Session *session, SampleUnwinder *unwinder, PerfRecord *record)
+void perf_record_handle(Session *session, PerfRecord *record)
 {
     switch (record->header.type) {
     case PERF_RECORD_SAMPLE:
-        on_sample(session, unwinder, record);
+        on_sample(session, record);
         break;
     case PERF_RECORD_SWITCH:
         on_switch(session, record);

@@ -3,7 +3,6 @@
 
 #include "base/cursor.h"
 #include "record/perf_events.h"
-#include "record/sample_unwinder.h"
 #include "record/session.h"
 
 typedef struct {
@@ -12,7 +11,8 @@ typedef struct {
     int64_t time_ns;
     uint32_t pid;
     uint32_t tid;
-    Cursor body; /* without the header and the common fields; aligned to 8 bytes */
+    uint64_t event_id; /* of a sample */
+    Cursor body;       /* without the header and the common fields; aligned to 8 bytes */
 } PerfRecord;
 
-void perf_record_handle(Session *session, SampleUnwinder *unwinder, PerfRecord *record);
+void perf_record_handle(Session *session, PerfRecord *record);

@@ -6,9 +6,16 @@
 #include <unistd.h>
 
 enum {
-    COMMON_BYTES = 16,
+    TASK_COMMON_BYTES = 16,
+    SAMPLE_COMMON_BYTES = 24,
     MAX_RECORD_BYTES = 1 << 16,
     MAX_TASK_RECORD_BYTES = 4096 + 128,
+
+    /* A stack at a switch costs the program and us some 10 µs. A program that switches more often
+     * than this allows gets a rest from them, in which looks from outside still see its waits. */
+    SWITCH_WINDOW_NS = 100 * NS_PER_MS,
+    SWITCH_SAMPLES_IN_WINDOW = 300,
+    SWITCH_REST_NS = NS_PER_SECOND,
 };
 
 typedef struct {
@@ -26,7 +33,9 @@ typedef struct {
 struct PerfSource {
     Session *session;
     PerfEvents *events;
-    SampleUnwinder *unwinder;
+    int64_t window_end_ns;
+    unsigned switch_samples; /* in this window */
+    bool is_resting;
     RingReader *readers;
     uint64_t unwrapped[MAX_RECORD_BYTES / sizeof(uint64_t)];
 };
@@ -35,6 +44,11 @@ struct PerfSource {
 static const uint8_t *at(const RingReader *reader, uint64_t offset)
 {
     return reader->ring->bytes + ((reader->tail + offset) & (reader->ring->size - 1));
+}
+
+static size_t common_bytes(const RingReader *reader)
+{
+    return reader->ring->kind == RING_TASKS ? TASK_COMMON_BYTES : SAMPLE_COMMON_BYTES;
 }
 
 static void peek(RingReader *reader)
@@ -47,20 +61,22 @@ static void peek(RingReader *reader)
     memcpy(&next->header, at(reader, 0), sizeof next->header);
     uint64_t common = next->header.type == PERF_RECORD_SAMPLE
                           ? sizeof next->header
-                          : next->header.size - (uint64_t)COMMON_BYTES;
+                          : next->header.size - common_bytes(reader);
     next->pid = *(const uint32_t *)at(reader, common);
     next->tid = *(const uint32_t *)at(reader, common + 4);
     next->time_ns = timebase_from_monotonic(&reader->owner->session->journal.time,
                                             *(const uint64_t *)at(reader, common + 8));
+    if (reader->ring->kind != RING_TASKS)
+        next->event_id = *(const uint64_t *)at(reader, common + 16);
     reader->source.next_ns = next->time_ns;
 }
 
 static Cursor body_of_next(const RingReader *reader)
 {
     const struct perf_event_header *header = &reader->next.header;
-    const uint8_t *start =
-        at(reader, sizeof *header + (header->type == PERF_RECORD_SAMPLE ? COMMON_BYTES : 0));
-    size_t size = header->size - sizeof *header - COMMON_BYTES;
+    const uint8_t *start = at(
+        reader, sizeof *header + (header->type == PERF_RECORD_SAMPLE ? common_bytes(reader) : 0));
+    size_t size = header->size - sizeof *header - common_bytes(reader);
     size_t to_end = (size_t)(reader->ring->bytes + reader->ring->size - start);
     if (size <= to_end)
         return cursor_over(start, size);
@@ -77,7 +93,9 @@ static void note_overflow(RingReader *reader, int64_t until_ns)
 {
     Session *session = reader->owner->session;
     CpuState *cpu = &session->cpu.cpus.items[reader->ring->cpu];
-    if (reader->ring->holds_samples) {
+    if (reader->ring->kind == RING_SWITCH_SAMPLES)
+        return;
+    if (reader->ring->kind == RING_CPU_SAMPLES) {
         cpu->samples_lost_until_ns = until_ns;
         return;
     }
@@ -87,14 +105,15 @@ static void note_overflow(RingReader *reader, int64_t until_ns)
         tasks_each (Thread, thread, process->threads) {
             if (thread->clock.cpu == reader->ring->cpu)
                 cpu_ledger_switch_out(&session->cpu, thread, reader->next.time_ns);
+            wait_log_end(&session->waits, thread, reader->next.time_ns);
         }
     }
 }
 
 static void count_lost(RingReader *reader, uint64_t total)
 {
-    LossKind kind = reader->ring->holds_samples ? LOSS_CPU_SAMPLES : LOSS_TASK_EVENTS;
-    if (total > reader->lost_counted) {
+    LossKind kind = reader->ring->kind == RING_TASKS ? LOSS_TASK_EVENTS : LOSS_CPU_SAMPLES;
+    if (reader->ring->kind != RING_SWITCH_SAMPLES && total > reader->lost_counted) {
         reader->owner->session->journal.lost[kind] += total - reader->lost_counted;
         reader->lost_counted = total;
     }
@@ -112,7 +131,8 @@ static void consume(Source *source, int64_t until_ns)
             reader->lost_noticed += cursor_u64(&record->body);
             count_lost(reader, reader->lost_noticed);
         } else {
-            perf_record_handle(owner->session, owner->unwinder, record);
+            perf_record_handle(owner->session, record);
+            owner->switch_samples += reader->ring->kind == RING_SWITCH_SAMPLES;
         }
         reader->tail += record->header.size;
         if (reader->tail == reader->overflowed_at)
@@ -127,7 +147,6 @@ PerfSource *perf_source_new(Session *session, PerfEvents *events, int epoll_fd)
     PerfSource *source = g_new0(PerfSource, 1);
     source->session = session;
     source->events = events;
-    source->unwinder = sample_unwinder_new(&session->stacks, events->stack_bytes);
     source->readers = g_new(RingReader, events->rings.count);
     for (size_t i = 0; i < events->rings.count; i++) {
         const PerfRing *ring = &events->rings.items[i];
@@ -143,15 +162,14 @@ PerfSource *perf_source_new(Session *session, PerfEvents *events, int epoll_fd)
 void perf_source_free(PerfSource *source)
 {
     perf_events_free(source->events);
-    g_free(source->unwinder);
     g_free(source->readers);
     g_free(source);
 }
 
 static bool is_full(const RingReader *reader)
 {
-    size_t largest = reader->ring->holds_samples ? reader->owner->events->stack_bytes + 2048
-                                                 : MAX_TASK_RECORD_BYTES;
+    size_t largest = reader->ring->kind != RING_TASKS ? reader->owner->events->stack_bytes + 2048
+                                                      : MAX_TASK_RECORD_BYTES;
     return reader->head - reader->tail + largest >= reader->ring->size;
 }
 
@@ -166,6 +184,22 @@ static void ask_for_lost(RingReader *reader)
         count_lost(reader, counts.lost);
 }
 
+static void keep_switch_budget(PerfSource *source)
+{
+    int64_t now_ns = source->session->journal.time.horizon_ns;
+    if (!source->is_resting && source->switch_samples >= SWITCH_SAMPLES_IN_WINDOW) {
+        perf_events_sample_switches(source->events, false);
+        source->is_resting = true;
+        source->window_end_ns = now_ns + SWITCH_REST_NS;
+    } else if (now_ns >= source->window_end_ns) {
+        if (source->is_resting)
+            perf_events_sample_switches(source->events, true);
+        source->is_resting = false;
+        source->switch_samples = 0;
+        source->window_end_ns = now_ns + SWITCH_WINDOW_NS;
+    }
+}
+
 void perf_source_begin_round(PerfSource *source, Merge *merge)
 {
     for (size_t i = 0; i < source->events->rings.count; i++) {
@@ -174,8 +208,11 @@ void perf_source_begin_round(PerfSource *source, Merge *merge)
         if (is_full(reader)) {
             reader->overflowed_at = reader->head;
             ask_for_lost(reader);
+            if (reader->ring->kind == RING_SWITCH_SAMPLES)
+                source->switch_samples = SWITCH_SAMPLES_IN_WINDOW;
         }
         peek(reader);
         merge_add(merge, &reader->source);
     }
+    keep_switch_budget(source);
 }

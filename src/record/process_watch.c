@@ -24,10 +24,13 @@ static void account_unreported(Session *session, Process *process, int64_t used_
 
 static void look_at(ProcessWatch *watch, Session *session, Process *process)
 {
-    Sighting sighting = {.process = process, .program_number = process->program_number};
+    Change change = {.process = process, .program_number = process->program_number};
     int64_t used_ns;
-    if (!procfs_cpu_time(process->pid, &used_ns)) {
-        vec_push(&watch->sightings, sighting);
+    /* Nobody tells us when a process that is not our child turns into a zombie. */
+    bool is_zombie = session->settings.is_attached && g_hash_table_size(process->threads) <= 1 &&
+                     !procfs_is_alive(process->pid);
+    if (is_zombie || !procfs_cpu_time(process->pid, &used_ns)) {
+        vec_push(&watch->changes, change);
         return;
     }
     if (session->settings.cpu_source == CPU_SOURCE_TIMERS ||
@@ -36,8 +39,8 @@ static void look_at(ProcessWatch *watch, Session *session, Process *process)
 
     tasks_each (Thread, thread, process->threads) {
         if (tgkill((pid_t)process->pid, (pid_t)thread->tid, 0) != 0 && errno == ESRCH)
-            vec_push(&watch->sightings,
-                     (Sighting){process, process->program_number, thread->tid, NULL});
+            vec_push(&watch->changes,
+                     (Change){process, process->program_number, thread->tid, NULL});
     }
 
     if (session->kernel_reports_tasks || !process->has_agent || !process->executable)
@@ -45,8 +48,8 @@ static void look_at(ProcessWatch *watch, Session *session, Process *process)
     g_autofree char *executable = procfs_executable(process->pid);
     if (executable && !g_str_equal(executable, process->executable) &&
         !procfs_has_agent(process->pid)) {
-        sighting.new_executable = g_steal_pointer(&executable);
-        vec_push(&watch->sightings, sighting);
+        change.new_executable = g_steal_pointer(&executable);
+        vec_push(&watch->changes, change);
     }
 }
 
@@ -56,16 +59,16 @@ void process_watch_look(ProcessWatch *watch, Session *session)
         look_at(watch, session, process);
 }
 
-static void apply(Tasks *tasks, Sighting *sighting, int64_t time_ns)
+static void apply(Tasks *tasks, Change *change, int64_t time_ns)
 {
-    Process *process = sighting->process;
-    if (sighting->tid) {
-        Thread *thread = tasks_find_thread(process, sighting->tid);
+    Process *process = change->process;
+    if (change->tid) {
+        Thread *thread = tasks_find_thread(process, change->tid);
         if (thread)
             tasks_end_thread(tasks, thread, time_ns);
-    } else if (sighting->new_executable) {
-        tasks_exec(tasks, process, sighting->new_executable, time_ns);
-        process->executable = g_steal_pointer(&sighting->new_executable);
+    } else if (change->new_executable) {
+        tasks_exec(tasks, process, change->new_executable, time_ns);
+        process->executable = g_steal_pointer(&change->new_executable);
     } else {
         tasks_end_process(tasks, process, time_ns);
     }
@@ -73,15 +76,15 @@ static void apply(Tasks *tasks, Sighting *sighting, int64_t time_ns)
 
 void process_watch_apply(ProcessWatch *watch, Session *session)
 {
-    vec_each (sighting, &watch->sightings) {
-        if (sighting->process->program_number == sighting->program_number)
-            apply(&session->tasks, sighting, session->journal.time.horizon_ns);
-        g_free(sighting->new_executable);
+    vec_each (change, &watch->changes) {
+        if (change->process->program_number == change->program_number)
+            apply(&session->tasks, change, session->journal.time.horizon_ns);
+        g_free(change->new_executable);
     }
-    watch->sightings.count = 0;
+    watch->changes.count = 0;
 }
 
 void process_watch_clear(ProcessWatch *watch)
 {
-    vec_clear(&watch->sightings);
+    vec_clear(&watch->changes);
 }

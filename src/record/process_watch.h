@@ -11,10 +11,10 @@ typedef struct {
     uint32_t program_number;
     uint32_t tid;         /* a thread that is gone, or 0 for news of the process */
     char *new_executable; /* NULL if the process is gone */
-} Sighting;
+} Change;
 
 typedef struct {
-    VEC(Sighting) sightings;
+    VEC(Change) changes;
 } ProcessWatch;
 
 void process_watch_look(ProcessWatch *watch, Session *session);

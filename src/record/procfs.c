@@ -2,12 +2,16 @@
 
 #include "base/units.h"
 #include "channel/memory.h"
+#include "channel/stamp.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <time.h>
+#include <unistd.h>
 
 G_GNUC_PRINTF(1, 2) static char *read_file(const char *format, ...)
 {
@@ -36,17 +40,74 @@ uint32_t procfs_parent(uint32_t pid)
     return status_number(status, "\nPPid:");
 }
 
+uint32_t procfs_thread_group(uint32_t tid)
+{
+    g_autofree char *status = read_file("/proc/%u/status", tid);
+    return status_number(status, "\nTgid:");
+}
+
+/* A field of a stat file, numbered as in proc(5), or "". The name before it may hold anything. */
+static const char *stat_field(const char *stat, int number)
+{
+    const char *field = stat ? strrchr(stat, ')') : NULL;
+    for (int i = 2; field && i < number; i++)
+        field = strchr(field + 1, ' ');
+    return field ? field + 1 : "";
+}
+
+uint64_t procfs_start_unix_ns(uint32_t pid)
+{
+    g_autofree char *stat = read_file("/proc/%u/stat", pid);
+    uint64_t ticks = strtoull(stat_field(stat, 22), NULL, 10);
+    uint64_t boot_unix_ns = stamp_clock_ns(CLOCK_REALTIME) - stamp_clock_ns(CLOCK_BOOTTIME);
+    return stat ? boot_unix_ns + ticks * (uint64_t)(NS_PER_SECOND / sysconf(_SC_CLK_TCK)) : 0;
+}
+
+char procfs_thread_state(uint32_t pid, uint32_t tid)
+{
+    g_autofree char *stat = read_file("/proc/%u/task/%u/stat", pid, tid);
+    return *stat_field(stat, 3);
+}
+
 bool procfs_is_alive(uint32_t pid)
 {
     enum {
-        FLAGS_FIELD = 7,
         PF_EXITING = 4
-    }; /* counted from the end of the name */
+    };
     g_autofree char *stat = read_file("/proc/%u/stat", pid);
-    const char *field = stat ? strrchr(stat, ')') : NULL;
-    for (int i = 0; field && i < FLAGS_FIELD; i++)
-        field = strchr(field + 1, ' ');
-    return field && !(strtoul(field, NULL, 10) & PF_EXITING);
+    return stat && !(strtoul(stat_field(stat, 9), NULL, 10) & PF_EXITING);
+}
+
+GArray *procfs_threads(uint32_t pid)
+{
+    GArray *tids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
+    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
+        uint32_t tid = (uint32_t)strtoul(name, NULL, 10);
+        g_array_append_val(tids, tid);
+    }
+    return tids;
+}
+
+bool procfs_read_thread_file(uint32_t pid, uint32_t tid, const char *name, char *text, size_t size)
+{
+    char path[64];
+    g_snprintf(path, sizeof path, "/proc/%u/task/%u/%s", pid, tid, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t length = read(fd, text, size - 1);
+    close(fd);
+    text[MAX(length, 0)] = '\0';
+    return length >= 0;
+}
+
+size_t procfs_read_memory(uint32_t tid, uint64_t address, void *into, size_t size)
+{
+    ssize_t count = process_vm_readv((pid_t)tid, &(struct iovec){into, size}, 1,
+                                     &(struct iovec){(void *)address, size}, 1, 0);
+    return (size_t)MAX(count, 0);
 }
 
 char *procfs_executable(uint32_t pid)
@@ -64,31 +125,51 @@ char *procfs_thread_name(uint32_t pid, uint32_t tid)
     return name ? g_strchomp(name) : NULL;
 }
 
+char *procfs_maps(uint32_t pid)
+{
+    return read_file("/proc/%u/maps", pid);
+}
+
+/* A line reads "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH". */
+bool procfs_next_mapping(char **rest, ProcfsMapping *mapping)
+{
+    char *line = strsep(rest, "\n");
+    if (!line || !*line)
+        return false;
+    mapping->start = strtoull(line, &line, 16);
+    mapping->end = strtoull(line + 1, &line, 16);
+    mapping->is_executable = line[3] == 'x';
+    mapping->offset = strtoull(line + strlen(" rwxp"), &line, 16);
+    mapping->inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
+    mapping->path = line + strspn(line, " ");
+    return true;
+}
+
 char *procfs_mapped_path(uint32_t pid, uint64_t address)
 {
-    g_autofree char *maps = read_file("/proc/%u/maps", pid);
-    for (char *rest = maps, *line; (line = strsep(&rest, "\n")) && *line;) {
-        uint64_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
-        if (address >= start && address < end)
-            return g_strdup(strchr(line, '/'));
+    g_autofree char *maps = procfs_maps(pid);
+    ProcfsMapping mapping;
+    for (char *rest = maps; procfs_next_mapping(&rest, &mapping);) {
+        if (address >= mapping.start && address < mapping.end && *mapping.path == '/')
+            return g_strdup(mapping.path);
     }
     return NULL;
 }
 
 bool procfs_has_agent(uint32_t pid)
 {
-    g_autofree char *maps = read_file("/proc/%u/maps", pid);
+    g_autofree char *maps = procfs_maps(pid);
     return maps && strstr(maps, "/memfd:" CHANNEL_MEMORY_NAME);
 }
 
 uint32_t procfs_outer_tid(uint32_t pid, uint32_t inner_tid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%u/task", pid);
-    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
-    for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
-        g_autofree char *status = read_file("%s/%s/status", path, name);
+    g_autoptr(GArray) tids = procfs_threads(pid);
+    for (guint i = 0; i < tids->len; i++) {
+        uint32_t tid = g_array_index(tids, uint32_t, i);
+        g_autofree char *status = read_file("/proc/%u/task/%u/status", pid, tid);
         if (status_number(status, "\nNSpid:") == inner_tid)
-            return (uint32_t)strtoul(name, NULL, 10);
+            return tid;
     }
     return 0;
 }

@@ -10,6 +10,33 @@
 
 /* 0 if unknown. */
 uint32_t procfs_parent(uint32_t pid);
+uint32_t procfs_thread_group(uint32_t tid);
+uint64_t procfs_start_unix_ns(uint32_t pid);
+char procfs_thread_state(uint32_t pid, uint32_t tid); /* 'R', 'S', 'D' and so on */
+
+/* An array of uint32_t. */
+GArray *procfs_threads(uint32_t pid);
+
+/* Reads a short file of a thread's folder with the fewest calls, and ends it with a NUL. */
+bool procfs_read_thread_file(uint32_t pid, uint32_t tid, const char *name, char *text, size_t size);
+
+/* Returns how much of the memory could be read. */
+size_t procfs_read_memory(uint32_t tid, uint64_t address, void *into, size_t size);
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    uint64_t inode;
+    bool is_executable;
+    const char *path;
+} ProcfsMapping;
+
+/* The text of the mappings, or NULL. */
+char *procfs_maps(uint32_t pid);
+
+/* Takes the next line off that text, which `path` then points into. */
+bool procfs_next_mapping(char **rest, ProcfsMapping *mapping);
 
 /* False for a process that is gone, a zombie, or on its way to being one. */
 bool procfs_is_alive(uint32_t pid);

@@ -5,9 +5,8 @@
 enum {
     UPKEEP_NS = 100 * NS_PER_MS,
     FLUSH_NS = 300 * NS_PER_MS,
-    /* An event is stamped a moment before it is published. The watermark leaves this much for it.
-     */
-    LATENESS_NS = 200 * NS_PER_MS,
+    /* Waits are held back, and any event is stamped a moment before it is published. */
+    LATENESS_NS = WAIT_HOLD_NS + 200 * NS_PER_MS,
     AGENT_PATIENCE_NS = 2 * NS_PER_SECOND,
 
     MAX_PAUSE_MS = 25,
@@ -54,8 +53,10 @@ static void update_tasks(Session *session, int64_t now_ns)
     tasks_each (Process, process, session->tasks.processes) {
         if (now_ns - process->program_start_ns > AGENT_PATIENCE_NS)
             session_check_agent(session, process);
-        tasks_each (Thread, thread, process->threads)
+        tasks_each (Thread, thread, process->threads) {
             cpu_ledger_update(&session->cpu, thread, now_ns);
+            wait_log_update(&session->waits, thread, now_ns);
+        }
     }
 }
 
@@ -74,6 +75,7 @@ static bool segment_is_due(const Pump *pump)
 static bool begin_segment(Pump *pump, GError **error)
 {
     Journal *journal = &pump->session.journal;
+    session_end_segment(&pump->session);
     if (!journal_flush(journal, error))
         return false;
     uint64_t start = trace_writer_size(journal->writer);
@@ -118,11 +120,13 @@ bool pump_round(Pump *pump, Supervisor *supervisor, GError **error)
     bool needs_upkeep = timebase_now(&session->journal.time) >= pump->upkeep_due_ns;
     drain(pump, supervisor,
           needs_upkeep && (!session->kernel_reports_tasks || session->missed_tasks));
+    wait_pacer_run(&pump->pacer, session, false);
     return !needs_upkeep || keep_up(pump, error);
 }
 
 static void stop_sources(Pump *pump)
 {
+    wait_pacer_clear(&pump->pacer);
     g_clear_pointer(&pump->agents, agent_source_free);
     g_clear_pointer(&pump->perf, perf_source_free);
 }
@@ -130,6 +134,7 @@ static void stop_sources(Pump *pump)
 bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error)
 {
     Journal *journal = &pump->session.journal;
+    wait_pacer_run(&pump->pacer, &pump->session, true);
     drain(pump, supervisor, true);
     session_finish(&pump->session, supervisor->user_ns + supervisor->system_ns);
 

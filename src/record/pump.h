@@ -7,6 +7,7 @@
 #include "record/perf_source.h"
 #include "record/process_watch.h"
 #include "record/supervisor.h"
+#include "record/wait_pacer.h"
 
 typedef struct {
     Session session;
@@ -15,6 +16,7 @@ typedef struct {
     Namer *namer;
     Merge merge;
     ProcessWatch watch;
+    WaitPacer pacer;
 
     uint64_t segment_limit_bytes;
     uint64_t checkpoint_bytes; /* the size of this segment's checkpoint */

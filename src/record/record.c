@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "channel/memory.h"
+#include "record/attach.h"
 #include "record/launch.h"
 #include "record/output.h"
+#include "record/procfs.h"
 #include "record/pump.h"
 
 #include <fcntl.h>
@@ -68,23 +70,33 @@ static void raise_descriptor_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-static void warn_of_cpu_limits(Journal *journal, uint32_t frequency_hz, const PerfEvents *events,
-                               const GError *refusal)
+static void warn_of_refusal(Journal *journal, const TraceSettings *settings, const char *reason)
 {
-    if (!frequency_hz)
-        return;
-    if (!events) {
+    if (settings->cpu_source == CPU_SOURCE_TIMERS)
         journal_warn(journal, SUBJECT_CPU,
                      "CPU is sampled by per-thread timers, at no more than the kernel's tick rate "
                      "and with no kernel frames (%s; see `sonde doctor`)",
-                     refusal->message);
-        return;
-    }
+                     reason);
+    else if (settings->frequency_hz)
+        journal_warn(
+            journal, SUBJECT_CPU,
+            "CPU was not recorded: a process that is running already can be sampled only by "
+            "perf_event (%s; see `sonde doctor`)",
+            reason);
+    if (settings->wait_source == WAIT_SOURCE_STATES)
+        journal_warn(journal, SUBJECT_WAIT,
+                     "waits are estimated from samples of the threads' states, and not timed one "
+                     "by one (%s)",
+                     reason);
+}
+
+static void warn_of_limits(Journal *journal, uint32_t frequency_hz, const PerfEvents *events)
+{
     if (events->frequency_hz < frequency_hz)
         journal_warn(journal, SUBJECT_CPU,
                      "kernel.perf_event_max_sample_rate limits sampling to %u Hz",
                      events->frequency_hz);
-    if (events->stack_bytes < PERF_MAX_STACK_BYTES)
+    if (frequency_hz && events->stack_bytes < PERF_MAX_STACK_BYTES)
         journal_warn(
             journal, SUBJECT_CPU,
             "too little locked memory (see `ulimit -l`): the rings are smaller, and stacks "
@@ -92,37 +104,71 @@ static void warn_of_cpu_limits(Journal *journal, uint32_t frequency_hz, const Pe
             events->stack_bytes >> 10);
 }
 
+static TraceSettings settings_for_trace(const Recorder *recorder, const PerfEvents *events)
+{
+    const RecordOptions *options = recorder->options;
+    bool is_attached = options->attach_pid;
+    HeapMode heap_mode = is_attached ? HEAP_MODE_OFF : options->heap_mode;
+    TraceSettings settings = {
+        .command = recorder->command,
+        .recorder_version = SONDE_VERSION,
+        .cpu_source = options->frequency_hz && !is_attached ? CPU_SOURCE_TIMERS : CPU_SOURCE_NONE,
+        .frequency_hz = options->frequency_hz,
+        .heap_mode = heap_mode,
+        .heap_interval_bytes = heap_mode == HEAP_MODE_SAMPLED ? options->heap_interval_bytes : 0,
+        .wait_source = options->records_waits ? WAIT_SOURCE_STATES : WAIT_SOURCE_NONE,
+        .is_attached = is_attached,
+    };
+    if (events) {
+        settings.cpu_source = events->source;
+        settings.frequency_hz = events->frequency_hz;
+        settings.wait_source = events->wait_source;
+    }
+    return settings;
+}
+
+static void begin_first_process(Recorder *recorder, uint32_t pid)
+{
+    Session *session = &recorder->pump.session;
+    Tasks *tasks = &session->tasks;
+    Process *first = tasks_begin_process(tasks, pid, procfs_parent(pid), 0);
+    tasks_name_program(tasks, first, recorder->command);
+    if (session->settings.is_attached) {
+        attach_describe(session);
+        return;
+    }
+    first->executable = g_strdup(recorder->launch.path);
+    first->awaits_agent = first->is_loading = true;
+    tasks_name_thread(tasks, tasks->first_thread, text_basename(recorder->launch.path));
+}
+
 static void open_session(Recorder *recorder, TraceWriter *writer)
 {
     const RecordOptions *options = recorder->options;
     Pump *pump = &recorder->pump;
+    PerfRequest request = {options->attach_pid ? options->attach_pid : recorder->launch.pid,
+                           options->attach_pid != 0, options->frequency_hz, options->records_waits};
     g_autoptr(GError) refusal = NULL;
-    PerfEvents *events = perf_events_open(recorder->launch.pid, options->frequency_hz, &refusal);
+    PerfEvents *events = perf_events_open(request, &refusal);
 
-    CpuSource fallback = options->frequency_hz ? CPU_SOURCE_TIMERS : CPU_SOURCE_NONE;
-    TraceSettings settings = {
-        .command = recorder->command,
-        .recorder_version = SONDE_VERSION,
-        .cpu_source = events ? events->source : fallback,
-        .frequency_hz = events ? events->frequency_hz : options->frequency_hz,
-        .heap_mode = options->heap_mode,
-        .heap_interval_bytes =
-            options->heap_mode == HEAP_MODE_SAMPLED ? options->heap_interval_bytes : 0,
-    };
+    TraceSettings settings = settings_for_trace(recorder, events);
     session_open(&pump->session, writer, &settings, events ? events->cpu_count : 0);
+    Journal *journal = &pump->session.journal;
     pump->session.kernel_reports_tasks = events != NULL;
     pump->segment_limit_bytes = options->segment_bytes;
-    pump->namer = namer_new(&pump->session.journal);
-    warn_of_cpu_limits(&pump->session.journal, options->frequency_hz, events, refusal);
-    if (events)
-        pump->perf = perf_source_new(&pump->session, events, recorder->epoll_fd);
+    pump->namer = namer_new(journal);
+    if (options->records_waits)
+        wait_pacer_start(&pump->pacer, recorder->epoll_fd);
 
-    Tasks *tasks = &pump->session.tasks;
-    Process *first = tasks_begin_process(tasks, recorder->launch.pid, (uint32_t)getpid(), 0);
-    first->executable = g_strdup(recorder->launch.path);
-    first->awaits_agent = first->is_loading = true;
-    tasks_name_program(tasks, first, recorder->command);
-    tasks_name_thread(tasks, tasks->first_thread, text_basename(recorder->launch.path));
+    if (events) {
+        warn_of_limits(journal, options->frequency_hz, events);
+        pump->perf = perf_source_new(&pump->session, events, recorder->epoll_fd);
+        if (request.is_running)
+            perf_events_start(events);
+    } else {
+        warn_of_refusal(journal, &settings, refusal->message);
+    }
+    begin_first_process(recorder, request.pid);
 }
 
 static ChannelSettings settings_for_agents(const Session *session)
@@ -159,13 +205,22 @@ static bool release_program(Recorder *recorder, GError **error)
     return launch_release(&recorder->launch, &settings, error);
 }
 
+static bool find_target(Recorder *recorder, GError **error)
+{
+    const RecordOptions *options = recorder->options;
+    if (options->attach_pid)
+        return (recorder->command = attach_check(options->attach_pid, error)) != NULL;
+    recorder->command = text_join_command(options->command);
+    return agent_library_find(&recorder->agent, error) &&
+           launch_prepare(&recorder->launch, options->command, &recorder->agent, error);
+}
+
 static bool start(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     plug_closed_streams();
     /* The output comes before the signals are ours, because opening a FIFO can wait for ever. */
-    if (!agent_library_find(&recorder->agent, error) ||
-        !launch_prepare(&recorder->launch, options->command, &recorder->agent, error) ||
+    if (!find_target(recorder, error) ||
         !output_open(&recorder->output, options->output_path, error) ||
         !supervisor_start(&recorder->supervisor, recorder->launch.pid, error))
         return false;
@@ -183,7 +238,7 @@ static bool start(Recorder *recorder, GError **error)
         g_prefix_error(error, "cannot write the trace to %s: ", options->output_path);
         return false;
     }
-    return release_program(recorder, error);
+    return options->attach_pid || release_program(recorder, error);
 }
 
 static void wait_for_news(Recorder *recorder, int timeout_ms, GHashTable *members)
@@ -203,34 +258,36 @@ static bool record_until_done(Recorder *recorder, GError **error)
             return false;
 
         const Session *session = &pump->session;
-        if (supervisor->first_has_ended && !has_told &&
+        int64_t left_ns = recorder->options->duration_ns
+                              ? recorder->options->duration_ns - session->journal.time.horizon_ns
+                              : TIME_NEVER;
+        if (left_ns <= 0 || (session->settings.is_attached && session->tasks.first->has_ended))
+            break;
+        if (supervisor->first_pid && supervisor->first_has_ended && !has_told &&
             session->journal.time.horizon_ns - session->tasks.first->end.time_ns > LINGER_NS) {
             recorder->options->tell(
                 "the command has ended, but processes that it started are still "
                 "running: recording until they end, or until Ctrl-C");
             has_told = true;
         }
-        wait_for_news(recorder, pump->pause_ms, session->tasks.processes);
+        wait_for_news(recorder, (int)MIN(pump->pause_ms, left_ns / NS_PER_MS + 1),
+                      session->tasks.processes);
     }
     return pump_finish(pump, supervisor, error);
 }
 
-static void carry_on_unrecorded(Recorder *recorder, const GError *failure)
+static void tell_of_failure(const Recorder *recorder, const GError *failure)
 {
     g_autofree char *message =
         g_strdup_printf("cannot write to %s: %s. The recording ends here and is valid up to this "
                         "point; the program is not affected",
                         recorder->options->output_path, failure->message);
     recorder->options->tell(message);
-    pump_clear(&recorder->pump);
-    while (!recorder->supervisor.first_has_ended)
-        wait_for_news(recorder, -1, NULL);
 }
 
 bool record_run(const RecordOptions *options, int *status, GError **error)
 {
-    g_auto(Recorder)
-        recorder = {.options = options, .command = text_join_command(options->command)};
+    g_auto(Recorder) recorder = {.options = options};
     if (!start(&recorder, error)) {
         output_undo(&recorder.output);
         return false;
@@ -239,7 +296,12 @@ bool record_run(const RecordOptions *options, int *status, GError **error)
 
     g_autoptr(GError) failure = NULL;
     if (!record_until_done(&recorder, &failure))
-        carry_on_unrecorded(&recorder, failure);
-    *status = recorder.supervisor.status;
+        tell_of_failure(&recorder, failure);
+
+    /* The recording may have ended before the command. */
+    pump_clear(&recorder.pump);
+    while (!recorder.supervisor.first_has_ended)
+        wait_for_news(&recorder, -1, NULL);
+    *status = options->attach_pid ? failure != NULL : recorder.supervisor.status;
     return true;
 }

@@ -1,4 +1,5 @@
-/* Unwinds the copy of a user stack that came with a kernel sample. */
+/* Unwinds a user stack from outside: a copy that came with a kernel sample, or a blocked thread's.
+ */
 #pragma once
 
 #include "record/stacks.h"
@@ -6,8 +7,13 @@
 
 typedef struct SampleUnwinder SampleUnwinder;
 
-/* `copy_limit_bytes` is the most that the kernel was asked to copy. Free it with g_free. */
-SampleUnwinder *sample_unwinder_new(StackBuilder *stacks, size_t copy_limit_bytes);
+/* Free it with g_free. */
+SampleUnwinder *sample_unwinder_new(StackBuilder *stacks);
 
+/* `limit_bytes` is the most that the kernel was asked to copy. */
 StackId sample_unwinder_run(SampleUnwinder *unwinder, Process *process,
-                            const UnwindRegisters *registers, UnwindSpan stack);
+                            const UnwindRegisters *registers, UnwindSpan stack, size_t limit_bytes);
+
+/* Reads the stack from the thread, as far as the walk needs it. */
+StackId sample_unwinder_run_blocked(SampleUnwinder *unwinder, const Thread *thread,
+                                    const UnwindRegisters *registers);

@@ -1,6 +1,7 @@
 #include "record/session.h"
 
 #include "base/units.h"
+#include "record/state_sampler.h"
 
 #include <sys/stat.h>
 
@@ -31,10 +32,16 @@ void session_check_agent(Session *session, Process *process)
                      why_no_agent(process));
 }
 
+void session_settle_thread(Session *session, Thread *thread, int64_t time_ns)
+{
+    cpu_ledger_close(&session->cpu, thread, time_ns);
+    state_sampler_flush(session, thread);
+    wait_log_close(&session->waits, thread, time_ns);
+}
+
 static void on_thread_end(void *context, Thread *thread, int64_t time_ns)
 {
-    Session *session = context;
-    cpu_ledger_close(&session->cpu, thread, time_ns);
+    session_settle_thread(context, thread, time_ns);
 }
 
 static void on_program_end(void *context, Process *process)
@@ -56,6 +63,8 @@ void session_open(Session *session, TraceWriter *writer, const TraceSettings *se
     session->tasks.on_program_end = on_program_end;
     session->tasks.context = session;
     stacks_init(&session->stacks, journal);
+    session->unwinder = sample_unwinder_new(&session->stacks);
+    session->waits = (WaitLog){.journal = journal, .source = settings->wait_source};
     cpu_ledger_init(&session->cpu, journal, settings->cpu_source,
                     NS_PER_SECOND / MAX(settings->frequency_hz, 1), cpu_count);
     heap_log_init(&session->heap, journal);
@@ -67,17 +76,31 @@ void session_clear(Session *session)
         return;
     heap_log_clear(&session->heap);
     cpu_ledger_clear(&session->cpu);
+    g_free(session->unwinder);
     stacks_clear(&session->stacks);
     tasks_clear(&session->tasks);
     journal_clear(&session->journal);
+}
+
+void session_end_segment(Session *session)
+{
+    tasks_each (Process, process, session->tasks.processes) {
+        tasks_each (Thread, thread, process->threads) {
+            state_sampler_flush(session, thread);
+            wait_log_end_segment(&session->waits, thread);
+        }
+    }
 }
 
 void session_checkpoint(Session *session)
 {
     journal_write(&session->journal, TRACE_SETTINGS, .settings = session->settings);
     tasks_checkpoint(&session->tasks);
-    tasks_each (Process, process, session->tasks.processes)
+    tasks_each (Process, process, session->tasks.processes) {
         heap_log_checkpoint(&session->heap, process);
+        tasks_each (Thread, thread, process->threads)
+            wait_log_checkpoint(&session->waits, thread);
+    }
 }
 
 /* No source sees a process being torn down, and timers miss whole processes that have no agent.
@@ -104,7 +127,7 @@ void session_finish(Session *session, int64_t kernel_cpu_ns)
     tasks_each (Process, process, session->tasks.processes) {
         session_check_agent(session, process);
         tasks_each (Thread, thread, process->threads)
-            cpu_ledger_close(&session->cpu, thread, session->journal.time.horizon_ns - 1);
+            session_settle_thread(session, thread, session->journal.time.horizon_ns - 1);
     }
     settle_with_kernel(session, kernel_cpu_ns);
 }

@@ -3,13 +3,16 @@
 
 #include "record/cpu_ledger.h"
 #include "record/heap_log.h"
-#include "record/stacks.h"
+#include "record/sample_unwinder.h"
+#include "record/wait_log.h"
 
 typedef struct {
     Journal journal;
     Tasks tasks;
     StackBuilder stacks;
+    SampleUnwinder *unwinder;
     CpuLedger cpu;
+    WaitLog waits;
     HeapLog heap;
     TraceSettings settings;
     bool kernel_reports_tasks; /* perf_event tells us of forks, execs, exits and mappings */
@@ -23,6 +26,12 @@ void session_clear(Session *session);
 
 /* If the program has no agent, says so once, with the likely reason. */
 void session_check_agent(Session *session, Process *process);
+
+/* Writes all that the thread still has, because we will hear no more of it. */
+void session_settle_thread(Session *session, Thread *thread, int64_t time_ns);
+
+/* Writes what is held back and refers to the present segment. */
+void session_end_segment(Session *session);
 
 /* Writes a new segment's settings, tasks and live blocks. A checkpoint must be open. */
 void session_checkpoint(Session *session);

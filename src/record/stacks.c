@@ -32,8 +32,7 @@ static FrameId frame_at(Journal *journal, Process *process, uint64_t address)
 
     if (!process->memory_module)
         process->memory_module =
-            modules_new_memory(journal->modules, process->pid,
-                               journal->time.origin_unix_ns + (uint64_t)process->start_ns);
+            modules_new_memory(journal->modules, process->pid, process->began_unix_ns);
     return journal_frame(journal, process->memory_module, address);
 }
 

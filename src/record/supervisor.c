@@ -33,7 +33,8 @@ bool supervisor_start(Supervisor *supervisor, uint32_t first_pid, GError **error
     int fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     if (fd < 0)
         return error_set_errno(error, "signalfd");
-    *supervisor = (Supervisor){.signal_fd = fd, .first_pid = first_pid};
+    *supervisor =
+        (Supervisor){.signal_fd = fd, .first_pid = first_pid, .first_has_ended = !first_pid};
     return true;
 }
 
@@ -87,7 +88,7 @@ void supervisor_poll(Supervisor *supervisor, GHashTable *members)
         else if (is_for_program(&info, members))
             kill((pid_t)supervisor->first_pid, (int)info.ssi_signo);
     }
-    if (child_changed)
+    if (child_changed && supervisor->first_pid)
         reap(supervisor);
 }
 

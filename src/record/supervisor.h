@@ -22,7 +22,8 @@ typedef struct {
     int64_t system_ns;
 } Supervisor;
 
-/* Makes us the reaper of orphans, and takes over the signals. Threads must be started later. */
+/* Makes us the reaper of orphans, and takes over the signals. Threads must be started later.
+ * With a `first_pid` of 0 there is no command, and a signal just ends the recording. */
 bool supervisor_start(Supervisor *supervisor, uint32_t first_pid, GError **error);
 
 /* Never waits. `members` has the recording's pids for keys, and may be NULL. */

@@ -1,11 +1,16 @@
 #include "record/tasks.h"
 
+#include "record/wait_evidence.h"
+
 #include <sys/wait.h>
 
 static void thread_free(void *data)
 {
     Thread *thread = data;
     g_free(thread->clock.owed_ns);
+    g_free(thread->clock.event_ids);
+    vec_clear(&thread->wait.held);
+    g_clear_pointer(&thread->wait.evidence, wait_evidence_free);
     g_free(thread);
 }
 
@@ -16,6 +21,7 @@ static void forget_program(Process *process)
     live_table_clear(&process->heap.live);
     process->heap.is_seen = false;
     process->memory_module = NULL;
+    process->scanned_ns = 0;
     process->has_agent = false;
     process->program_number++;
 }
@@ -102,6 +108,7 @@ Process *tasks_begin_process(Tasks *tasks, uint32_t pid, uint32_t parent_pid, in
         .pid = pid,
         .parent_pid = parent_pid,
         .start_ns = time_ns,
+        .began_unix_ns = tasks->journal->time.origin_unix_ns + (uint64_t)time_ns,
         .threads = g_hash_table_new(NULL, NULL),
         .program_start_ns = time_ns,
         .command = g_strdup(parent ? parent->command : ""),

@@ -7,6 +7,7 @@
 #include "record/address_space.h"
 #include "record/journal.h"
 #include "record/live_table.h"
+#include "record/wait_state.h"
 
 typedef struct Process Process;
 
@@ -16,6 +17,7 @@ typedef struct {
     Process *process;
     int64_t start_ns;
     char name[16];
+    bool is_scanned; /* process_scan.c has read its name */
     bool has_ended;
 
     /* cpu_ledger.c's. */
@@ -24,7 +26,10 @@ typedef struct {
         uint32_t cpu;
         int64_t since_ns;
         int64_t *owed_ns;
+        uint64_t *event_ids; /* perf_records.c's: for each CPU, whose samples we take */
     } clock;
+
+    WaitState wait;
 
     /* heap_log.c's: the old block of a reallocation that is under way. */
     LiveBlock resizing;
@@ -43,6 +48,7 @@ struct Process {
     uint32_t pid;
     uint32_t parent_pid;
     int64_t start_ns;
+    uint64_t began_unix_ns; /* earlier than `start_ns` if we attached to it */
     bool has_ended;
     bool is_detached; /* the kernel has taken our events off it */
     TraceProcessEnd end;
@@ -59,6 +65,7 @@ struct Process {
     bool awaits_agent; /* it was exec'ed, and has not been reported as lacking one */
     bool is_loading;   /* the kernel may still be inside exec */
     AddressSpace space;
+    int64_t scanned_ns; /* when /proc last gave its mappings, or 0 */
     Module *memory_module;
     Heap heap;
 };

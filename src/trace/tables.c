@@ -44,6 +44,11 @@ StackId trace_intern_stack(TraceTables *tables, StackId callers, FrameId frame)
     return id;
 }
 
+const char *trace_tables_string(const TraceTables *tables, StringId string)
+{
+    return string.index ? interner_get(&tables->strings, string.index - 1) : "";
+}
+
 TraceFrame trace_tables_frame(const TraceTables *tables, FrameId frame)
 {
     const FrameKey *key = interner_get(&tables->frames, frame.index - 1);

@@ -21,5 +21,6 @@ FrameId trace_intern_frame(TraceTables *tables, TraceFrame frame);
 /* The stack in which `callers`, which may be none, called `frame`. */
 StackId trace_intern_stack(TraceTables *tables, StackId callers, FrameId frame);
 
+const char *trace_tables_string(const TraceTables *tables, StringId string);
 TraceFrame trace_tables_frame(const TraceTables *tables, FrameId frame);
 TraceStack trace_tables_stack(const TraceTables *tables, StackId stack);
