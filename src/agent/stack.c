@@ -50,6 +50,7 @@ static Workspace *workspace_of(const Lane *lane)
 
 static void walk_from(Workspace *space, const UnwindRegisters *registers, UnwindWalk *walk)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): assembly code has set it
     uint64_t sp = registers->value[UNWIND_REGISTER_SP];
     UnwindSource source = {
         .find_module = modules_find,

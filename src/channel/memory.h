@@ -26,9 +26,9 @@ typedef struct {
 } ChannelRing;
 
 typedef struct {
-    _Atomic uint32_t closed;     /* set by the recorder: write no more */
-    _Atomic uint32_t lanes_used; /* a lane is counted here before its first event */
-    _Alignas(64) _Atomic uint64_t lost_allocations;
+    _Alignas(64) _Atomic uint32_t closed; /* set by the recorder: write no more */
+    _Atomic uint32_t lanes_used;          /* a lane is counted here before its first event */
+    _Atomic uint64_t lost_allocations;
     _Atomic uint64_t lost_frees;
     _Atomic uint64_t lost_cpu_samples;
     ChannelRing rings[CHANNEL_MAX_LANES];

@@ -5,11 +5,12 @@
 static const struct {
     const char *label;
     const char *meaning;
+    double least_percent; /* every thread ends between two samples, which is no cause for a note */
 } LABELS[LABEL_SHARE_COUNT] = {
-    {LABEL_CUT, "has a stack that is cut short of its root"},
-    {LABEL_SYSTEM, "was spent in the kernel, which could not be sampled"},
-    {LABEL_UNSAMPLED, "fell between samples"},
-    {LABEL_LOST, "lost its stack"},
+    {LABEL_CUT, "has a stack that is cut short of its root", 0},
+    {LABEL_SYSTEM, "was spent in the kernel, which could not be sampled", 0},
+    {LABEL_UNSAMPLED, "fell between samples", 5},
+    {LABEL_LOST, "lost its stack", 0},
 };
 
 static uint8_t label_bit(const Module *module)
@@ -48,9 +49,9 @@ void label_shares_add(LabelShares *shares, StackId stack, int64_t value)
 void label_shares_note(const LabelShares *shares, const char *figure, Notes *notes)
 {
     for (unsigned i = 0; i < LABEL_SHARE_COUNT; i++) {
-        if (shares->parts[i] <= 0)
+        double percent = 100 * shares->parts[i] / MAX(shares->total, 1);
+        if (percent <= LABELS[i].least_percent)
             continue;
-        double percent = 100 * shares->parts[i] / shares->total;
         notes_add(notes, "%s%.1f%% of %s %s, and is shown as %s", percent < 0.1 ? "under " : "",
                   MAX(percent, 0.1), figure, LABELS[i].meaning, LABELS[i].label);
     }

@@ -3,7 +3,7 @@ sonde_layer(record
     address_space.c admission.c agent_events.c agent_library.c agent_socket.c agent_source.c
     cpu_ledger.c doctor.c heap_log.c journal.c launch.c live_table.c merge.c modules.c namer.c
     output.c perf_events.c perf_records.c perf_source.c process_watch.c procfs.c pump.c record.c
-    sample_unwinder.c session.c stacks.c supervisor.c tasks.c timebase.c
+    sample_unwinder.c session.c stacks.c supervisor.c tasks.c timebase.c worker.c
   USES sonde_channel sonde_symbols sonde_trace sonde_unwind Threads::Threads)
 target_compile_definitions(sonde_record PRIVATE SONDE_VERSION="${PROJECT_VERSION}")
 add_dependencies(sonde_record sonde-agent)

@@ -106,6 +106,11 @@ static Hearing hear(const AgentSocket *listener, int fd, AgentArrival *arrival)
                              .msg_control = control,
                              .msg_controllen = CMSG_LEN(sizeof memory_fd)};
     ssize_t size = recvmsg(fd, &message, MSG_CMSG_CLOEXEC);
+    /* If the caller sends and closes during that call, the kernel can report the end first. */
+    if (size == 0) {
+        message.msg_controllen = CMSG_LEN(sizeof memory_fd);
+        size = recvmsg(fd, &message, MSG_CMSG_CLOEXEC);
+    }
     if (size < 0)
         return errno == EAGAIN ? SILENT : NONSENSE;
     const struct cmsghdr *rights = CMSG_FIRSTHDR(&message);

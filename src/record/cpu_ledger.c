@@ -1,10 +1,14 @@
 #include "record/cpu_ledger.h"
 
 #include "base/units.h"
+#include "record/procfs.h"
 
 /* How late a tick of the software clock may be before we take it that the hypervisor had the CPU.
  */
 static const int64_t TICK_SLACK_NS = 250 * NS_PER_US;
+
+/* The scheduler's count for a running thread is as old as its last tick. */
+static const int64_t COUNT_LAG_NS = 4 * NS_PER_MS;
 
 void cpu_ledger_init(CpuLedger *ledger, Journal *journal, CpuSource source, int64_t period_ns,
                      uint32_t cpu_count)
@@ -16,6 +20,7 @@ void cpu_ledger_init(CpuLedger *ledger, Journal *journal, CpuSource source, int6
 void cpu_ledger_clear(CpuLedger *ledger)
 {
     vec_clear(&ledger->cpus);
+    vec_clear(&ledger->in_system);
 }
 
 void cpu_ledger_write(CpuLedger *ledger, Thread *thread, StackId stack, uint32_t count,
@@ -24,6 +29,7 @@ void cpu_ledger_write(CpuLedger *ledger, Thread *thread, StackId stack, uint32_t
     journal_write(ledger->journal, TRACE_CPU_SAMPLE,
                   .cpu_sample = {thread->key, time_ns, stack, count, (uint64_t)cpu_ns});
     thread->process->cpu_ns += cpu_ns;
+    thread->clock.paid_ns += cpu_ns;
     ledger->total_ns += cpu_ns;
 }
 
@@ -67,7 +73,33 @@ static void pay_system_time(CpuLedger *ledger, Thread *thread, int64_t time_ns)
     int64_t *owed_ns = account_of(ledger, thread, thread->clock.cpu);
     int64_t system_ns = MAX(*owed_ns, 0) / ledger->period_ns * ledger->period_ns;
     *owed_ns -= system_ns;
-    write_label(ledger, thread, LABEL_SYSTEM, system_ns, time_ns);
+    if (!system_ns)
+        return;
+    if (!thread->clock.system_ns)
+        vec_push(&ledger->in_system, thread);
+    thread->clock.system_ns += system_ns;
+    thread->clock.system_until_ns = time_ns;
+}
+
+/* Counts are cumulative, so what a small amount gets wrong is put right with the next large one. */
+static void write_system_time(CpuLedger *ledger, Thread *thread)
+{
+    int64_t system_ns = thread->clock.system_ns, run_ns;
+    if (system_ns > ledger->period_ns &&
+        procfs_thread_run_time(thread->process->pid, thread->tid, &run_ns)) {
+        int64_t room_ns =
+            run_ns + (thread->clock.is_running ? COUNT_LAG_NS : 0) - thread->clock.paid_ns;
+        system_ns = MIN(system_ns, room_ns);
+    }
+    write_label(ledger, thread, LABEL_SYSTEM, system_ns, thread->clock.system_until_ns);
+    thread->clock.system_ns = 0;
+}
+
+void cpu_ledger_end_round(CpuLedger *ledger)
+{
+    vec_each (thread, &ledger->in_system)
+        write_system_time(ledger, *thread);
+    ledger->in_system.count = 0;
 }
 
 void cpu_ledger_switch_in(CpuLedger *ledger, Thread *thread, uint32_t cpu, int64_t time_ns)
@@ -114,6 +146,7 @@ void cpu_ledger_sample(CpuLedger *ledger, Thread *thread, uint32_t cpu, StackId 
 void cpu_ledger_close(CpuLedger *ledger, Thread *thread, int64_t time_ns)
 {
     cpu_ledger_switch_out(ledger, thread, time_ns);
+    write_system_time(ledger, thread);
     if (!thread->clock.owed_ns)
         return;
     int64_t owed_ns = -ledger->overpaid_ns;

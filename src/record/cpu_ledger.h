@@ -7,6 +7,8 @@
  * - Otherwise the clock still ticks in the kernel, and only those ticks give no sample. A sample
  *   pays one period, and whole periods left over are [system]. Each CPU has its own clock and so
  *   its own account.
+ * - Time that a hypervisor takes from a running thread looks the same, and is not the thread's. So
+ *   [system] is never more than the scheduler's own count leaves room for.
  * - What a thread owes at its end is [unsampled], and time behind a full ring is [lost]. */
 #pragma once
 
@@ -22,8 +24,9 @@ typedef struct {
     CpuSource source;
     int64_t period_ns;
     VEC(CpuState) cpus;
-    int64_t total_ns;    /* written to the trace */
-    int64_t overpaid_ns; /* by threads that ended with more samples than time */
+    VEC(Thread *) in_system; /* those with system time in this round */
+    int64_t total_ns;        /* written to the trace */
+    int64_t overpaid_ns;     /* by threads that ended with more samples than time */
 } CpuLedger;
 
 void cpu_ledger_init(CpuLedger *ledger, Journal *journal, CpuSource source, int64_t period_ns,
@@ -35,8 +38,11 @@ void cpu_ledger_switch_out(CpuLedger *ledger, Thread *thread, int64_t time_ns);
 void cpu_ledger_sample(CpuLedger *ledger, Thread *thread, uint32_t cpu, StackId stack,
                        int64_t time_ns);
 
-/* Writes the system time of a thread that stays in the kernel, with no sample and no switch. */
+/* Finds the system time of a thread that stays in the kernel, with no sample and no switch. */
 void cpu_ledger_update(CpuLedger *ledger, Thread *thread, int64_t time_ns);
+
+/* Writes the round's system time. Must come before tasks_sweep(). */
+void cpu_ledger_end_round(CpuLedger *ledger);
 
 void cpu_ledger_close(CpuLedger *ledger, Thread *thread, int64_t time_ns);
 

@@ -1,5 +1,6 @@
 #include "record/namer.h"
 
+#include "record/worker.h"
 #include "symbols/symbolizer.h"
 
 #include <sys/stat.h>
@@ -14,32 +15,33 @@ typedef VEC(Lookup) Lookups;
 
 /* Owned by one thread at a time. */
 typedef struct {
+    GHashTable *symbolizers;
     Lookups lookups;
     int64_t horizon_ns; /* it completes the frames seen before this */
     Arena answers;
     VEC(const char *) notes;
 } Job;
 
+/* A worker, with what it has to do. */
 typedef struct {
-    GThreadPool *thread;
-    GAsyncQueue *finished;
+    Worker *worker;
     GHashTable *symbolizers; /* by Module; only jobs touch it */
 
-    bool is_busy;
+    Job *job; /* NULL while the worker is idle */
     Lookups waiting;
     int64_t named_until_ns;
-} Worker;
+} Desk;
 
 /* The kernel takes longer to list its names than most programs' take to read. */
 enum {
-    WORKER_USER,
-    WORKER_KERNEL,
-    WORKER_COUNT
+    DESK_USER,
+    DESK_KERNEL,
+    DESK_COUNT
 };
 
 struct Namer {
     Journal *journal;
-    Worker workers[WORKER_COUNT];
+    Desk desks[DESK_COUNT];
     uint32_t frames_collected;
     Lookups unnamed_jit; /* a runtime may write its map as late as its exit */
 };
@@ -77,9 +79,9 @@ static bool has_fresh_perf_map(const Module *module)
            status.st_mtime >= module->perf_map_since_unix_s;
 }
 
-static Symbolizer *symbolizer_of(Worker *worker, Module *module)
+static Symbolizer *symbolizer_of(GHashTable *symbolizers, Module *module)
 {
-    Symbolizer *symbolizer = g_hash_table_lookup(worker->symbolizers, module);
+    Symbolizer *symbolizer = g_hash_table_lookup(symbolizers, module);
     if (symbolizer)
         return symbolizer;
     if (module->binary)
@@ -89,13 +91,13 @@ static Symbolizer *symbolizer_of(Worker *worker, Module *module)
     else if (has_fresh_perf_map(module))
         symbolizer = symbolizer_new_for_perf_map(module->perf_map_path);
     if (symbolizer)
-        g_hash_table_insert(worker->symbolizers, module, symbolizer);
+        g_hash_table_insert(symbolizers, module, symbolizer);
     return symbolizer;
 }
 
-static void run_batch(Worker *worker, Batch batch, size_t count)
+static void run_batch(Batch batch, size_t count)
 {
-    Symbolizer *symbolizer = symbolizer_of(worker, batch.lookups->module);
+    Symbolizer *symbolizer = symbolizer_of(batch.job->symbolizers, batch.lookups->module);
     if (!symbolizer)
         return;
     g_autofree uint64_t *addresses = g_new(uint64_t, count);
@@ -115,55 +117,51 @@ static int by_place(const void *a, const void *b)
     return order ? order : COMPARE(x->address, y->address);
 }
 
-static void run_job(void *data, void *context)
+static void run_job(void *data)
 {
     Job *job = data;
-    Worker *worker = context;
     vec_sort(&job->lookups, by_place);
     Lookup *lookups = job->lookups.items;
     for (size_t first = 0, end = 0; first < job->lookups.count; first = end) {
         while (end < job->lookups.count && lookups[end].module == lookups[first].module)
             end++;
-        run_batch(worker, (Batch){job, &lookups[first]}, end - first);
+        run_batch((Batch){job, &lookups[first]}, end - first);
     }
-    g_async_queue_push(worker->finished, job);
 }
 
 /* On the main thread. */
 
-static void job_free(void *data)
+static void job_free(Job *job)
 {
-    Job *job = data;
     vec_clear(&job->lookups);
     vec_clear(&job->notes);
     arena_clear(&job->answers);
     g_free(job);
 }
 
-#define each_worker(worker, namer)                                   \
-    for (__typeof__(&(namer)->workers[0]) worker = (namer)->workers; \
-         worker < (namer)->workers + WORKER_COUNT; worker++)
+#define each_desk(desk, namer)                                                                     \
+    for (__typeof__(&(namer)->desks[0]) desk = (namer)->desks; desk < (namer)->desks + DESK_COUNT; \
+         desk++)
 
 Namer *namer_new(Journal *journal)
 {
     Namer *namer = g_new0(Namer, 1);
     namer->journal = journal;
-    each_worker (worker, namer) {
-        worker->finished = g_async_queue_new_full(job_free);
-        worker->symbolizers =
+    each_desk (desk, namer) {
+        desk->symbolizers =
             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbolizer_free);
-        worker->thread = g_thread_pool_new(run_job, worker, 1, TRUE, NULL);
+        desk->worker = worker_new(run_job);
     }
     return namer;
 }
 
 void namer_free(Namer *namer)
 {
-    each_worker (worker, namer) {
-        g_thread_pool_free(worker->thread, FALSE, TRUE);
-        g_async_queue_unref(worker->finished);
-        g_hash_table_unref(worker->symbolizers);
-        vec_clear(&worker->waiting);
+    each_desk (desk, namer) {
+        worker_free(desk->worker);
+        g_clear_pointer(&desk->job, job_free);
+        g_hash_table_unref(desk->symbolizers);
+        vec_clear(&desk->waiting);
     }
     vec_clear(&namer->unnamed_jit);
     g_free(namer);
@@ -194,8 +192,11 @@ static void write_symbol(Journal *journal, const Lookup *lookup)
         journal_write(journal, TRACE_SYMBOL, .symbol = chain[depth]);
 }
 
-static void write_answers(Namer *namer, Worker *worker, Job *job)
+static void write_answers(Namer *namer, Desk *desk, bool should_wait)
 {
+    if (!desk->job || !worker_take_back(desk->worker, should_wait))
+        return;
+    Job *job = g_steal_pointer(&desk->job);
     vec_each (lookup, &job->lookups) {
         if (lookup->symbol.line_count)
             write_symbol(namer->journal, lookup);
@@ -205,8 +206,7 @@ static void write_answers(Namer *namer, Worker *worker, Job *job)
     }
     vec_each (note, &job->notes)
         journal_warn(namer->journal, SUBJECT_ALL, "%s", *note);
-    worker->named_until_ns = job->horizon_ns;
-    worker->is_busy = false;
+    desk->named_until_ns = job->horizon_ns;
     job_free(job);
 }
 
@@ -217,45 +217,43 @@ static void collect(Namer *namer)
         TraceFrame frame =
             trace_tables_frame(&journal->tables, (FrameId){++namer->frames_collected});
         Module *module = modules_get(journal->modules, frame.module);
-        Worker *worker =
-            &namer->workers[module->kind == MODULE_KERNEL ? WORKER_KERNEL : WORKER_USER];
+        Desk *desk = &namer->desks[module->kind == MODULE_KERNEL ? DESK_KERNEL : DESK_USER];
         if (module->kind != MODULE_LABEL)
-            vec_push(&worker->waiting, (Lookup){.module = module, .address = frame.address});
+            vec_push(&desk->waiting, (Lookup){.module = module, .address = frame.address});
     }
 }
 
-static void submit(Worker *worker, int64_t horizon_ns)
+static void submit(Desk *desk, int64_t horizon_ns)
 {
-    if (!worker->waiting.count) {
-        worker->named_until_ns = horizon_ns;
+    if (!desk->waiting.count) {
+        desk->named_until_ns = horizon_ns;
         return;
     }
     Job *job = g_new(Job, 1);
-    *job = (Job){.lookups = worker->waiting, .horizon_ns = horizon_ns};
-    worker->waiting = (Lookups){0};
-    worker->is_busy = true;
-    g_thread_pool_push(worker->thread, job, NULL);
+    *job =
+        (Job){.symbolizers = desk->symbolizers, .lookups = desk->waiting, .horizon_ns = horizon_ns};
+    desk->waiting = (Lookups){0};
+    desk->job = job;
+    worker_give(desk->worker, job);
 }
 
 int64_t namer_poll(Namer *namer)
 {
     int64_t named_until_ns = TIME_NEVER;
-    each_worker (worker, namer) {
-        Job *job = g_async_queue_try_pop(worker->finished);
-        if (job)
-            write_answers(namer, worker, job);
+    each_desk (desk, namer) {
+        write_answers(namer, desk, false);
         collect(namer);
-        if (!worker->is_busy)
-            submit(worker, namer->journal->time.horizon_ns);
-        named_until_ns = MIN(named_until_ns, worker->named_until_ns);
+        if (!desk->job)
+            submit(desk, namer->journal->time.horizon_ns);
+        named_until_ns = MIN(named_until_ns, desk->named_until_ns);
     }
     return named_until_ns;
 }
 
 bool namer_is_idle(const Namer *namer)
 {
-    each_worker (worker, namer) {
-        if (worker->is_busy || worker->waiting.count)
+    each_desk (desk, namer) {
+        if (desk->job || desk->waiting.count)
             return false;
     }
     return namer->frames_collected == interner_count(&namer->journal->tables.frames);
@@ -270,16 +268,14 @@ void namer_end_segment(Namer *namer)
 
 static void wait_for_jobs(Namer *namer)
 {
-    each_worker (worker, namer) {
-        if (worker->is_busy)
-            write_answers(namer, worker, g_async_queue_pop(worker->finished));
-    }
+    each_desk (desk, namer)
+        write_answers(namer, desk, true);
 }
 
 void namer_finish(Namer *namer)
 {
     wait_for_jobs(namer);
-    vec_append(&namer->workers[WORKER_USER].waiting, namer->unnamed_jit.items,
+    vec_append(&namer->desks[DESK_USER].waiting, namer->unnamed_jit.items,
                namer->unnamed_jit.count);
     namer_poll(namer);
     wait_for_jobs(namer);

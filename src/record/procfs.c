@@ -108,3 +108,10 @@ bool procfs_cpu_time(uint32_t pid, int64_t *cpu_ns)
     *cpu_ns = used.tv_sec * NS_PER_SECOND + used.tv_nsec;
     return true;
 }
+
+bool procfs_thread_run_time(uint32_t pid, uint32_t tid, int64_t *run_ns)
+{
+    g_autofree char *counts = read_file("/proc/%u/task/%u/schedstat", pid, tid);
+    *run_ns = counts ? strtoll(counts, NULL, 10) : 0;
+    return *run_ns > 0;
+}

@@ -46,6 +46,7 @@ static void drain(Pump *pump, Supervisor *supervisor, bool look_at_processes)
     process_watch_apply(&pump->watch, session);
     if (pump->agents)
         agent_source_end_round(pump->agents);
+    cpu_ledger_end_round(&session->cpu);
     tasks_sweep(&session->tasks);
 }
 
@@ -57,6 +58,7 @@ static void update_tasks(Session *session, int64_t now_ns)
         tasks_each (Thread, thread, process->threads)
             cpu_ledger_update(&session->cpu, thread, now_ns);
     }
+    cpu_ledger_end_round(&session->cpu);
 }
 
 /* A checkpoint costs as much as the live heap is large, so segments grow with it. We would rather

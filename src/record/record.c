@@ -9,8 +9,10 @@
 #include "record/pump.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Descendants that outlive the command by less than this are not worth a message. */
@@ -66,6 +68,31 @@ static void raise_descriptor_limit(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+/* The rings must be drained even when the program has far more busy threads than there are CPUs.
+ * Anyone may ask for short turns, which come sooner; only privilege gets a larger share. This is
+ * for the calling thread alone, so the program and the namer keep what they have. */
+static void ask_to_run_promptly(void)
+{
+    enum {
+        TURN_NS = 500000,
+        NICENESS = -10
+    };
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0}; /* struct sched_attr, whose header clashes with glibc's */
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = TURN_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+    if (attributes.nice == 0)
+        setpriority(PRIO_PROCESS, 0, NICENESS);
 }
 
 static void warn_of_cpu_limits(Journal *journal, uint32_t frequency_hz, const PerfEvents *events,
@@ -236,6 +263,7 @@ bool record_run(const RecordOptions *options, int *status, GError **error)
         return false;
     }
     let_go_of_streams();
+    ask_to_run_promptly();
 
     g_autoptr(GError) failure = NULL;
     if (!record_until_done(&recorder, &failure))

@@ -24,6 +24,9 @@ typedef struct {
         uint32_t cpu;
         int64_t since_ns;
         int64_t *owed_ns;
+        int64_t paid_ns;
+        int64_t system_ns; /* found in this round, and not yet written */
+        int64_t system_until_ns;
     } clock;
 
     /* heap_log.c's: the old block of a reallocation that is under way. */

@@ -6,6 +6,7 @@ static const char SAMPLED[] = "[a real stack]";
 
 static int64_t time_under(Fixture *fixture, const char *label)
 {
+    cpu_ledger_end_round(&fixture->session.cpu);
     StackId stack = journal_label(&fixture->session.journal, label);
     fixture_read_back(fixture);
     int64_t total_ns = 0;

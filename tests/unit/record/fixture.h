@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 enum {
-    FIXTURE_PID = 100,
+    FIXTURE_PID = 1 << 23, /* above any real one */
     FIXTURE_CPUS = 2,
     FIXTURE_PERIOD_NS = 1000000
 };
