@@ -48,6 +48,7 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
         .heap_mode = settings->heap_mode,
         .heap_interval_bytes = (uint64_t)settings->heap_interval_bytes,
         .segment_bytes = (uint64_t)settings->segment_bytes,
+        .records_waits = true,
         .tell = streams_tell,
     };
     if (g_str_equal(options.output_path, "-"))

@@ -5,7 +5,7 @@ sonde_layer(record
     merge.c modules.c namer.c output.c perf_events.c perf_records.c perf_source.c process_scan.c
     process_watch.c procfs.c pump.c record.c sample_unwinder.c session.c stacks.c state_sampler.c
     supervisor.c tasks.c timebase.c wait_cause.c wait_evidence.c wait_log.c wait_look.c
-    wait_pacer.c
+    wait_pacer.c worker.c
   USES sonde_channel sonde_symbols sonde_trace sonde_unwind Threads::Threads)
 target_compile_definitions(sonde_record PRIVATE SONDE_VERSION="${PROJECT_VERSION}")
 add_dependencies(sonde_record sonde-agent)

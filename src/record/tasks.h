@@ -27,6 +27,9 @@ typedef struct {
         int64_t since_ns;
         int64_t *owed_ns;
         uint64_t *event_ids; /* perf_records.c's: for each CPU, whose samples we take */
+        int64_t paid_ns;
+        int64_t system_ns; /* found in this round, and not yet written */
+        int64_t system_until_ns;
     } clock;
 
     WaitState wait;
