@@ -13,12 +13,12 @@ typedef struct {
     int64_t oldest_age_ns;
     int64_t newest_age_ns;
     double byte_age_ns;
-} Evidence;
+} LeakEvidence;
 
 typedef struct {
     const Selection *selection;
     Sites *sites;
-    VEC(Evidence) by_site;
+    VEC(LeakEvidence) by_site;
 } Inquiry;
 
 static StackId stack_of(const Inquiry *inquiry, const Block *block)
@@ -26,7 +26,7 @@ static StackId stack_of(const Inquiry *inquiry, const Block *block)
     return recording_origin(inquiry->selection->recording, block->allocated_by).stack;
 }
 
-static Evidence *evidence_for(Inquiry *inquiry, const Block *block)
+static LeakEvidence *evidence_for(Inquiry *inquiry, const Block *block)
 {
     SiteId site = sites_find(inquiry->sites, stack_of(inquiry, block));
     vec_extend_to(&inquiry->by_site, (size_t)site.index + 1);
@@ -45,7 +45,7 @@ static void add_history(Inquiry *inquiry, const Pace *pace)
             !selection_has_origin(selection, block->allocated_by))
             continue;
 
-        Evidence *evidence = evidence_for(inquiry, block);
+        LeakEvidence *evidence = evidence_for(inquiry, block);
         evidence->is_in_range |= block->alloc_ns >= pace->start_ns;
         Weight weight = weight_of(selection->recording, block);
         bool survives = block->free_ns >= to_ns;
@@ -71,7 +71,7 @@ static void add_live(void *context, const Heap *holder, const Block *block)
     int64_t age_ns = MAX(0, end_ns - block->alloc_ns);
     Weight weight = weight_of(recording, block);
 
-    Evidence *evidence = evidence_for(inquiry, block);
+    LeakEvidence *evidence = evidence_for(inquiry, block);
     evidence->is_in_range = true;
     evidence->oldest_age_ns = MAX(evidence->oldest_age_ns, age_ns);
     evidence->newest_age_ns =
@@ -81,7 +81,7 @@ static void add_live(void *context, const Heap *holder, const Block *block)
     sites_vote(inquiry->sites, stack_of(inquiry, block), 1);
 }
 
-static Finding judge(const Evidence *evidence, int64_t lost_frees)
+static Finding judge(const LeakEvidence *evidence, int64_t lost_frees)
 {
     Clock clock = CLOCK_WORK;
     Verdict verdict = VERDICT_LEAK;
