@@ -16,7 +16,8 @@ typedef struct {
 /* Where a walk gets its code and its stack from. */
 typedef struct {
     /* Called only when the cache has no rule for `address`. False: no code is known there.
-     * `*module` arrives zeroed, and its memory must stay readable until the walk ends. */
+     * `*module` arrives zeroed, and its table must stay readable until the walk ends; its code,
+     * only until the next call. */
     bool (*find_module)(void *context, uint64_t address, UnwindModule *module);
     /* Stack memory that is read directly. */
     UnwindSpan stack;
@@ -28,9 +29,6 @@ typedef struct {
     uint32_t space;
     /* True if `find_module` knows JIT code too, so that any other return address is garbage. */
     bool knows_all_code;
-    /* Where a frame needs FP and it is not known, search the stack for the frame, and check what is
-     * found against the code. Only for a stack that holds still. */
-    bool searches_for_frames;
 } UnwindSource;
 
 typedef struct {

@@ -25,7 +25,32 @@ endif()
 add_dependencies(test_unwind_stepping unwind_plugin)
 target_compile_definitions(test_unwind_stepping PRIVATE PLUGIN="$<TARGET_FILE:unwind_plugin>")
 
+# The search reads prologues and calls, so it is tried on the code of each compiler that is here.
+set(flags_O0 -O0)
+set(flags_O2 -O2)
+set(flags_fp -O2 -fno-omit-frame-pointer -fno-plt)
+set(flags_hardened -O2 -fno-omit-frame-pointer -fstack-clash-protection -fstack-protector-strong
+                   -fcf-protection)
+find_program(SCENES_gcc gcc)
+find_program(SCENES_clang clang)
+foreach(compiler gcc clang)
+  foreach(way O0 O2 fp hardened)
+    if(SCENES_${compiler})
+      set(build ${CMAKE_CURRENT_BINARY_DIR}/scenes_${compiler}_${way}.so)
+      add_custom_command(OUTPUT ${build} DEPENDS scenes.c scenes.h
+        COMMAND ${SCENES_${compiler}} ${flags_${way}} -shared -fPIC -pthread -o ${build}
+                ${CMAKE_CURRENT_SOURCE_DIR}/scenes.c)
+      list(APPEND scene_builds ${build})
+    endif()
+  endforeach()
+endforeach()
+add_executable(test_unwind_search search.c self.c ${scene_builds})
+target_link_libraries(test_unwind_search PRIVATE sonde_unwind PkgConfig::CMOCKA)
+set_target_properties(test_unwind_search PROPERTIES SONDE_IS_TEST ON)
+sonde_sanitize(test_unwind_search)
+add_test(NAME unwind_search COMMAND test_unwind_search ${scene_builds})
+
 # self.c looks for each module's ELF header at its bias.
-foreach(program corruption live stepping)
+foreach(program corruption live search stepping)
   target_link_options(test_unwind_${program} PRIVATE -pie)
 endforeach()
