@@ -11,6 +11,7 @@ static const struct {
     {LABEL_SYSTEM, "was spent in the kernel, which could not be sampled", 0},
     {LABEL_UNSAMPLED, "fell between samples", 5},
     {LABEL_LOST, "lost its stack", 0},
+    {LABEL_UNPLACED, "was waiting for which no stack was seen", 0},
 };
 
 static uint8_t label_bit(const Module *module)

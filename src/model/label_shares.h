@@ -5,7 +5,7 @@
 #include "model/notes.h"
 
 enum {
-    LABEL_SHARE_COUNT = 4
+    LABEL_SHARE_COUNT = 5
 };
 
 typedef struct {

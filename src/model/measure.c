@@ -5,6 +5,9 @@
 static const MeasureInfo MEASURES[MEASURE_COUNT] = {
     [MEASURE_SAMPLES] = {"samples", "count", SUBJECT_CPU, MEASURE_SAMPLES},
     [MEASURE_CPU] = {"cpu", "nanoseconds", SUBJECT_CPU, MEASURE_SAMPLES},
+    [MEASURE_WAITS] = {"waits", "count", SUBJECT_WAIT, MEASURE_WAITS},
+    [MEASURE_WAIT] = {"wait", "nanoseconds", SUBJECT_WAIT, MEASURE_WAITS},
+    [MEASURE_WALL] = {"wall", "nanoseconds", SUBJECT_WAIT, MEASURE_WALL},
     [MEASURE_ALLOC_OBJECTS] = {"alloc_objects", "count", SUBJECT_HEAP, MEASURE_ALLOC_OBJECTS},
     [MEASURE_ALLOC_SPACE] = {"alloc_space", "bytes", SUBJECT_HEAP, MEASURE_ALLOC_OBJECTS},
     [MEASURE_INUSE_OBJECTS] = {"inuse_objects", "count", SUBJECT_HEAP, MEASURE_ALLOC_OBJECTS},
@@ -14,8 +17,7 @@ static const MeasureInfo MEASURES[MEASURE_COUNT] = {
 };
 
 static const char *const NOT_RECORDED[] = {
-    "wait",      "waits",      "wall", "resident_space", "gc_alloc_space", "gc_alloc_objects",
-    "zone_time", "zone_calls", NULL,
+    "resident_space", "gc_alloc_space", "gc_alloc_objects", "zone_time", "zone_calls", NULL,
 };
 
 const MeasureInfo *measure_info(Measure measure)

@@ -9,6 +9,9 @@
 typedef enum {
     MEASURE_SAMPLES,
     MEASURE_CPU,
+    MEASURE_WAITS,
+    MEASURE_WAIT,
+    MEASURE_WALL, /* it has no count, and its subject is the CPU as well */
     MEASURE_ALLOC_OBJECTS,
     MEASURE_ALLOC_SPACE,
     MEASURE_INUSE_OBJECTS,

@@ -8,7 +8,7 @@ static const struct {
     const char *effect;
 } LOSSES[LOSS_KIND_COUNT] = {
     [LOSS_CPU_SAMPLES] = {SUBJECT_CPU, "CPU samples", "their time has no stack"},
-    [LOSS_TASK_EVENTS] = {SUBJECT_ALL, "task events", "threads and names may be missing"},
+    [LOSS_TASK_EVENTS] = {SUBJECT_ALL, "task events", "threads, names and waits may be missing"},
     [LOSS_ALLOCATIONS] = {SUBJECT_HEAP, "allocations", "heap figures are too low"},
     [LOSS_FREES] = {SUBJECT_HEAP, "frees", "blocks that were freed may look live"},
 };

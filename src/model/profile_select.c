@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "model/blocks.h"
 #include "model/label_shares.h"
+#include "model/wait_sums.h"
 #include "model/weight.h"
 
 /* Where an origin's values go, as long as they are those of one process. */
@@ -14,7 +15,7 @@ typedef struct {
 typedef struct {
     const Recording *recording;
     Profile *profile;
-    size_t column; /* of the count that is being summed; its value follows it */
+    size_t column; /* of the value that is being summed; its count, if any, is before it */
 
     uint32_t *locations;  /* by frame: the id plus one */
     Span *stacks;         /* by stack */
@@ -82,9 +83,9 @@ static Span add_labels(Profile *profile, const Process *process, const Thread *t
     return (Span){(uint32_t)first, (uint32_t)(profile->labels.count - first)};
 }
 
-static uint32_t intern_sample(Builder *builder, uint32_t process, OriginId id)
+static uint32_t intern_sample(Builder *builder, uint32_t process, Origin origin)
 {
-    uint32_t key[] = {process, id.index};
+    uint32_t key[] = {process, origin.thread, origin.stack.index};
     bool added;
     uint32_t index = interner_add(&builder->sample_keys, key, sizeof key, &added);
     if (!added)
@@ -92,7 +93,6 @@ static uint32_t intern_sample(Builder *builder, uint32_t process, OriginId id)
 
     const Recording *recording = builder->recording;
     Profile *profile = builder->profile;
-    Origin origin = recording_origin(recording, id);
     Sample sample = {.stack = add_stack(builder, origin.stack)};
     sample.labels = add_labels(profile, &recording->processes.items[process],
                                &recording->threads.items[origin.thread]);
@@ -102,17 +102,25 @@ static uint32_t intern_sample(Builder *builder, uint32_t process, OriginId id)
     return index;
 }
 
+static void add_to_sample(Builder *builder, uint32_t sample, Estimate count, Estimate value)
+{
+    Profile *profile = builder->profile;
+    Estimate *values = &profile->values.items[sample * profile->types.count];
+    if (builder->column)
+        estimate_add(&values[builder->column - 1], count);
+    estimate_add(&values[builder->column], value);
+}
+
 static void add_values(Builder *builder, uint32_t process, OriginId origin, Estimate count,
                        Estimate value)
 {
     RecentSample *recent = &builder->recent[origin.index];
-    if (!recent->sample || recent->process != process)
-        *recent = (RecentSample){process, intern_sample(builder, process, origin) + 1};
-
-    Profile *profile = builder->profile;
-    Estimate *values = &profile->values.items[(recent->sample - 1) * profile->types.count];
-    estimate_add(&values[builder->column], count);
-    estimate_add(&values[builder->column + 1], value);
+    if (!recent->sample || recent->process != process) {
+        uint32_t sample =
+            intern_sample(builder, process, recording_origin(builder->recording, origin));
+        *recent = (RecentSample){process, sample + 1};
+    }
+    add_to_sample(builder, recent->sample - 1, count, value);
 }
 
 static ValueType value_type(Profile *profile, const char *name, const char *unit)
@@ -144,6 +152,24 @@ static void add_cpu(Builder *builder, const Selection *selection)
     }
 }
 
+static void add_waits(Builder *builder, const Selection *selection)
+{
+    Profile *profile = builder->profile;
+    profile->period_type = profile->types.items[0];
+    profile->period = 1;
+    profile->has_exact_total = true;
+
+    g_auto(WaitSums) sums = wait_sums_new(selection);
+    vec_each (sum, &sums) {
+        Origin origin = {sum->scene->thread, sum->stack};
+        uint32_t process = builder->recording->threads.items[origin.thread].process;
+        bool is_estimated = sum->scene->evidence == EVIDENCE_ESTIMATED;
+        add_to_sample(builder, intern_sample(builder, process, origin),
+                      (Estimate){sum->count, is_estimated ? (double)sum->count : 0}, sum->wait_ns);
+    }
+    wait_sums_note_estimates(&sums, &profile->notes);
+}
+
 static void add_block(void *context, const Heap *holder, const Block *block)
 {
     Builder *builder = context;
@@ -163,7 +189,7 @@ static void add_heap(Builder *builder, const Selection *selection, Measure famil
         return;
     }
     blocks_allocated(selection, add_block, builder);
-    builder->column = MEASURE_INUSE_OBJECTS - family;
+    builder->column = MEASURE_INUSE_SPACE - family;
     blocks_in_use(selection, add_block, builder);
 }
 
@@ -191,7 +217,9 @@ static void note_label_shares(const Builder *builder, Measure measure)
 Profile *profile_select(const Selection *selection, Measure measure, GError **error)
 {
     const MeasureInfo *info = measure_info(measure);
-    if (!selection_require(selection, info->subject, error))
+    bool has_cpu = info->subject == SUBJECT_CPU || measure == MEASURE_WALL;
+    if (!selection_require(selection, info->subject, error) ||
+        (has_cpu && !selection_require(selection, SUBJECT_CPU, error)))
         return NULL;
 
     const Recording *recording = selection->recording;
@@ -210,14 +238,22 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     uint32_t *locations = arena_new(&scratch, uint32_t, recording->stacks.frames.count + 1);
     Span *stacks = arena_new(&scratch, Span, recording->stacks.stacks.count + 1);
     RecentSample *recent = arena_new(&scratch, RecentSample, recording->origins.count);
-    Builder builder = {recording, profile, .locations = locations, .stacks = stacks,
+    Builder builder = {recording,
+                       profile,
+                       .column = measure == MEASURE_WALL ? 0 : 1,
+                       .locations = locations,
+                       .stacks = stacks,
                        .recent = recent};
-    if (info->subject == SUBJECT_CPU)
+    notes_add_recording(&profile->notes, selection, info->subject);
+    if (has_cpu) {
+        notes_add_recording(&profile->notes, selection, SUBJECT_CPU);
         add_cpu(&builder, selection);
-    else
+    }
+    if (info->subject == SUBJECT_WAIT)
+        add_waits(&builder, selection);
+    if (info->subject == SUBJECT_HEAP)
         add_heap(&builder, selection, info->family);
 
-    notes_add_recording(&profile->notes, selection, info->subject);
     note_label_shares(&builder, measure);
     interner_clear(&builder.sample_keys);
     vec_clear(&builder.sources);

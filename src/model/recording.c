@@ -14,6 +14,8 @@ void recording_free(Recording *recording)
 {
     stack_table_clear(&recording->stacks);
     vec_clear(&recording->processes);
+    vec_each (thread, &recording->threads)
+        wait_list_clear(&thread->waits);
     vec_clear(&recording->threads);
     vec_clear(&recording->origins);
     vec_each (heap, &recording->heaps)
@@ -21,6 +23,7 @@ void recording_free(Recording *recording)
     vec_clear(&recording->heaps);
     vec_clear(&recording->warnings);
     vec_clear(&recording->cpu_samples);
+    interner_clear(&recording->wait_scenes);
     interner_clear(&recording->process_keys);
     interner_clear(&recording->thread_keys);
     interner_clear(&recording->origin_keys);
@@ -58,15 +61,25 @@ const Process *recording_command(const Recording *recording)
     return NULL;
 }
 
-static int compare_times(const void *a, const void *b)
+/* Origins are numbered in order of arrival, so their numbers must not break a tie. */
+static int compare_samples(const void *left, const void *right, void *recording)
 {
-    return COMPARE(((const CpuSample *)a)->time_ns, ((const CpuSample *)b)->time_ns);
+    const CpuSample *a = left, *b = right;
+    if (a->time_ns != b->time_ns)
+        return COMPARE(a->time_ns, b->time_ns);
+    Origin from_a = recording_origin(recording, a->origin);
+    Origin from_b = recording_origin(recording, b->origin);
+    int order = COMPARE(from_a.thread, from_b.thread);
+    order = order ? order : COMPARE(from_a.stack.index, from_b.stack.index);
+    order = order ? order : COMPARE(a->cpu_ns, b->cpu_ns);
+    return order ? order : COMPARE(a->count, b->count);
 }
 
 CpuSamples recording_cpu_samples(Recording *recording, int64_t from_ns, int64_t to_ns)
 {
     if (recording->has_late_samples)
-        vec_sort(&recording->cpu_samples, compare_times);
+        qsort_r(recording->cpu_samples.items, recording->cpu_samples.count, sizeof(CpuSample),
+                compare_samples, recording);
     recording->has_late_samples = false;
 
     size_t first = vec_partition_point(&recording->cpu_samples, sample, sample->time_ns < from_ns);
@@ -74,6 +87,19 @@ CpuSamples recording_cpu_samples(Recording *recording, int64_t from_ns, int64_t 
     if (end <= first)
         return (CpuSamples){0};
     return (CpuSamples){recording->cpu_samples.items + first, end - first};
+}
+
+Waits recording_waits(Recording *recording, uint32_t thread, int64_t from_ns, int64_t to_ns)
+{
+    return wait_list_range(&recording->threads.items[thread].waits, &recording->wait_scenes,
+                           from_ns, to_ns);
+}
+
+int64_t recording_thread_end(const Recording *recording, uint32_t thread)
+{
+    const Thread *known = &recording->threads.items[thread];
+    int64_t end_ns = MIN(known->end_ns, recording->processes.items[known->process].end_ns);
+    return MIN(end_ns, recording->end_ns);
 }
 
 int64_t recording_heap_end(const Recording *recording, const Heap *heap)

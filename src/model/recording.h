@@ -4,6 +4,7 @@
 
 #include "model/heap.h"
 #include "model/stacks.h"
+#include "model/wait_list.h"
 #include "trace/reader.h"
 
 typedef struct {
@@ -16,14 +17,16 @@ typedef struct {
     uint32_t ending; /* an Ending */
     uint32_t code;
     Heap *heap;      /* its last, or NULL if none was seen */
-    bool is_command; /* the one that the recorder started */
+    bool is_command; /* the one that the recorder started or attached to */
 } Process;
 
 typedef struct {
     uint32_t process; /* an index into `processes` */
     uint32_t tid;
     const char *name;
+    int64_t end_ns;   /* TIME_NEVER unless the trace tells of its end */
     bool is_declared; /* otherwise it is known only from the carried blocks that it left */
+    WaitList waits;   /* private */
 } Thread;
 
 typedef struct {
@@ -61,6 +64,7 @@ typedef struct {
     /* Private. */
     VEC(CpuSample) cpu_samples;
     bool has_late_samples;
+    Interner wait_scenes;
     Interner process_keys;
     Interner thread_keys;
     Interner origin_keys;
@@ -83,7 +87,7 @@ Recording *recording_read(int fd, GError **error);
 /* Whether the recorder saw the recording to its end, and all of it is here. */
 bool recording_is_complete(const Recording *recording);
 
-/* The process that the recorder started, or NULL if it is not in these segments. */
+/* The process that the recorder started or attached to, or NULL if it is not in these segments. */
 const Process *recording_command(const Recording *recording);
 
 typedef struct {
@@ -93,6 +97,17 @@ typedef struct {
 
 /* Those from `from_ns` and before `to_ns`, in order of time. Valid until more are added. */
 CpuSamples recording_cpu_samples(Recording *recording, int64_t from_ns, int64_t to_ns);
+
+/* As wait_list_range(), for the thread with this index. */
+Waits recording_waits(Recording *recording, uint32_t thread, int64_t from_ns, int64_t to_ns);
+
+static inline const WaitScene *recording_wait_scene(const Recording *recording, const Wait *wait)
+{
+    return interner_get(&recording->wait_scenes, wait->scene);
+}
+
+/* When a thread ended, by itself or with its process; at the latest, when the trace does. */
+int64_t recording_thread_end(const Recording *recording, uint32_t thread);
 
 /* When a heap ceased to exist, by an exec or with its process; or TIME_NEVER. */
 int64_t recording_heap_end(const Recording *recording, const Heap *heap);

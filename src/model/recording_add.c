@@ -52,7 +52,8 @@ static uint32_t intern_thread(Recording *recording, ThreadKey key, uint32_t proc
     bool added;
     uint32_t index = interner_add(&recording->thread_keys, &key, sizeof key, &added);
     if (added)
-        vec_push(&recording->threads, (Thread){.process = process, .tid = tid, .name = ""});
+        vec_push(&recording->threads,
+                 (Thread){.process = process, .tid = tid, .name = "", .end_ns = TIME_NEVER});
     return index;
 }
 
@@ -160,7 +161,8 @@ static bool add_thread(Recording *recording, const TraceThread *thread, GError *
     uint32_t index = intern_thread(recording, thread->key, owner, thread->tid);
     Thread *known = &recording->threads.items[index];
     if (!known->is_declared)
-        *known = (Thread){.process = owner, .tid = thread->tid, .name = "", .is_declared = true};
+        known->process = owner;
+    known->is_declared = true;
     known->tid = thread->tid; /* an exec gives its thread the leader's */
     see_time(recording, thread->time_ns);
     return true;
@@ -178,8 +180,11 @@ static bool add_thread_name(Recording *recording, const TraceThreadName *named, 
 static bool add_thread_end(Recording *recording, const TraceThreadEnd *end, GError **error)
 {
     uint32_t thread;
+    if (!find_thread(recording, end->thread, &thread, error))
+        return false;
+    recording->threads.items[thread].end_ns = end->time_ns;
     see_time(recording, end->time_ns);
-    return find_thread(recording, end->thread, &thread, error);
+    return true;
 }
 
 static bool add_cpu_sample(Recording *recording, const TraceCpuSample *sample, GError **error)
@@ -191,12 +196,43 @@ static bool add_cpu_sample(Recording *recording, const TraceCpuSample *sample, G
         return error_set(error, "a CPU sample is impossibly long");
 
     if (recording->cpu_samples.count &&
-        sample->time_ns < vec_last(&recording->cpu_samples)->time_ns)
+        sample->time_ns <= vec_last(&recording->cpu_samples)->time_ns)
         recording->has_late_samples = true;
     OriginId origin = intern_origin(recording, thread, sample->stack);
     vec_push(&recording->cpu_samples,
              (CpuSample){sample->time_ns, (int64_t)sample->cpu_ns, origin, sample->count});
     see_time(recording, sample->time_ns);
+    return true;
+}
+
+static uint32_t intern_scene(Recording *recording, uint32_t thread, const TraceWait *wait)
+{
+    WaitScene scene = {
+        .call = stack_table_string(&recording->stacks, wait->call),
+        .object = stack_table_string(&recording->stacks, wait->object),
+        .held_at_ns = (int64_t)MIN(wait->held_at_ns, (uint64_t)TIME_NEVER / 2),
+        .holder_tid = wait->holder_tid,
+        .cause = (uint16_t)MIN(wait->cause, WAIT_OTHER),
+        .evidence = (uint16_t)MIN(wait->evidence, EVIDENCE_ESTIMATED),
+        .thread = thread,
+        .stack = stack_table_resolve(&recording->stacks, wait->stack),
+    };
+    return interner_add(&recording->wait_scenes, &scene, sizeof scene, NULL);
+}
+
+static bool add_wait(Recording *recording, const TraceWait *wait, bool is_open, GError **error)
+{
+    uint32_t thread;
+    if (!find_thread(recording, wait->thread, &thread, error))
+        return false;
+    if (wait->duration_ns >= VALUE_LIMIT)
+        return error_set(error, "a wait is impossibly long");
+
+    int64_t end_ns = wait->time_ns + (int64_t)wait->duration_ns;
+    wait_list_add(&recording->threads.items[thread].waits,
+                  (Wait){wait->time_ns, is_open ? TIME_NEVER : end_ns,
+                         .scene = intern_scene(recording, thread, wait), .count = wait->count});
+    see_time(recording, end_ns);
     return true;
 }
 
@@ -304,7 +340,7 @@ static void add_warning(Recording *recording, const TraceWarning *warning)
                                                       keep(recording, warning->text)});
     /* What bears on several subjects, or on one that we do not know, is shown everywhere. */
     TraceWarning *known = &recording->warnings.items[index];
-    if (known->subject != warning->subject || warning->subject > SUBJECT_HEAP)
+    if (known->subject != warning->subject || warning->subject > SUBJECT_WAIT)
         known->subject = SUBJECT_ALL;
 }
 
@@ -347,6 +383,9 @@ bool recording_add(void *context, const TraceRecord *record, GError **error)
         return add_thread_end(recording, &record->thread_end, error);
     case TRACE_CPU_SAMPLE:
         return add_cpu_sample(recording, &record->cpu_sample, error);
+    case TRACE_WAIT:
+    case TRACE_WAIT_OPEN:
+        return add_wait(recording, &record->wait, record->kind == TRACE_WAIT_OPEN, error);
     case TRACE_HEAP_START:
         return add_heap_start(recording, &record->heap_start, error);
     case TRACE_HEAP_EVENTS:

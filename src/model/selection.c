@@ -83,11 +83,15 @@ static const char *why_not_measured(const Selection *selection, Subject subject)
     if (subject == SUBJECT_CPU && recording->has_settings &&
         recording->settings.cpu_source == CPU_SOURCE_NONE)
         return "CPU time was not recorded";
+    if (subject == SUBJECT_WAIT && recording->has_settings &&
+        recording->settings.wait_source == WAIT_SOURCE_NONE)
+        return "waits were not recorded (--waits=off)";
     if (subject != SUBJECT_HEAP)
         return NULL;
 
     if (recording->has_settings && recording->settings.heap_mode == HEAP_MODE_OFF)
-        return "the heap was not recorded (--heap=off)";
+        return recording->settings.is_attached ? "the heap was not recorded"
+                                               : "the heap was not recorded (--heap=off)";
     vec_each (heap, &recording->heaps) {
         if (selection->has_process[(*heap)->process])
             return NULL;
@@ -108,7 +112,10 @@ bool selection_require(const Selection *selection, Subject subject, GError **err
     vec_each (warning, &selection->recording->warnings) {
         if (warning->subject != subject)
             continue;
-        g_string_append_printf(message, "%s%s", separator, warning->text);
+        if (g_str_has_prefix(warning->text, message->str))
+            g_string_assign(message, warning->text);
+        else
+            g_string_append_printf(message, "%s%s", separator, warning->text);
         separator = "; ";
     }
     return error_set(error, "%s", message->str);

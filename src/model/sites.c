@@ -16,6 +16,7 @@ typedef enum {
 
 struct Sites {
     const StackTable *table;
+    WrapperTest is_wrapper;
     StackSite *by_stack;
     uint8_t *roles; /* by symbol */
     Interner sites;
@@ -24,8 +25,14 @@ struct Sites {
 
 Sites *sites_new(const StackTable *table)
 {
+    return sites_new_outside(table, wrappers_include);
+}
+
+Sites *sites_new_outside(const StackTable *table, WrapperTest is_wrapper)
+{
     Sites *sites = g_new0(Sites, 1);
     sites->table = table;
+    sites->is_wrapper = is_wrapper;
     sites->by_stack = g_new0(StackSite, table->stacks.count + 1);
     sites->roles = g_new0(uint8_t, table->symbols.count);
     return sites;
@@ -43,7 +50,7 @@ void sites_free(Sites *sites)
 static bool is_wrapper(Sites *sites, const Module *module, uint32_t symbol)
 {
     if (sites->roles[symbol] == ROLE_UNKNOWN)
-        sites->roles[symbol] = wrappers_include(module, &sites->table->symbols.items[symbol])
+        sites->roles[symbol] = sites->is_wrapper(module, &sites->table->symbols.items[symbol])
                                    ? ROLE_WRAPPER
                                    : ROLE_USER;
     return sites->roles[symbol] == ROLE_WRAPPER;
@@ -56,17 +63,16 @@ static Site site_at(const StackTable *table, const Frame *frame, uint32_t depth)
                   symbol->line, symbol->line ? 0 : frame->address};
 }
 
-/* A stack that has only wrappers, up to its root or to a cut, keeps its innermost. */
+/* A stack that has only wrappers and labels keeps its innermost. */
 static Site locate(Sites *sites, StackId stack, uint32_t *folded)
 {
     const StackTable *table = sites->table;
     for (StackId at = stack; at.index; at = stack_table_stack(table, at).callers) {
         const Frame *frame = stack_table_frame(table, stack_table_stack(table, at).frame);
         const Module *module = &table->modules.items[frame->module];
-        if (module->kind == MODULE_LABEL)
-            break;
         for (uint32_t depth = 0; depth < frame->symbol_count; depth++, ++*folded) {
-            if (!is_wrapper(sites, module, frame->first_symbol + depth))
+            if (module->kind != MODULE_LABEL &&
+                !is_wrapper(sites, module, frame->first_symbol + depth))
                 return site_at(table, frame, depth);
         }
     }

@@ -1,4 +1,4 @@
-/* Allocation sites: the places in a program that ask for memory, once wrappers are seen through. */
+/* Sites: the places in a program that ask for memory, or wait, once wrappers are seen through. */
 #pragma once
 
 #include "model/stacks.h"
@@ -19,8 +19,11 @@ typedef struct {
 /* Finds sites as they are asked for, and numbers them from 0 in that order. */
 typedef struct Sites Sites;
 
-/* The table must not change while this lives. */
+typedef bool (*WrapperTest)(const Module *module, const Symbol *symbol);
+
+/* The table must not change while this lives. The first finds allocation sites. */
 Sites *sites_new(const StackTable *table);
+Sites *sites_new_outside(const StackTable *table, WrapperTest is_wrapper);
 void sites_free(Sites *sites);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sites, sites_free)
 

@@ -98,9 +98,10 @@ static bool add_stack(StackTable *table, const TraceStack *stack, GError **error
     return true;
 }
 
-static const char *resolve_string(StackTable *table, StringId id)
+const char *stack_table_string(StackTable *table, StringId in_segment)
 {
-    return id.index ? table->segment_strings.items[id.index - 1] : stack_table_keep(table, "");
+    return in_segment.index ? table->segment_strings.items[in_segment.index - 1]
+                            : stack_table_keep(table, "");
 }
 
 /* Chains lie side by side, so only the last can grow in place. */
@@ -126,9 +127,9 @@ static bool add_symbol(StackTable *table, const TraceSymbol *named, GError **err
         return error_set(error, "an inline chain is out of order");
 
     Symbol symbol = {
-        .function = resolve_string(table, named->function),
-        .system_name = resolve_string(table, named->system_name),
-        .file = resolve_string(table, named->file),
+        .function = stack_table_string(table, named->function),
+        .system_name = stack_table_string(table, named->system_name),
+        .file = stack_table_string(table, named->file),
         .line = named->line,
         .function_line = named->function_line,
     };
@@ -185,4 +186,24 @@ void stack_table_expand(const StackTable *table, StackId stack, SymbolPath *path
             vec_push(path, &table->symbols.items[frame->first_symbol + i]);
         stack = node.callers;
     }
+}
+
+bool *stack_table_match(const StackTable *table, const GRegex *pattern)
+{
+    g_auto(Arena) scratch = {0};
+    bool *frames = arena_new(&scratch, bool, table->frames.count + 1);
+    for (size_t i = 0; i < table->frames.count; i++) {
+        const Frame *frame = &table->frames.items[i];
+        for (uint32_t j = 0; j < frame->symbol_count && !frames[i + 1]; j++) {
+            const char *function = table->symbols.items[frame->first_symbol + j].function;
+            frames[i + 1] = g_regex_match(pattern, function, 0, NULL);
+        }
+    }
+
+    bool *stacks = g_new0(bool, table->stacks.count + 1);
+    for (size_t i = 0; i < table->stacks.count; i++) {
+        TraceStack node = table->stacks.items[i];
+        stacks[i + 1] = stacks[node.callers.index] || frames[node.frame.index];
+    }
+    return stacks;
 }

@@ -63,6 +63,9 @@ static inline StackId stack_table_resolve(const StackTable *table, StackId in_se
     return in_segment.index ? table->segment_stacks.items[in_segment.index - 1] : table->lost;
 }
 
+/* The text of a string of the current segment, or "" for none. */
+const char *stack_table_string(StackTable *table, StringId in_segment);
+
 static inline TraceStack stack_table_stack(const StackTable *table, StackId stack)
 {
     return table->stacks.items[stack.index - 1];
@@ -77,3 +80,6 @@ typedef VEC(const Symbol *) SymbolPath;
 
 /* Replaces `path` with the functions of a stack, inlined ones included, innermost first. */
 void stack_table_expand(const StackTable *table, StackId stack, SymbolPath *path);
+
+/* By stack: whether any of its functions matches. The caller frees it. */
+bool *stack_table_match(const StackTable *table, const GRegex *pattern);

@@ -6,6 +6,8 @@ static const char *const RUNTIME_MODULES[] = {
     "libc.so", "libc-", "libstdc++.so", "libc++.so", "libc++abi.so", NULL,
 };
 
+static const char *const SYSTEM_MODULES[] = {"libpthread", "libsonde-agent", "[vdso]", NULL};
+
 static const char *const RUNTIME_FOLDERS[] = {
     "/include/c++/", "/library/alloc/src/", "/library/core/src/", "/library/std/src/", NULL,
 };
@@ -163,10 +165,22 @@ static bool says_only_allocate(const char *name)
     return has_allocator || (has_verb && (!library || is_abbreviation(library, name)));
 }
 
+static bool is_runtime(const Module *module, const Symbol *symbol)
+{
+    return has_any_prefix(text_basename(module->path), RUNTIME_MODULES) ||
+           contains_any(symbol->file, RUNTIME_FOLDERS) || is_runtime_name(symbol->function);
+}
+
+bool wrappers_is_system(const Module *module, const Symbol *symbol)
+{
+    return module->kind == MODULE_KERNEL ||
+           has_any_prefix(text_basename(module->path), SYSTEM_MODULES) ||
+           g_str_has_prefix(symbol->file, "/usr/include/") || is_runtime(module, symbol);
+}
+
 bool wrappers_include(const Module *module, const Symbol *symbol)
 {
-    if (has_any_prefix(text_basename(module->path), RUNTIME_MODULES) ||
-        contains_any(symbol->file, RUNTIME_FOLDERS) || is_runtime_name(symbol->function))
+    if (is_runtime(module, symbol))
         return true;
     g_autofree char *name = unqualified(symbol->function);
     return g_str_has_prefix(name, "operator new") || says_only_allocate(name);

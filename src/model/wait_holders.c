@@ -1,0 +1,98 @@
+#include "model/wait_holders.h"
+
+#include "base/units.h"
+#include "model/wait_kinds.h"
+#include "model/wait_sums.h"
+
+/* CPU-time timers tick every 4 ms. A sample from further off says little about a critical section.
+ */
+#define SAMPLE_REACH_NS (5 * NS_PER_MS)
+
+static int compare_to(const Thread *thread, uint32_t process, uint32_t tid, int64_t end_ns)
+{
+    int order = COMPARE(thread->process, process);
+    order = order ? order : COMPARE(thread->tid, tid);
+    return order ? order : COMPARE(thread->end_ns, end_ns);
+}
+
+static int compare_threads(const void *left, const void *right, void *context)
+{
+    const Thread *threads = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = compare_to(&threads[a], threads[b].process, threads[b].tid, threads[b].end_ns);
+    return order ? order : COMPARE(a, b);
+}
+
+WaitHolders wait_holders_new(Recording *recording)
+{
+    WaitHolders holders = {.recording = recording};
+    for (uint32_t i = 0; i < recording->threads.count; i++)
+        vec_push(&holders.threads, i);
+    if (holders.threads.count)
+        qsort_r(holders.threads.items, holders.threads.count, sizeof(uint32_t), compare_threads,
+                recording->threads.items);
+    return holders;
+}
+
+void wait_holders_clear(WaitHolders *holders)
+{
+    vec_clear(&holders->threads);
+}
+
+/* The kernel reuses ids, so this takes the first such thread that had not ended. */
+static bool find_thread(const WaitHolders *holders, const WaitScene *scene, uint32_t *thread)
+{
+    const Thread *threads = holders->recording->threads.items;
+    uint32_t process = threads[scene->thread].process;
+    size_t place = vec_partition_point(
+        &holders->threads, index,
+        compare_to(&threads[*index], process, scene->holder_tid, scene->held_at_ns) < 0);
+    if (place == holders->threads.count)
+        return false;
+    *thread = holders->threads.items[place];
+    return threads[*thread].process == process && threads[*thread].tid == scene->holder_tid;
+}
+
+static bool find_wait(Recording *recording, int64_t time_ns, Holding *holding)
+{
+    Waits waits = recording_waits(recording, holding->thread, time_ns + 1, time_ns + 1);
+    if (!waits.count)
+        return false;
+    /* The first is the one that reaches this far. */
+    const WaitScene *scene = recording_wait_scene(recording, &waits.items[0]);
+    holding->activity = ACTIVITY_WAIT;
+    holding->cause = scene->cause;
+    holding->stack = wait_sums_trim_stack(&recording->stacks, scene->stack);
+    return true;
+}
+
+static void find_sample(Recording *recording, int64_t time_ns, Holding *holding)
+{
+    CpuSamples samples =
+        recording_cpu_samples(recording, time_ns - SAMPLE_REACH_NS, time_ns + SAMPLE_REACH_NS);
+    int64_t nearest_ns = TIME_NEVER;
+    vec_each (sample, &samples) {
+        Origin origin = recording_origin(recording, sample->origin);
+        int64_t distance_ns = ABS(sample->time_ns - time_ns);
+        if (origin.thread != holding->thread || !sample->count || distance_ns >= nearest_ns)
+            continue;
+        nearest_ns = distance_ns;
+        holding->activity = ACTIVITY_CPU;
+        holding->stack = origin.stack;
+    }
+}
+
+bool wait_holders_find(const WaitHolders *holders, const WaitScene *scene, Holding *holding)
+{
+    *holding = (Holding){0};
+    if (!scene->holder_tid || !find_thread(holders, scene, &holding->thread))
+        return false;
+    if (!find_wait(holders->recording, scene->held_at_ns, holding))
+        find_sample(holders->recording, scene->held_at_ns, holding);
+    return true;
+}
+
+const char *wait_holders_activity_name(const Holding *holding)
+{
+    return holding->activity == ACTIVITY_CPU ? "cpu" : wait_kinds_cause_name(holding->cause);
+}
