@@ -73,14 +73,33 @@ static bool check_operands(const Invocation *invocation, GError **error)
     static const unsigned MOST[] = {[OPERANDS_NONE] = 0,
                                     [OPERANDS_COMMAND] = UINT_MAX,
                                     [OPERANDS_SOURCE] = 1,
-                                    [OPERANDS_PATTERN_SOURCE] = 2};
+                                    [OPERANDS_PATTERN_SOURCE] = 2,
+                                    [OPERANDS_FUNCTION_SOURCE] = 2};
     const Verb *verb = invocation->verb;
     if (invocation->operands->len > MOST[verb->operands])
         return error_set_usage(error, "'%s' is one argument too many for %s",
                                (char *)invocation->operands->pdata[MOST[verb->operands]],
                                verb->name);
-    if (verb->operands == OPERANDS_COMMAND && !invocation->operands->len)
-        return error_set_usage(error, "%s needs a command to run", verb->name);
+    return true;
+}
+
+/* A recording is of a command or of a running process. */
+static bool check_target(const Parser *parser, GError **error)
+{
+    const Invocation *invocation = parser->invocation;
+    const Settings *settings = &invocation->settings;
+    if (!settings->filter.pid)
+        return invocation->operands->len ||
+               error_set_usage(error, "%s needs a command to run, or -p PID",
+                               invocation->verb->name);
+    if (invocation->operands->len)
+        return error_set_usage(error, "give a command to run or -p PID, but not both");
+
+    vec_each (option, &parser->given) {
+        if ((*option)->type == OPTION_HEAP_MODE && settings->heap_mode != HEAP_MODE_OFF)
+            return error_set_usage(error, "the heap of a running process cannot be recorded: leave "
+                                          "out --heap, or start it under `sonde record`");
+    }
     return true;
 }
 
@@ -102,7 +121,8 @@ static bool check(const Parser *parser, GError **error)
     }
     if (settings->filter.from_ns > settings->filter.to_ns)
         return error_set_usage(error, "--from is later than --to");
-    return check_operands(invocation, error);
+    return check_operands(invocation, error) &&
+           (invocation->verb->operands != OPERANDS_COMMAND || check_target(parser, error));
 }
 
 bool arguments_parse(char **arguments, Invocation *invocation, GError **error)

@@ -4,6 +4,7 @@ static void write_overview(FILE *out)
 {
     fputs("Sonde shows where a native program's time and memory go.\n\n"
           "Usage: sonde record [OPTIONS] [--] COMMAND…\n"
+          "       sonde record [OPTIONS] -p PID\n"
           "       sonde VERB [OPTIONS] [SOURCE]\n\n"
           "Verbs:\n",
           out);
@@ -35,10 +36,11 @@ static void write_verb(const Verb *verb, FILE *out)
         [OPERANDS_COMMAND] = " [--] COMMAND…",
         [OPERANDS_SOURCE] = " [SOURCE]",
         [OPERANDS_PATTERN_SOURCE] = " [REGEX] [SOURCE]",
+        [OPERANDS_FUNCTION_SOURCE] = " REGEX [SOURCE]",
     };
     fprintf(out, "Usage: sonde %s [OPTIONS]%s\n\n%c%s.\n%s\n", verb->name, OPERANDS[verb->operands],
             g_ascii_toupper(verb->purpose[0]), verb->purpose + 1, verb->details);
-    if (verb->operands == OPERANDS_SOURCE || verb->operands == OPERANDS_PATTERN_SOURCE)
+    if (verb->operands != OPERANDS_NONE && verb->operands != OPERANDS_COMMAND)
         fputs("SOURCE is a trace, or - for standard input (default " DEFAULT_TRACE_PATH ").\n",
               out);
 

@@ -10,8 +10,14 @@
 const Option OPTIONS[] = {
     {"output", "o", OPTIONS_OUTPUT, OPTION_TEXT, AT(output), "FILE",
      "write to FILE", 0, 0},
+    {"attach", "p", OPTIONS_RECORD, OPTION_NUMBER, AT(filter.pid), "PID",
+     "record this running process, without its heap, instead of a COMMAND", 1, UINT32_MAX},
+    {"duration", NULL, OPTIONS_RECORD, OPTION_TIME, AT(duration_ns), "TIME",
+     "end the recording after this long", 1, INT64_MAX / 2},
     {"frequency", NULL, OPTIONS_RECORD, OPTION_NUMBER, AT(frequency_hz), "HZ",
      "CPU samples a second, 0 for none (default 999)", 0, RECORD_MAX_FREQUENCY_HZ},
+    {"waits", NULL, OPTIONS_RECORD, OPTION_SWITCH, AT(records_waits), "on|off",
+     "record where threads wait (default on)", 0, 0},
     {"heap", NULL, OPTIONS_RECORD, OPTION_HEAP_MODE, AT(heap_mode), "MODE",
      "sampled (default), exact or off", 0, 0},
     {"heap-interval", NULL, OPTIONS_RECORD, OPTION_SIZE, AT(heap_interval_bytes), "SIZE",
@@ -21,7 +27,15 @@ const Option OPTIONS[] = {
     {"quiet", "q", OPTIONS_RECORD, OPTION_FLAG, AT(quiet), NULL,
      "print no summary at the end", 0, 0},
     {"sample-index", "measure", OPTIONS_MEASURE, OPTION_MEASURE, AT(measure), "NAME",
-     "cpu (default), samples, or {alloc,inuse,peak}_{space,objects}", 0, 0},
+     "cpu (default), samples, wait, waits, wall, or {alloc,inuse,peak}_{space,objects}", 0, 0},
+    {"hide-external", NULL, OPTIONS_MEASURE, OPTION_FLAG, AT(hides_external), NULL,
+     "count system libraries and headers as part of their callers", 0, 0},
+    {"mode", NULL, OPTIONS_ENTRIES, OPTION_ENTRY_MODE, AT(report.entry_mode), "MODE",
+     "outermost (default), executing, executing-base or reached", 0, 0},
+    {"tree", NULL, OPTIONS_ENTRIES, OPTION_FLAG, AT(report.as_tree), NULL,
+     "show a tree that grows from the function to its callers", 0, 0},
+    {"calls", NULL, OPTIONS_ENTRIES, OPTION_FLAG, AT(report.with_calls), NULL,
+     "also show what the function's call instructions cost", 0, 0},
     {"cum", NULL, OPTIONS_ORDER, OPTION_FLAG, AT(report.by_cum), NULL,
      "sort by cumulative value", 0, 0},
     {"nodecount", "n", OPTIONS_ROWS, OPTION_NUMBER, AT(report.row_count), "N",
@@ -34,8 +48,8 @@ const Option OPTIONS[] = {
      "start at this time since the start of the recording", 0, INT64_MAX},
     {"to", NULL, OPTIONS_FILTER, OPTION_TIME, AT(filter.to_ns), "TIME",
      "stop before this time", 0, INT64_MAX},
-    {"pid", NULL, OPTIONS_FILTER, OPTION_NUMBER, AT(filter.pid), "PID",
-     "only this process", 1, UINT32_MAX},
+    {"pid", NULL, OPTIONS_FILTER | OPTIONS_RECORD, OPTION_NUMBER, AT(filter.pid), "PID",
+     "only this process; in record, the same as --attach", 1, UINT32_MAX},
     {"thread", NULL, OPTIONS_FILTER, OPTION_TEXT, AT(filter.thread), "ID|REGEX",
      "only this thread, or those whose names match", 0, 0},
     {"json", NULL, OPTIONS_JSON, OPTION_FLAG, AT(report.json), NULL,
@@ -55,6 +69,7 @@ Settings options_defaults(void)
         .heap_mode = HEAP_MODE_SAMPLED,
         .heap_interval_bytes = RECORD_DEFAULT_HEAP_INTERVAL_BYTES,
         .segment_bytes = RECORD_DEFAULT_SEGMENT_BYTES,
+        .records_waits = true,
         .measure = MEASURE_CPU,
         .filter = FILTER_ALL,
         .report = {.row_count = REPORT_DEFAULT_COUNT,
@@ -81,6 +96,13 @@ static bool parse_flag(const char *text, bool *flag, GError **error)
            error_set_usage(error, "'%s' is neither true nor false", text);
 }
 
+static bool parse_switch(const char *text, bool *is_on, GError **error)
+{
+    *is_on = g_str_equal(text, "on");
+    return *is_on || g_str_equal(text, "off") ||
+           error_set_usage(error, "'%s' is neither on nor off", text);
+}
+
 static bool parse_heap_mode(const char *text, HeapMode *mode, GError **error)
 {
     if (g_str_equal(text, "sampled"))
@@ -102,7 +124,9 @@ static bool parse_number(const char *text, int64_t *number, GError **error)
 
 static bool check_range(const Option *option, int64_t value, GError **error)
 {
-    UnitsText (*format)(int64_t) = option->type == OPTION_SIZE ? units_size : units_count;
+    UnitsText (*format)(int64_t) = option->type == OPTION_SIZE   ? units_size
+                                   : option->type == OPTION_TIME ? units_time
+                                                                 : units_count;
     if (value < option->least)
         return error_set_usage(error, "it must be at least %s", format(option->least).text);
     if (value > option->most)
@@ -115,6 +139,8 @@ static bool parse(const Option *option, const char *text, void *field, GError **
     switch (option->type) {
     case OPTION_FLAG:
         return parse_flag(text, field, error);
+    case OPTION_SWITCH:
+        return parse_switch(text, field, error);
     case OPTION_TEXT:
         *(const char **)field = text;
         return *text || error_set_usage(error, "it cannot be empty");
@@ -130,6 +156,8 @@ static bool parse(const Option *option, const char *text, void *field, GError **
         return measure_parse(text, field, error);
     case OPTION_HEAP_MODE:
         return parse_heap_mode(text, field, error);
+    case OPTION_ENTRY_MODE:
+        return entry_mode_parse(text, field, error);
     }
     g_assert_not_reached();
 }

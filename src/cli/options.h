@@ -16,6 +16,7 @@ typedef enum {
     OPTIONS_ROWS = 1 << 6,
     OPTIONS_ORDER = 1 << 7,
     OPTIONS_LOG = 1 << 8,
+    OPTIONS_ENTRIES = 1 << 9,
 } OptionGroup;
 
 /* Its text is borrowed from the arguments. */
@@ -28,27 +29,32 @@ typedef struct {
     HeapMode heap_mode;
     int64_t heap_interval_bytes;
     int64_t segment_bytes;
+    bool records_waits;
+    int64_t duration_ns;
     bool quiet;
 
     Measure measure;
-    Filter filter;
+    bool hides_external;
+    Filter filter; /* its pid is also the one that `record` attaches to */
     ReportOptions report;
 } Settings;
 
 typedef enum {
     OPTION_FLAG,
+    OPTION_SWITCH, /* a flag that takes on or off */
     OPTION_TEXT,
     OPTION_NUMBER,
     OPTION_SIZE,
     OPTION_TIME,
     OPTION_MEASURE,
     OPTION_HEAP_MODE,
+    OPTION_ENTRY_MODE,
 } OptionType;
 
 typedef struct {
     const char *name;
     const char *alias; /* may be NULL */
-    OptionGroup group;
+    unsigned group;    /* OptionGroup bits */
     OptionType type;
     size_t offset; /* in Settings */
     const char *value_name;

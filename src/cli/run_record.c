@@ -44,11 +44,13 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
     RecordOptions options = {
         .output_path = settings->output ? settings->output : DEFAULT_TRACE_PATH,
         .command = (char **)invocation->operands->pdata,
+        .attach_pid = (uint32_t)settings->filter.pid,
+        .duration_ns = settings->duration_ns,
         .frequency_hz = (uint32_t)settings->frequency_hz,
         .heap_mode = settings->heap_mode,
         .heap_interval_bytes = (uint64_t)settings->heap_interval_bytes,
         .segment_bytes = (uint64_t)settings->segment_bytes,
-        .records_waits = true,
+        .records_waits = settings->records_waits,
         .tell = streams_tell,
     };
     if (g_str_equal(options.output_path, "-"))

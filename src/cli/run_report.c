@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cli/streams.h"
 #include "cli/suggestion.h"
+#include "model/external_frames.h"
 #include "model/profile_select.h"
 
 #include <unistd.h>
@@ -14,10 +15,13 @@ typedef struct {
     const char *source;
 } Request;
 
-static bool looks_like_source(const char *operand)
+static bool looks_like_source(const Verb *verb, const char *operand)
 {
-    return g_str_equal(operand, "-") || g_str_has_suffix(operand, ".sonde") ||
-           (g_file_test(operand, G_FILE_TEST_EXISTS) && !g_file_test(operand, G_FILE_TEST_IS_DIR));
+    if (g_str_equal(operand, "-") || g_str_has_suffix(operand, ".sonde"))
+        return true;
+    /* A function often has the name of a program in the same folder. */
+    return verb->operands != OPERANDS_FUNCTION_SOURCE && g_file_test(operand, G_FILE_TEST_EXISTS) &&
+           !g_file_test(operand, G_FILE_TEST_IS_DIR);
 }
 
 static Request read_operands(const Invocation *invocation)
@@ -27,7 +31,8 @@ static Request read_operands(const Invocation *invocation)
         return (Request){.source = DEFAULT_TRACE_PATH};
     if (invocation->operands->len == 2)
         return (Request){operands[0], operands[1]};
-    if (invocation->verb->operands == OPERANDS_SOURCE || looks_like_source(operands[0]))
+    if (invocation->verb->operands == OPERANDS_SOURCE ||
+        looks_like_source(invocation->verb, operands[0]))
         return (Request){.source = operands[0]};
     return (Request){operands[0], DEFAULT_TRACE_PATH};
 }
@@ -59,6 +64,8 @@ static bool write_report(const Invocation *invocation, const Selection *selectio
     if (verb->on_selection ? !selection_require(selection, verb->needs, error)
                            : !(profile = profile_select(selection, settings->measure, error)))
         return false;
+    if (profile && settings->hides_external)
+        external_frames_hide(profile);
 
     FILE *out = streams_open_output(settings->output, source, error);
     if (!out)
@@ -82,6 +89,9 @@ bool run_report(const Invocation *invocation, int *status G_GNUC_UNUSED, GError 
 {
     const Settings *settings = &invocation->settings;
     Request request = read_operands(invocation);
+    if (!request.pattern && invocation->verb->operands == OPERANDS_FUNCTION_SOURCE)
+        return error_set_usage(error, "%s needs a REGEX that names a function",
+                               invocation->verb->name);
     g_autoptr(GRegex) pattern = request.pattern ? compile(request.pattern, error) : NULL;
     if (request.pattern && !pattern)
         return false;

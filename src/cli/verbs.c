@@ -11,12 +11,14 @@ enum {
 const Verb VERBS[] = {
     {
         .name = "record",
-        .purpose = "run a program and record its CPU time and heap",
-        .details = "Follows every thread, fork and exec into one trace, by default "
-                   "recording.sonde,\nand returns the program's exit status. An earlier trace is "
-                   "kept as FILE.old.",
+        .purpose = "run a program and record its CPU time, waits and heap",
+        .details =
+            "Follows every thread, fork and exec into one trace, by default "
+            "recording.sonde,\nand returns the program's exit status. An earlier trace is "
+            "kept as FILE.old.\nWith -p it records a running process, and leaves it running.",
         .examples = "  sonde record -- sqlite3 test.db .dump\n"
-                    "  sonde record --heap=exact -o server.sonde ./server\n",
+                    "  sonde record --heap=exact -o server.sonde ./server\n"
+                    "  sonde record -p 4242 --duration 10s\n",
         .operands = OPERANDS_COMMAND,
         .options = OPTIONS_OUTPUT | OPTIONS_RECORD,
         .run = run_record,
@@ -57,6 +59,22 @@ const Verb VERBS[] = {
         .on_profile = report_top,
     },
     {
+        .name = "entries",
+        .purpose = "list the call paths that lead to a function",
+        .details = "The functions that match REGEX count as one. A mode says when it counts:\n"
+                   "  outermost       once in each stack that has it, as `cum` in top\n"
+                   "  executing       when it is on top, as `flat`\n"
+                   "  executing-base  when it, or what was inlined into it, is on top\n"
+                   "  reached         each time it is in a stack, so again for each recursion",
+        .examples = "  sonde entries '^memcpy' --mode=executing --tree\n"
+                    "  sonde entries '^parse$' --calls --from 2s --to 3s\n"
+                    "  sonde entries xmalloc --sample_index=alloc_space server.sonde\n",
+        .operands = OPERANDS_FUNCTION_SOURCE,
+        .options = OF_REPORTS | OPTIONS_MEASURE | OPTIONS_ROWS | OPTIONS_ENTRIES,
+        .run = run_report,
+        .on_profile = report_entries,
+    },
+    {
         .name = "leaks",
         .purpose = "find the allocation sites that keep growing",
         .details = "Tells leaks from start-up allocations, caches and churn by when their live "
@@ -82,6 +100,20 @@ const Verb VERBS[] = {
         .run = run_report,
         .on_selection = report_allocs,
         .needs = SUBJECT_HEAP,
+    },
+    {
+        .name = "waits",
+        .purpose = "say what threads waited for, and who held their mutexes",
+        .details =
+            "Sets threads that were blocked apart from those that were idle. REGEX keeps the\n"
+            "waits that have a matching function in their stack.",
+        .examples = "  sonde waits\n"
+                    "  sonde waits '^handle_' --from 10s server.sonde\n",
+        .operands = OPERANDS_PATTERN_SOURCE,
+        .options = OF_REPORTS | OPTIONS_ROWS,
+        .run = run_report,
+        .on_selection = report_waits,
+        .needs = SUBJECT_WAIT,
     },
     {
         .name = "folded",

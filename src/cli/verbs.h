@@ -10,6 +10,7 @@ typedef enum {
     OPERANDS_COMMAND,
     OPERANDS_SOURCE,
     OPERANDS_PATTERN_SOURCE,
+    OPERANDS_FUNCTION_SOURCE, /* the same, but the pattern is required */
 } Operands;
 
 typedef struct Verb Verb;

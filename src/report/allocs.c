@@ -141,31 +141,11 @@ static void write_text(const Allocs *allocs, FILE *out)
     print_notes(out, &allocs->notes);
 }
 
-/* By stack: whether any of its functions matches. */
-static bool *match_stacks(const StackTable *table, const GRegex *pattern)
-{
-    g_auto(Arena) scratch = {0};
-    bool *frames = arena_new(&scratch, bool, table->frames.count + 1);
-    for (size_t i = 0; i < table->frames.count; i++) {
-        const Frame *frame = &table->frames.items[i];
-        for (uint32_t j = 0; j < frame->symbol_count && !frames[i + 1]; j++) {
-            const char *function = table->symbols.items[frame->first_symbol + j].function;
-            frames[i + 1] = g_regex_match(pattern, function, 0, NULL);
-        }
-    }
-
-    bool *stacks = g_new0(bool, table->stacks.count + 1);
-    for (size_t i = 0; i < table->stacks.count; i++) {
-        TraceStack node = table->stacks.items[i];
-        stacks[i + 1] = stacks[node.callers.index] || frames[node.frame.index];
-    }
-    return stacks;
-}
-
 void report_allocs(const Selection *selection, const ReportOptions *options, FILE *out)
 {
     const StackTable *table = &selection->recording->stacks;
-    g_autofree bool *has_stack = options->pattern ? match_stacks(table, options->pattern) : NULL;
+    g_autofree bool *has_stack =
+        options->pattern ? stack_table_match(table, options->pattern) : NULL;
     g_autoptr(Sites) sites = sites_new(table);
     SiteQuery query = {blocks_allocated, has_stack, options->short_lived_ns};
 

@@ -3,6 +3,7 @@
 
 #include "model/blocks.h"
 #include "model/label_shares.h"
+#include "model/wait_sums.h"
 #include "report/ending.h"
 
 enum {
@@ -22,6 +23,15 @@ static const Spelling CPU_SOURCES[] = {
     [CPU_SOURCE_TIMERS] = {"timers", "CPU-time timers"},
 };
 
+static const Spelling WAIT_SOURCES[] = {
+    [WAIT_SOURCE_NONE] = {"none", "not recorded"},
+    [WAIT_SOURCE_SWITCHES] = {"switches", "context switches"},
+    [WAIT_SOURCE_SWITCH_STACKS] = {"switch_stacks", "context switches, with the kernel's stacks"},
+    [WAIT_SOURCE_STATES] = {"states", "samples of the threads' states"},
+};
+
+static const Spelling UNKNOWN_SOURCE = {"unknown", "an unknown source"};
+
 static const char *const HEAP_MODES[] = {
     [HEAP_MODE_OFF] = "off", [HEAP_MODE_SAMPLED] = "sampled", [HEAP_MODE_EXACT] = "exact"};
 
@@ -36,6 +46,7 @@ typedef struct {
     const Thread *thread;
     const Process *process;
     Estimate cpu_ns;
+    Estimate wait_ns;
 } ThreadRow;
 
 typedef struct {
@@ -43,11 +54,15 @@ typedef struct {
     int64_t duration_ns;
     Spelling cpu_source;
     bool has_cpu;
+    Spelling wait_source;
+    bool has_waits;
     const char *heap_mode;
     VEC(const Process *) processes;
     VEC(ThreadRow) threads;
     Estimate cpu_ns;
     int64_t sample_count;
+    Estimate wait_ns;
+    int64_t wait_count;
     int64_t allocation_count;
     int64_t free_count;
     int64_t stack_count;
@@ -55,11 +70,9 @@ typedef struct {
     Notes notes;
 } Info;
 
-static void count_cpu(Info *info, const Selection *selection)
+static void count_cpu(Info *info, const Selection *selection, ThreadRow *by_thread)
 {
     const Recording *recording = selection->recording;
-    g_auto(Arena) scratch = {0};
-    Estimate *by_thread = arena_new(&scratch, Estimate, recording->threads.count);
     g_auto(LabelShares) shares = label_shares_new(&recording->stacks);
 
     CpuSamples samples =
@@ -70,17 +83,36 @@ static void count_cpu(Info *info, const Selection *selection)
             continue;
         info->sample_count += sample->count;
         estimate_add(&info->cpu_ns, (Estimate){.value = sample->cpu_ns});
-        estimate_add(&by_thread[origin.thread], (Estimate){.value = sample->cpu_ns});
+        estimate_add(&by_thread[origin.thread].cpu_ns, (Estimate){.value = sample->cpu_ns});
         label_shares_add(&shares, origin.stack, sample->cpu_ns);
     }
     label_shares_note(&shares, "cpu", &info->notes);
+}
+
+static void count_waits(Info *info, const Selection *selection, ThreadRow *by_thread)
+{
+    g_auto(WaitSums) sums = wait_sums_new(selection);
+    vec_each (sum, &sums) {
+        info->wait_count += sum->count;
+        estimate_add(&info->wait_ns, sum->wait_ns);
+        estimate_add(&by_thread[sum->scene->thread].wait_ns, sum->wait_ns);
+    }
+}
+
+static void count_threads(Info *info, const Selection *selection)
+{
+    const Recording *recording = selection->recording;
+    g_auto(Arena) scratch = {0};
+    ThreadRow *rows = arena_new(&scratch, ThreadRow, recording->threads.count);
+    count_cpu(info, selection, rows);
+    count_waits(info, selection, rows);
 
     for (uint32_t i = 0; i < recording->threads.count; i++) {
         const Thread *thread = &recording->threads.items[i];
+        rows[i].thread = thread;
+        rows[i].process = &recording->processes.items[thread->process];
         if (thread->is_declared && selection_has_thread(selection, i))
-            vec_push(
-                &info->threads,
-                (ThreadRow){thread, &recording->processes.items[thread->process], by_thread[i]});
+            vec_push(&info->threads, rows[i]);
     }
 }
 
@@ -112,8 +144,12 @@ static Info gather(const Selection *selection)
         .duration_ns = selection_end_ns(selection) - selection_start_ns(selection),
         .cpu_source = settings->cpu_source < G_N_ELEMENTS(CPU_SOURCES)
                           ? CPU_SOURCES[settings->cpu_source]
-                          : (Spelling){"unknown", "an unknown source"},
+                          : UNKNOWN_SOURCE,
         .has_cpu = settings->cpu_source != CPU_SOURCE_NONE,
+        .wait_source = settings->wait_source < G_N_ELEMENTS(WAIT_SOURCES)
+                           ? WAIT_SOURCES[settings->wait_source]
+                           : UNKNOWN_SOURCE,
+        .has_waits = settings->wait_source != WAIT_SOURCE_NONE,
         .heap_mode = settings->heap_mode < G_N_ELEMENTS(HEAP_MODES)
                          ? HEAP_MODES[settings->heap_mode]
                          : "unknown",
@@ -125,7 +161,7 @@ static Info gather(const Selection *selection)
             vec_push(&info.processes, &recording->processes.items[i]);
     }
     notes_add_recording(&info.notes, selection, SUBJECT_ALL);
-    count_cpu(&info, selection);
+    count_threads(&info, selection);
     count_heap(&info, selection);
     return info;
 }
@@ -157,6 +193,7 @@ static void put_tasks(const Info *info, json_t *root)
         json_put_integer(row, "tid", thread->thread->tid);
         json_put_text(row, "name", thread->thread->name);
         json_put(row, "cpu_ns", json_integer_if(info->has_cpu, thread->cpu_ns.value));
+        json_put(row, "wait_ns", json_integer_if(info->has_waits, thread->wait_ns.value));
     }
 }
 
@@ -165,6 +202,7 @@ static void write_json(const Info *info, FILE *out)
     const Recording *recording = info->recording;
     json_t *root = json_object();
     json_put_text(root, "command", recording->settings.command);
+    json_put(root, "attached", json_boolean(recording->settings.is_attached));
     json_put(root, "complete", json_boolean(recording_is_complete(recording)));
     json_put_integer(root, "duration_ns", info->duration_ns);
     json_put(root, "format_version",
@@ -179,6 +217,10 @@ static void write_json(const Info *info, FILE *out)
     json_put(cpu, "kernel_accounted_ns",
              json_integer_if(accounted_ns(recording) > 0, accounted_ns(recording)));
 
+    json_t *waits = json_put_object(root, "waits");
+    json_put_text(waits, "source", info->wait_source.key);
+    json_put(waits, "total_ns", json_integer_if(info->has_waits, info->wait_ns.value));
+
     json_t *heap = json_put_object(root, "heap");
     json_put_text(heap, "mode", info->heap_mode);
     json_put_integer(heap, "interval_bytes", (int64_t)recording->settings.heap_interval_bytes);
@@ -188,6 +230,7 @@ static void write_json(const Info *info, FILE *out)
 
     json_t *events = json_put_object(root, "events");
     json_put_integer(events, "cpu_samples", info->sample_count);
+    json_put_integer(events, "waits", info->wait_count);
     json_put_integer(events, "allocations", info->allocation_count);
     json_put_integer(events, "frees", info->free_count);
     json_put_integer(root, "stacks", info->stack_count);
@@ -214,6 +257,12 @@ static void print_settings(const Info *info, FILE *out)
         print_line(out, "          the kernel accounted %s user and %s system time in all",
                    units_time((int64_t)recording->end.user_ns).text,
                    units_time((int64_t)recording->end.system_ns).text);
+
+    if (info->has_waits)
+        print_line(out, "Waits     %s in %s, from %s", units_time(info->wait_ns.value).text,
+                   print_plural(info->wait_count, "wait").text, info->wait_source.text);
+    else
+        print_line(out, "Waits     not recorded");
 
     if (!recording->heaps.count) {
         print_line(out, "Heap      not %s", settings->heap_mode ? "seen" : "recorded");
@@ -259,11 +308,12 @@ static void print_threads(Info *info, size_t shown, FILE *out)
 {
     vec_sort(&info->threads, compare_busiest);
     fprintf(out, "\n%s\n", print_plural((int64_t)info->threads.count, "thread").text);
-    print_line(out, "%9s %8s %9s  %s", "pid", "tid", "cpu", "name");
+    print_line(out, "%9s %8s %9s %9s  %s", "pid", "tid", "cpu", "wait", "name");
     for (size_t i = 0; i < shown; i++) {
         const ThreadRow *row = &info->threads.items[i];
-        print_line(out, "%9u %8u %9s  %s", row->process->pid, row->thread->tid,
-                   info->has_cpu ? units_time(row->cpu_ns.value).text : "-", row->thread->name);
+        print_line(out, "%9u %8u %9s %9s  %s", row->process->pid, row->thread->tid,
+                   info->has_cpu ? units_time(row->cpu_ns.value).text : "-",
+                   info->has_waits ? units_time(row->wait_ns.value).text : "-", row->thread->name);
     }
     print_hidden(shown, info->threads.count, out);
 }
@@ -271,7 +321,8 @@ static void print_threads(Info *info, size_t shown, FILE *out)
 static void write_text(Info *info, const ReportOptions *options, FILE *out)
 {
     const Recording *recording = info->recording;
-    print_line(out, "Command   %s", recording->settings.command);
+    print_line(out, "Command   %s%s", recording->settings.command,
+               recording->settings.is_attached ? " (attached)" : "");
     print_line(out, "Duration  %s", units_time(info->duration_ns).text);
     print_line(out, "Ending    the program %s", ending_text(recording_command(recording)).text);
     print_line(out, "Trace     %s, format %u.%u, %s in %s, %s of %s",

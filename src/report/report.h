@@ -2,6 +2,7 @@
  * left for the owner of the stream. */
 #pragma once
 
+#include "model/entry_stacks.h"
 #include "model/profile.h"
 #include "model/selection.h"
 
@@ -12,10 +13,13 @@
 typedef struct {
     bool json;
     bool by_cum;
+    bool as_tree;
+    bool with_calls;
+    EntryMode entry_mode;
     int64_t row_count; /* functions or sites; 0 for all */
     int64_t log_count; /* allocations; 0 for all */
     int64_t short_lived_ns;
-    const GRegex *pattern; /* keeps the blocks with such a function in their stack; may be NULL */
+    const GRegex *pattern; /* keeps what has such a function in its stack; may be NULL */
     const char *arguments; /* what makes a suggested command look at the same data */
 } ReportOptions;
 
@@ -30,8 +34,14 @@ static inline size_t report_limit(const ReportOptions *options, int64_t count, i
 
 void report_top(const Profile *profile, const ReportOptions *options, FILE *out);
 
+/* Needs a pattern, which names the functions whose entry stacks are shown. */
+void report_entries(const Profile *profile, const ReportOptions *options, FILE *out);
+
 void report_info(const Selection *selection, const ReportOptions *options, FILE *out);
 void report_summary(const Selection *selection, const ReportOptions *options, FILE *out);
+
+/* This needs a selection whose waits were measured. */
+void report_waits(const Selection *selection, const ReportOptions *options, FILE *out);
 
 /* These need a selection whose heap was measured. */
 void report_allocs(const Selection *selection, const ReportOptions *options, FILE *out);

@@ -18,19 +18,27 @@ char *site_text(const Site *site)
                            site->address);
 }
 
-void site_put(json_t *object, const Sites *sites, SiteId id)
+void site_put_place(json_t *object, const Site *site)
 {
-    const Site *site = sites_get(sites, id);
     json_put_text(object, "function", site->function);
     json_put_text(object, "file", site->file);
     json_put_integer(object, "line", (int64_t)site->line);
     json_put_text(object, "module", site->module);
+}
 
+void site_put_path(json_t *object, const SymbolPath *path)
+{
+    json_t *stack = json_put_array(object, "stack");
+    for (size_t i = path->count; i-- > 0;)
+        json_array_append_new(stack, json_text(path->items[i]->function));
+}
+
+void site_put(json_t *object, const Sites *sites, SiteId id)
+{
     SymbolPath path = {0};
     sites_example(sites, id, &path);
-    json_t *stack = json_put_array(object, "stack");
-    for (size_t i = path.count; i-- > 0;)
-        json_array_append_new(stack, json_text(path.items[i]->function));
+    site_put_place(object, sites_get(sites, id));
+    site_put_path(object, &path);
     vec_clear(&path);
 }
 

@@ -8,10 +8,13 @@
 #include "model/site_totals.h"
 #include "report/ending.h"
 #include "report/site.h"
+#include "report/wait_row.h"
 
 enum {
     FUNCTIONS_SHOWN = 5,
     SITES_SHOWN = 3,
+    WAITS_SHOWN = 3,
+    LEAST_WAIT_PERCENT = 5, /* of the duration: less is not worth a look */
     LINE_COLUMNS = 100,
 };
 
@@ -21,6 +24,12 @@ typedef struct {
     Estimate total_ns;
     FunctionTotals functions;
 } CpuSummary;
+
+typedef struct {
+    GError *absence; /* NULL if they were measured */
+    WaitTotals totals;
+    size_t shown; /* the rows of blocked time that matter */
+} WaitSummary;
 
 typedef struct {
     Sites *sites; /* NULL if it was not measured */
@@ -41,6 +50,7 @@ typedef struct {
     int64_t process_count;
     int64_t thread_count;
     CpuSummary cpu;
+    WaitSummary waits;
     HeapSummary heap;
     Notes notes;
 } Summary;
@@ -55,6 +65,24 @@ static void gather_cpu(CpuSummary *cpu, const Selection *selection, Notes *notes
     cpu->functions.count = vec_partition_point(&cpu->functions, row, row->flat.value > 0);
     cpu->functions.count = MIN(cpu->functions.count, FUNCTIONS_SHOWN);
     notes_add_all(notes, &cpu->profile->notes);
+}
+
+static bool matters(const Summary *summary, int64_t wait_ns)
+{
+    return print_percent(wait_ns, summary->duration_ns) >= LEAST_WAIT_PERCENT;
+}
+
+static void gather_waits(Summary *summary, const Selection *selection)
+{
+    WaitSummary *waits = &summary->waits;
+    if (!selection_require(selection, SUBJECT_WAIT, &waits->absence))
+        return;
+    waits->totals = wait_totals_new(selection, NULL);
+    waits->shown = vec_partition_point(
+        &waits->totals.rows, row, row->kind == WAIT_KIND_BLOCKED && matters(summary, row->wait_ns));
+    waits->shown = MIN(waits->shown, WAITS_SHOWN);
+    if (waits->shown)
+        notes_add_all(&summary->notes, &waits->totals.notes);
 }
 
 static void gather_heap(HeapSummary *heap, const Selection *selection, Notes *notes)
@@ -91,6 +119,7 @@ static Summary gather(const Selection *selection)
 
     notes_add_recording(&summary.notes, selection, SUBJECT_ALL);
     gather_cpu(&summary.cpu, selection, &summary.notes);
+    gather_waits(&summary, selection);
     gather_heap(&summary.heap, selection, &summary.notes);
     return summary;
 }
@@ -100,6 +129,8 @@ static void summary_clear(Summary *summary)
     g_clear_pointer(&summary->cpu.profile, profile_free);
     g_clear_error(&summary->cpu.absence);
     function_totals_clear(&summary->cpu.functions);
+    g_clear_error(&summary->waits.absence);
+    wait_totals_clear(&summary->waits.totals);
     g_clear_pointer(&summary->heap.sites, sites_free);
     g_clear_error(&summary->heap.absence);
     site_totals_clear(&summary->heap.allocated);
@@ -160,6 +191,9 @@ static void write_json(const Summary *summary, FILE *out)
     json_put_integer(root, "duration_ns", summary->duration_ns);
     json_put(root, "ending", ending_json(recording_command(recording)));
     json_put(root, "cpu", summary->cpu.profile ? cpu_json(&summary->cpu) : json_null());
+    const WaitSummary *waits = &summary->waits;
+    json_put(root, "waits",
+             waits->absence ? json_null() : wait_row_totals_json(&waits->totals, waits->shown));
     json_put(root, "heap", summary->heap.sites ? heap_json(&summary->heap) : json_null());
     json_put(root, "leaks", summary->heap.sites ? leaks_json(&summary->heap) : json_null());
     json_put(root, "warnings", json_notes(&summary->notes));
@@ -200,6 +234,47 @@ static void print_cpu(const Summary *summary, const char *arguments, FILE *out)
     vec_each (function, &cpu->functions)
         print_row(units_time, function->flat, cpu->total_ns, function->name, out);
     print_line(out, "  more: sonde top%s", arguments);
+}
+
+static const char *wait_verdict(const Summary *summary)
+{
+    const WaitTotals *totals = &summary->waits.totals;
+    int64_t blocked_ns = totals->kinds_ns[WAIT_KIND_BLOCKED];
+    int64_t unplaced_ns = totals->kinds_ns[WAIT_KIND_UNPLACED];
+    if (matters(summary, unplaced_ns) && unplaced_ns > blocked_ns)
+        return "too little was seen to say what held threads up";
+    if (!matters(summary, blocked_ns))
+        return "nothing held threads up for long";
+    if (totals->causes_ns[WAIT_RUN_QUEUE] > blocked_ns / 2)
+        return "threads were ready to run, but had no CPU";
+    if (totals->causes_ns[WAIT_MUTEX] > blocked_ns / 2)
+        return "threads queued for a mutex";
+    if (totals->causes_ns[WAIT_DISK] > blocked_ns / 2)
+        return "threads were held up by the disk";
+    return summary->waits.shown ? "threads were held up" : "threads were held up, in many places";
+}
+
+static void print_waits(const Summary *summary, const char *arguments, FILE *out)
+{
+    const WaitSummary *waits = &summary->waits;
+    if (waits->absence) {
+        print_line(out, "Waits: %s", waits->absence->message);
+        return;
+    }
+    g_autofree char *kinds = wait_row_totals_text(&waits->totals);
+    print_line(out, "Waits: %s: %s", wait_verdict(summary), kinds);
+    for (size_t i = 0; i < waits->shown; i++) {
+        const WaitRow *row = &waits->totals.rows.items[i];
+        g_autofree char *name = wait_row_text(row);
+        print_row(units_time, (Estimate){.value = row->wait_ns},
+                  (Estimate){.value = waits->totals.kinds_ns[WAIT_KIND_BLOCKED]}, name, out);
+        if (!row->holders.count)
+            continue;
+        g_autofree char *holder = wait_row_holder_text(summary->recording, row, row->holders.items);
+        g_autofree char *shortened = shorten(holder, 2 * LINE_COLUMNS);
+        print_line(out, "%22s%s", "", shortened);
+    }
+    print_line(out, "  more: sonde waits%s", arguments);
 }
 
 static void print_leaks(const HeapSummary *heap, const char *arguments, FILE *out)
@@ -270,11 +345,14 @@ static void write_text(const Summary *summary, const char *arguments, FILE *out)
     fputc('\n', out);
     print_cpu(summary, arguments, out);
     fputc('\n', out);
+    print_waits(summary, arguments, out);
+    fputc('\n', out);
     print_heap(summary, arguments, out);
 
     g_auto(Notes) unsaid = {0};
     vec_each (note, &summary->notes) {
-        if (!is_part_of(summary->cpu.absence, *note) && !is_part_of(summary->heap.absence, *note))
+        if (!is_part_of(summary->cpu.absence, *note) &&
+            !is_part_of(summary->waits.absence, *note) && !is_part_of(summary->heap.absence, *note))
             notes_add(&unsaid, "%s", *note);
     }
     print_notes(out, &unsaid);

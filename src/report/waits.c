@@ -1,0 +1,134 @@
+/* What threads waited for, with those that were held up apart from those that had nothing to do. */
+#include "report/report.h"
+
+#include "report/print.h"
+#include "report/site.h"
+#include "report/wait_row.h"
+
+enum {
+    SCREENFUL = 10, /* of each kind */
+    HOLDERS_SHOWN = 3,
+    CALLERS_SHOWN = 4,
+    DETAIL_PERCENT = 5, /* of the blocked time: a smaller row goes without its callers */
+};
+
+#define ROW_FORMAT "%9s %9s %9s  %s"
+
+static void print_causes(const WaitTotals *totals, FILE *out)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (WaitCause cause = 0; cause < WAIT_CAUSE_COUNT; cause++) {
+        if (totals->causes_ns[cause])
+            g_string_append_printf(line, "%s%s %s", line->len ? ", " : "",
+                                   wait_kinds_cause_name(cause),
+                                   units_time(totals->causes_ns[cause]).text);
+    }
+    print_line(out, "By cause: %s", line->str);
+}
+
+static void print_detail(const char *text, FILE *out)
+{
+    print_line(out, ROW_FORMAT, "", "", "", text);
+}
+
+static void print_callers(const StackTable *table, const WaitRow *row, FILE *out)
+{
+    SymbolPath path = {0};
+    stack_table_expand(table, row->stack, &path);
+    size_t site = 0;
+    while (site < path.count && path.items[site]->function != row->site->function)
+        site++;
+
+    g_autoptr(GString) line = g_string_new("  called from");
+    for (size_t i = site + 1; i < MIN(path.count, site + 1 + CALLERS_SHOWN); i++)
+        g_string_append_printf(line, "%s %s", i > site + 1 ? " <" : "", path.items[i]->function);
+    if (path.count > site + 1 + CALLERS_SHOWN)
+        g_string_append(line, " < …");
+    if (path.count > site + 1)
+        print_detail(line->str, out);
+    vec_clear(&path);
+}
+
+static void print_holders(const Recording *recording, const WaitRow *row, FILE *out)
+{
+    for (size_t i = 0; i < MIN(row->holders.count, HOLDERS_SHOWN); i++) {
+        const WaitShare *holder = &row->holders.items[i];
+        g_autofree char *text = wait_row_holder_text(recording, row, holder);
+        g_autofree char *line =
+            g_strdup_printf("  %.0f%% %s", print_percent(holder->wait_ns, row->wait_ns), text);
+        print_detail(line, out);
+    }
+}
+
+static void print_row(const WaitTotals *totals, const WaitRow *row, FILE *out)
+{
+    const Recording *recording = totals->recording;
+    g_autofree char *text = wait_row_text(row);
+    g_autofree char *thread = wait_row_thread_text(recording, row->threads.items[0].thread);
+    g_autofree char *line = row->threads.count > 1 ? g_strdup_printf("%s: %s and %zu more", text,
+                                                                     thread, row->threads.count - 1)
+                                                   : g_strdup_printf("%s: %s", text, thread);
+    print_line(out, ROW_FORMAT, units_time(row->wait_ns).text, units_count(row->count).text,
+               units_time(row->longest_ns).text, line);
+
+    if (row->kind == WAIT_KIND_BLOCKED &&
+        print_percent(row->wait_ns, totals->kinds_ns[row->kind]) >= DETAIL_PERCENT)
+        print_callers(&recording->stacks, row, out);
+    print_holders(recording, row, out);
+}
+
+static void print_kind(const WaitTotals *totals, WaitKind kind, const ReportOptions *options,
+                       FILE *out)
+{
+    static const char *const TITLES[WAIT_KIND_COUNT] = {
+        [WAIT_KIND_BLOCKED] = "Blocked, with work to do",
+        [WAIT_KIND_UNPLACED] = "Unplaced, with no stack or cause seen",
+        [WAIT_KIND_IDLE] = "Idle, waiting for work or for others to finish",
+    };
+    size_t first = vec_partition_point(&totals->rows, row, row->kind < kind);
+    size_t count = vec_partition_point(&totals->rows, row, row->kind <= kind) - first;
+    if (!count)
+        return;
+
+    fprintf(out, "\n%s:\n", TITLES[kind]);
+    print_line(out, ROW_FORMAT, "time", "count", "longest", "on what, where: threads");
+    size_t shown = report_limit(options, options->row_count, SCREENFUL, count);
+    for (size_t i = 0; i < shown; i++)
+        print_row(totals, &totals->rows.items[first + i], out);
+    if (shown < count)
+        print_line(out, "  (%zu more; --nodecount=0 shows all)", count - shown);
+}
+
+static void write_text(const WaitTotals *totals, const ReportOptions *options, FILE *out)
+{
+    if (!totals->rows.count) {
+        print_line(out, "No waits%s.", options->pattern ? " match" : "");
+        return;
+    }
+    g_autofree char *kinds = wait_row_totals_text(totals);
+    print_line(out, "Total wait: %s (%s)", units_time(totals->total_ns).text, kinds);
+    print_causes(totals, out);
+    for (WaitKind kind = 0; kind < WAIT_KIND_COUNT; kind++)
+        print_kind(totals, kind, options, out);
+}
+
+void report_waits(const Selection *selection, const ReportOptions *options, FILE *out)
+{
+    const StackTable *table = &selection->recording->stacks;
+    g_autofree bool *has_stack =
+        options->pattern ? stack_table_match(table, options->pattern) : NULL;
+    g_auto(WaitTotals) totals = wait_totals_new(selection, has_stack);
+    g_auto(Notes) notes = {0};
+    notes_add_recording(&notes, selection, SUBJECT_WAIT);
+    notes_add_all(&notes, &totals.notes);
+
+    if (options->json) {
+        size_t shown = report_limit(options, options->row_count, SCREENFUL, totals.rows.count);
+        json_t *root = wait_row_totals_json(&totals, shown);
+        json_put(root, "warnings", json_notes(&notes));
+        json_write(root, out);
+    } else {
+        write_text(&totals, options, out);
+        print_notes(out, &notes);
+    }
+}
