@@ -54,6 +54,12 @@ FigureText print_plural(int64_t count, const char *noun)
     return out;
 }
 
+void print_omitted(FILE *out, size_t count, const char *noun)
+{
+    print_line(out, "(%s hidden; --nodecount=0 shows all)",
+               print_plural((int64_t)count, noun).text);
+}
+
 double print_percent(int64_t part, int64_t whole)
 {
     return whole ? 100 * (double)part / (double)whole : 0;

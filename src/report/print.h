@@ -34,4 +34,7 @@ enum {
 /* "1 thread", "1,024 threads". */
 FigureText print_plural(int64_t count, const char *noun);
 
+/* "(3 more paths hidden; …)", with the option that shows them. */
+void print_omitted(FILE *out, size_t count, const char *noun);
+
 double print_percent(int64_t part, int64_t whole);

@@ -79,9 +79,7 @@ static void write_text(const Top *top, FILE *out)
                    print_percent(row->cum.value, total), row->name, module);
     }
     if (top->shown < top->functions.count)
-        print_line(
-            out, "(%s hidden; --nodecount=0 shows all)",
-            print_plural((int64_t)(top->functions.count - top->shown), "more function").text);
+        print_omitted(out, top->functions.count - top->shown, "more function");
     print_notes(out, top->notes);
 }
 

@@ -1,0 +1,106 @@
+#include "model/call_costs.h"
+
+/* A call with one of its callees, or with NULL for all of them. */
+typedef struct {
+    const Location *call;
+    const char *callee;
+} Edge;
+
+typedef struct {
+    Edge edge;
+    Estimate value;
+    const Sample *counted_in;
+} Tally;
+
+typedef struct {
+    Interner edges;
+    VEC(Tally) tallies; /* by edge */
+} Tallies;
+
+static const char *outermost_name(const Profile *profile, const Location *location)
+{
+    Line line = profile->lines.items[location->lines.first + location->lines.count - 1];
+    return profile_text(profile, profile->functions.items[line.function.index].name);
+}
+
+static void tally(Tallies *all, Edge edge, const Sample *sample, Estimate value)
+{
+    bool added;
+    uint32_t index = interner_add(&all->edges, &edge, sizeof edge, &added);
+    if (added)
+        vec_push(&all->tallies, (Tally){.edge = edge});
+    Tally *sum = &all->tallies.items[index];
+    if (sum->counted_in != sample)
+        estimate_add(&sum->value, value);
+    sum->counted_in = sample;
+}
+
+static void add_sample(Tallies *all, const Profile *profile, const Sample *sample)
+{
+    Estimate value = profile_value(profile, sample);
+    const LocationId *stack = profile->stacks.items + sample->stack.first;
+    for (uint32_t i = 1; value.value && i < sample->stack.count; i++) {
+        const Location *call = &profile->locations.items[stack[i].index];
+        if (!call->address) /* a label */
+            continue;
+        const char *callee = outermost_name(profile, &profile->locations.items[stack[i - 1].index]);
+        tally(all, (Edge){call, NULL}, sample, value);
+        tally(all, (Edge){call, callee}, sample, value);
+    }
+}
+
+static int compare_callees(const void *left, const void *right)
+{
+    const Callee *a = left, *b = right;
+    return a->value.value != b->value.value ? COMPARE(b->value.value, a->value.value)
+                                            : strcmp(a->name, b->name);
+}
+
+static int compare_calls(const void *left, const void *right, void *context)
+{
+    const CallCost *a = left, *b = right;
+    if (a->value.value != b->value.value)
+        return COMPARE(b->value.value, a->value.value);
+    if (a->location->address != b->location->address)
+        return COMPARE(a->location->address, b->location->address);
+    return strcmp(outermost_name(context, a->location), outermost_name(context, b->location));
+}
+
+CallCosts call_costs_new(const Profile *profile)
+{
+    Tallies all = {0};
+    vec_each (sample, &profile->samples)
+        add_sample(&all, profile, sample);
+
+    g_auto(Arena) scratch = {0};
+    CallCost *by_location = arena_new(&scratch, CallCost, profile->locations.count);
+    Estimate whole = profile_total(profile);
+    vec_each (sum, &all.tallies) {
+        CallCost *call = &by_location[sum->edge.call - profile->locations.items];
+        Estimate value = profile_part(profile, sum->value, whole);
+        call->location = sum->edge.call;
+        if (sum->edge.callee)
+            vec_push(&call->callees, (Callee){sum->edge.callee, value});
+        else
+            call->value = value;
+    }
+    interner_clear(&all.edges);
+    vec_clear(&all.tallies);
+
+    CallCosts calls = {0};
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        vec_sort(&by_location[i].callees, compare_callees);
+        if (by_location[i].location)
+            vec_push(&calls, by_location[i]);
+    }
+    if (calls.count)
+        qsort_r(calls.items, calls.count, sizeof *calls.items, compare_calls, (void *)profile);
+    return calls;
+}
+
+void call_costs_clear(CallCosts *calls)
+{
+    vec_each (call, calls)
+        vec_clear(&call->callees);
+    vec_clear(calls);
+}
