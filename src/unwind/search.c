@@ -8,6 +8,7 @@
  * may, by recursion or through indirect calls, and `choose` weighs them. */
 #include "unwind/search.h"
 
+#include "unwind/lookup.h"
 #include "unwind/machine.h"
 
 enum {
@@ -101,14 +102,38 @@ static void walk_from(Searcher *searcher, uint64_t fp)
     searcher->tried_frames += searcher->rest.count;
 }
 
+/* Old backtraces leave copies of the root's return address about, and a stale chain that hits one
+ * seems whole. But a process's entry names its callee, and a thread's calls into its own library.
+ */
+static bool has_true_root(Searcher *searcher)
+{
+    const UnwindSource *source = searcher->source;
+    const UnwindFrame *frame = &searcher->cache->frame;
+    uint64_t pc = unwind_frame_pc(frame);
+    if (pc == 0) /* a root to a walk, but found anywhere */
+        return false;
+    uint64_t callee = searcher->rest.frames[searcher->rest.count - 2];
+    if (unwind_lookup_rule(searcher->cache, source, pc, frame->arrival).kind == UNWIND_RULE_FIBER ||
+        unwind_calls_link(searcher->calls, source, pc, callee) == UNWIND_LINK_CERTAIN)
+        return true;
+
+    UnwindModule of_root = {0};
+    UnwindModule of_callee = {0};
+    UnwindFunction root;
+    return searcher->calls->find_table(source->context, pc - 1, &of_root) &&
+           searcher->calls->find_table(source->context, callee, &of_callee) &&
+           of_root.table.frames.data == of_callee.table.frames.data &&
+           unwind_calls_function(searcher->calls, source, pc - 1, &root) &&
+           root.start != of_root.entry;
+}
+
 static bool stands(Searcher *searcher, uint64_t fp, uint64_t return_address, Chain *chain)
 {
     const UnwindWalk *rest = &searcher->rest;
     walk_from(searcher, fp);
-    /* A walk takes a zero return address for a root, but a stale chain finds those anywhere. A
-     * realigned frame has two copies of its return address, which must agree. */
-    if (rest->end != UNWIND_END_ROOT || unwind_frame_pc(&searcher->cache->frame) == 0 ||
-        rest->count < 2 || return_address - rest->frames[1] > 1)
+    /* A realigned frame has two copies of its return address, which must agree. */
+    if (rest->end != UNWIND_END_ROOT || rest->count < 2 || return_address - rest->frames[1] > 1 ||
+        !has_true_root(searcher))
         return false;
 
     *chain = (Chain){0};
@@ -222,7 +247,7 @@ static bool find_fp(Searcher *searcher, uint64_t *found)
         if (shape->size.is_bounded && fp - lowest <= shape->size.padding_bytes + MAX_ARGUMENT_BYTES)
             return true;
 
-        /* Any copy of the root's return address stands, such as one in an old backtrace. */
+        /* A lone copy of the root's return address has no other frame to contradict it. */
         if (searcher->rest.count == 2)
             continue;
         classify(searcher, fp, link, chain, &candidates);

@@ -1,6 +1,7 @@
 #include "scenes.h"
 
 #include <alloca.h>
+#include <execinfo.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -133,6 +134,17 @@ NOINLINE static void array_recursion(int depth)
     KEEP(buffer);
 }
 
+/* Leaves copies of the root's return address, above words that look like other frames. */
+NOINLINE static void plant_false_roots(void)
+{
+    void *trace[256];
+    int count = backtrace(trace, 256);
+    void *words[2048];
+    for (int i = 0; i < 2048; i++)
+        words[i] = i % 8 ? trace[count - 1] : trace[i / 8 % count];
+    KEEP(words);
+}
+
 /* Leaves whole chains of frames behind, at every depth, that end in the function under test. */
 #define SCENE(name, call)                                     \
     NOINLINE static void plant_##name(int depth)              \
@@ -142,6 +154,8 @@ NOINLINE static void array_recursion(int depth)
         call;                                                 \
         if (depth > 0)                                        \
             plant_##name(depth - 1);                          \
+        else                                                  \
+            plant_false_roots();                              \
         call_back(with_alloca);                               \
         if (depth % 2)                                        \
             call;                                             \
