@@ -22,8 +22,8 @@ static uint32_t add_module(StackTable *table, const TraceModule *module)
 
 static Symbol stand_in_symbol(StackTable *table, const Module *module, uint64_t address)
 {
-    const char *none = stack_table_keep(table, "");
-    Symbol symbol = {.function = module->path, .system_name = none, .file = none};
+    Symbol symbol = {
+        .function = module->path, .system_name = table->no_text, .file = table->no_text};
     if (module->kind == MODULE_ELF || module->kind == MODULE_FILE) {
         g_autofree char *name =
             g_strdup_printf("%s+0x%" PRIx64, text_basename(module->path), address);
@@ -56,6 +56,7 @@ static StackId intern_stack(StackTable *table, TraceStack stack)
 void stack_table_init(StackTable *table)
 {
     *table = (StackTable){.own_frame_count = 1};
+    table->no_text = stack_table_keep(table, "");
     /* No module of a trace has the key 0. */
     uint32_t module = add_module(table, &(TraceModule){{0}, MODULE_LABEL, LABEL_LOST, ""});
     table->lost = intern_stack(table, (TraceStack){.frame = intern_frame(table, module, 0)});
@@ -98,10 +99,9 @@ static bool add_stack(StackTable *table, const TraceStack *stack, GError **error
     return true;
 }
 
-const char *stack_table_string(StackTable *table, StringId in_segment)
+const char *stack_table_string(const StackTable *table, StringId in_segment)
 {
-    return in_segment.index ? table->segment_strings.items[in_segment.index - 1]
-                            : stack_table_keep(table, "");
+    return in_segment.index ? table->segment_strings.items[in_segment.index - 1] : table->no_text;
 }
 
 /* Chains lie side by side, so only the last can grow in place. */

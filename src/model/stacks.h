@@ -37,6 +37,7 @@ typedef struct {
     StackId lost;             /* stands in for a stack that an event lacks */
     uint32_t own_frame_count; /* the frames, and as many stacks, that no trace defined */
 
+    const char *no_text; /* "", as kept */
     Interner strings;
     Interner module_keys;
     Interner frame_keys;
@@ -64,7 +65,7 @@ static inline StackId stack_table_resolve(const StackTable *table, StackId in_se
 }
 
 /* The text of a string of the current segment, or "" for none. */
-const char *stack_table_string(StackTable *table, StringId in_segment);
+const char *stack_table_string(const StackTable *table, StringId in_segment);
 
 static inline TraceStack stack_table_stack(const StackTable *table, StackId stack)
 {

@@ -1,6 +1,7 @@
 #include "model/wrappers.h"
 
 #include "base/text.h"
+#include "model/system_paths.h"
 
 static const char *const RUNTIME_MODULES[] = {
     "libc.so", "libc-", "libstdc++.so", "libc++.so", "libc++abi.so", NULL,
@@ -175,7 +176,7 @@ bool wrappers_is_system(const Module *module, const Symbol *symbol)
 {
     return module->kind == MODULE_KERNEL ||
            has_any_prefix(text_basename(module->path), SYSTEM_MODULES) ||
-           g_str_has_prefix(symbol->file, "/usr/include/") || is_runtime(module, symbol);
+           system_paths_has_source(symbol->file) || is_runtime(module, symbol);
 }
 
 bool wrappers_include(const Module *module, const Symbol *symbol)
