@@ -23,6 +23,7 @@ Script *script_new(uint64_t interval_bytes)
         .frequency_hz = 1000,
         .heap_mode = interval_bytes ? HEAP_MODE_SAMPLED : HEAP_MODE_EXACT,
         .heap_interval_bytes = interval_bytes,
+        .wait_source = WAIT_SOURCE_SWITCHES,
     };
     script_segment(script);
     script_declare(script, 1, 0, 0);
@@ -183,4 +184,16 @@ void assert_folded(Recording *recording, Measure measure, Filter filter, const c
     folded_write(profile, out);
     fclose(out);
     assert_string_equal(text, expected);
+}
+
+char *script_report(Report report, Recording *recording, bool json)
+{
+    g_autoptr(Selection) selection = selection_new(recording, &FILTER_ALL, NULL);
+    ReportOptions options = {.json = json, .arguments = ""};
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    report(selection, &options, out);
+    fclose(out);
+    return text;
 }

@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "model/profile_select.h"
+#include "report/report.h"
 #include "trace/tables.h"
 
 enum {
@@ -54,6 +55,11 @@ Estimate script_total(Recording *recording, Measure measure, Filter filter);
 
 /* The profile as folded stacks must be exactly this. */
 void assert_folded(Recording *recording, Measure measure, Filter filter, const char *expected);
+
+typedef void (*Report)(const Selection *selection, const ReportOptions *options, FILE *out);
+
+/* What a report on the whole recording writes. The caller frees it. */
+char *script_report(Report report, Recording *recording, bool json);
 
 #define RANGE(from, to) ((Filter){.from_ns = (from), .to_ns = (to)})
 #define ONLY(process) ((Filter){.to_ns = TIME_NEVER, .pid = 100 + (process)})

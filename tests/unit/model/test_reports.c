@@ -1,9 +1,6 @@
 #include "script.h"
 
 #include "report/json.h"
-#include "report/report.h"
-
-typedef void (*Report)(const Selection *selection, const ReportOptions *options, FILE *out);
 
 static void top_of_heap(const Selection *selection, const ReportOptions *options, FILE *out)
 {
@@ -11,21 +8,9 @@ static void top_of_heap(const Selection *selection, const ReportOptions *options
     report_top(profile, options, out);
 }
 
-static char *run(Report report, Recording *recording, bool json)
-{
-    g_autoptr(Selection) selection = selection_new(recording, &FILTER_ALL, NULL);
-    ReportOptions options = {.json = json, .arguments = ""};
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    report(selection, &options, out);
-    fclose(out);
-    return text;
-}
-
 static json_t *run_json(Report report, Recording *recording)
 {
-    g_autofree char *text = run(report, recording, true);
+    g_autofree char *text = script_report(report, recording, true);
     json_error_t error;
     json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &error);
     if (!root)
@@ -41,8 +26,8 @@ static void assert_json(const json_t *value, const char *expected)
 
 TEST(names_stay_text_in_every_report)
 {
-    static const Report REPORTS[] = {top_of_heap, report_info, report_summary, report_allocs,
-                                     report_leaks};
+    static const Report REPORTS[] = {top_of_heap,   report_info,  report_summary,
+                                     report_allocs, report_leaks, report_waits};
     const char *name = "bad\"\\\n\x1b[2J\xff%s";
     g_autoptr(Script) script = script_new(0);
     script_write(script, TRACE_THREAD_NAME, .thread_name = {{1}, name});
@@ -50,11 +35,15 @@ TEST(names_stay_text_in_every_report)
     script_write(script, TRACE_WARNING, .warning = {1, SUBJECT_ALL, name});
     script_sample(script, 1, name, 5);
     script_allocate(script, 1, name, 5);
+    StringId object = trace_intern_string(&script->tables, name);
+    StackId stack = script_stack(script, name);
+    script_write(script, TRACE_WAIT,
+                 .wait = {{1}, 5, 9, 1, stack, EVIDENCE_SEEN, WAIT_MUTEX, object, object, 101, 6});
     Recording *recording = script_read(script, NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(REPORTS); i++) {
         json_decref(run_json(REPORTS[i], recording));
-        g_autofree char *text = run(REPORTS[i], recording, false);
+        g_autofree char *text = script_report(REPORTS[i], recording, false);
         assert_true(g_utf8_validate(text, -1, NULL) && !strchr(text, '\x1b'));
         assert_contains(text, "bad\"\\\\x0a\\x1b[2J");
     }
@@ -104,7 +93,7 @@ TEST(a_recording_without_data_has_an_overview)
     g_autoptr(Recording) recording = recording_new();
     json_decref(run_json(report_info, recording));
     json_decref(run_json(report_summary, recording));
-    g_autofree char *text = run(report_summary, recording, false);
+    g_autofree char *text = script_report(report_summary, recording, false);
     assert_contains(text, "incomplete");
 }
 

@@ -13,7 +13,7 @@
 static const TraceRecord RECORDS[] = {
     {TRACE_SEGMENT, .segment = {7, 11}},
     {TRACE_SETTINGS, .settings = {UINT64_MAX, "sh -c '\xff'", "1.2", CPU_SOURCE_CLOCK, 999,
-                                  HEAP_MODE_SAMPLED, BIG}},
+                                  HEAP_MODE_SAMPLED, BIG, WAIT_SOURCE_STATES, 1}},
     {TRACE_STRING, .string = "f"},
     {TRACE_STRING, .string = "_Z1fv"},
     {TRACE_STRING, .string = "f.cc"},
@@ -29,6 +29,9 @@ static const TraceRecord RECORDS[] = {
     {TRACE_THREAD_NAME, .thread_name = {{3}, "worker"}},
     {TRACE_CPU_SAMPLE, .cpu_sample = {{3}, 5000, {2}, 1, 1001001}},
     {TRACE_CPU_SAMPLE, .cpu_sample = {{3}, 4000, {1}, 0, 7}},
+    {TRACE_WAIT, .wait = {{3}, 4500, BIG, 4, {2}, EVIDENCE_SEEN, WAIT_TASK, {1}, {3}, 78, BIG + 1}},
+    {TRACE_WAIT, .wait = {{3}, 4400, .count = 1}},
+    {TRACE_WAIT_OPEN, .wait = {{4}, 90, 0, 1, {1}, EVIDENCE_ESTIMATED, WAIT_DISK, {3}, {2}, 0, 91}},
     {TRACE_HEAP_START, .heap_start = {{1}, 23, 60, {8}}},
     {TRACE_HEAP_CARRIED, .heap_carried = {{1}, 59, 3, 4096, {2}, {6}, 77}},
     {TRACE_HEAP_EVENTS, .heap_event = {{3}, {1}, 30, 60, 16, false}},
@@ -120,7 +123,8 @@ static bool same_fields(const TraceRecord *a, const TraceRecord *b)
         return SAME(settings.start_unix_ns) && SAME(settings.command) &&
                SAME(settings.recorder_version) && SAME(settings.cpu_source) &&
                SAME(settings.frequency_hz) && SAME(settings.heap_mode) &&
-               SAME(settings.heap_interval_bytes);
+               SAME(settings.heap_interval_bytes) && SAME(settings.wait_source) &&
+               SAME(settings.is_attached);
     case TRACE_STRING:
         return SAME(string);
     case TRACE_MODULE:
@@ -153,6 +157,12 @@ static bool same_fields(const TraceRecord *a, const TraceRecord *b)
     case TRACE_CPU_SAMPLE:
         return SAME(cpu_sample.thread.number) && SAME(cpu_sample.time_ns) &&
                SAME(cpu_sample.stack.index) && SAME(cpu_sample.count) && SAME(cpu_sample.cpu_ns);
+    case TRACE_WAIT:
+    case TRACE_WAIT_OPEN:
+        return SAME(wait.thread.number) && SAME(wait.time_ns) && SAME(wait.duration_ns) &&
+               SAME(wait.count) && SAME(wait.stack.index) && SAME(wait.evidence) &&
+               SAME(wait.cause) && SAME(wait.call.index) && SAME(wait.object.index) &&
+               SAME(wait.holder_tid) && SAME(wait.held_at_ns);
     case TRACE_HEAP_START:
         return SAME(heap_start.process.number) && SAME(heap_start.time_ns) &&
                SAME(heap_start.next_serial) && SAME(heap_start.inherited_from.number);
@@ -252,7 +262,7 @@ TEST(every_kind_comes_back_in_pieces_of_any_size)
 
 TEST(a_cut_trace_opens_up_to_its_last_whole_chunk)
 {
-    static const size_t RECORDS_BY_CHUNKS[] = {0, 11, 24};
+    static const size_t RECORDS_BY_CHUNKS[] = {0, 11, 27};
     g_auto(Bytes) file = write_records(G_N_ELEMENTS(RECORDS));
     for (size_t size = 0; size < file.count; size++) {
         g_auto(Reading) reading = read_in_pieces(file.items, size, file.count);
