@@ -62,7 +62,8 @@ static void add_thread(WaitSums *sums, const Selection *selection, uint32_t thre
 static WaitSums sum_threads(const Selection *selection, bool takes_all)
 {
     const Recording *recording = selection->recording;
-    g_autofree uint32_t *places = g_new0(uint32_t, interner_count(&recording->wait_scenes) + 1);
+    g_auto(Arena) scratch = {0};
+    uint32_t *places = arena_new(&scratch, uint32_t, interner_count(&recording->wait_scenes));
     WaitSums sums = {0};
     for (uint32_t i = 0; i < recording->threads.count; i++) {
         if (takes_all || selection_has_thread(selection, i))
