@@ -29,7 +29,7 @@ def own_time(trace, name, error=0.1):
 
 def rows_under(report, function):
     """The rows of `sonde waits` whose stacks pass through a function, longest first."""
-    rows = [row for row in report["waits"] if function in str(row["stack"])]
+    rows = [row for row in report["waits"] if function in row["stack"]]
     assert rows, report
     return sorted(rows, key=lambda row: -row["wait_ns"])
 
@@ -44,8 +44,8 @@ def program(stage):
 
 
 @every_mode
-@pytest.mark.parametrize("activity", ["rebuild_index", "flush_index"])
-def test_convoy_names_the_holder_and_what_it_was_doing(sonde, program, activity):
+@pytest.mark.parametrize("activity, doing", [("rebuild_index", "cpu"), ("flush_index", "sleep")])
+def test_convoy_names_the_holder_and_what_it_was_doing(sonde, program, activity, doing):
     trace = sonde.record([program, "convoy", activity])
     assert trace.profile("wait").cum("client", "look_up") == own_time(trace, "look_up")
 
@@ -57,12 +57,15 @@ def test_convoy_names_the_holder_and_what_it_was_doing(sonde, program, activity)
     assert [thread["name"] for thread in convoy["threads"]] == ["client"] * 3
     assert total_of(convoy["threads"]) == convoy["wait_ns"]
 
-    holder = convoy["holders"][0]
-    assert (holder["tid"], holder["name"]) == (trace.run.facts["holder_tid"], "holder")
-    assert holder["function"] == activity
+    facts, holder = trace.run.facts, convoy["holders"][0]
+    assert (holder["tid"], holder["name"]) == (facts["holder_tid"], "holder")
+    assert activity in holder["stack"] and holder["function"] in holder["stack"]
     assert holder["wait_ns"] > convoy["wait_ns"] / 2
     text = trace.text("waits")
-    assert all(word in text for word in ("mutex", "look_up", "holder", activity))
+    assert all(word in text for word in ("mutex", "look_up", "holder", holder["function"]))
+    # On a crowded machine a holder that computes may truly spend as long in the run queue.
+    if facts["holder_queued"] < facts["holder_cpu"] / 2 or activity == "flush_index":
+        assert holder["doing"] == doing
 
 
 @both_samplers

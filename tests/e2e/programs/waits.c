@@ -10,12 +10,13 @@
 #include <sys/stat.h>
 
 enum {
-    ROUNDS = 15,
     ROUND_US = 40000,
     NAP_US = 500,
     CLIENTS = 3,
     IDLE_WORKERS = 4,
 };
+
+static int rounds = 15;
 
 NO_FRAME int64_t off_cpu_ns(void)
 {
@@ -96,7 +97,7 @@ FRAME static void look_up(void)
 FRAME static void *client(void *unused)
 {
     name_thread("client");
-    for (int i = 0; i < ROUNDS; i++) {
+    for (int i = 0; i < rounds; i++) {
         pthread_barrier_wait(&round_edge);
         look_up();
         pthread_barrier_wait(&round_edge);
@@ -120,13 +121,15 @@ FRAME static void *holder(void *unused)
     name_thread("holder");
     report("holder_tid", gettid());
     void (*activity)(void) = strcmp(arguments[0], "flush_index") == 0 ? flush_index : rebuild_index;
-    for (int i = 0; i < ROUNDS; i++) {
+    for (int i = 0; i < rounds; i++) {
         CHECK(pthread_mutex_lock(&index_lock) == 0);
         pthread_barrier_wait(&round_edge);
         activity();
         CHECK(pthread_mutex_unlock(&index_lock) == 0);
         pthread_barrier_wait(&round_edge);
     }
+    report("holder_cpu", thread_cpu_ns());
+    report("holder_queued", queued_ns());
     return unused;
 }
 
@@ -155,7 +158,7 @@ NO_FRAME int64_t read_rounds(int fd)
 {
     int64_t waited_ns = 0;
     char byte;
-    for (int i = 0; i < ROUNDS; i++)
+    for (int i = 0; i < rounds; i++)
         TIMED(waited_ns, read(fd, &byte, 1) == 1);
     return waited_ns;
 }
@@ -211,7 +214,7 @@ FRAME static void decoy(int depth)
 FRAME static int64_t event_loop(int epoll)
 {
     int64_t waited_ns = 0;
-    for (int i = 0; i < ROUNDS; i++) {
+    for (int i = 0; i < rounds; i++) {
         decoy(100);
         waited_ns += poll_events(epoll, 16 + 8 * i);
     }
@@ -231,7 +234,7 @@ FRAME static void *on_epoll(void *unused)
 FRAME static void *on_timer(void *unused)
 {
     int64_t waited_ns = 0;
-    for (int i = 0; i < ROUNDS; i++) {
+    for (int i = 0; i < rounds; i++) {
         TIMED(waited_ns, usleep(ROUND_US) == 0);
         CHECK(write(pipe_ends[1], "", 1) == 1 && write(socket_ends[1], "", 1) == 1);
         CHECK(write(polled_ends[1], "", 1) == 1 && write(fifo, "", 1) == 1);
@@ -263,7 +266,7 @@ FRAME static void on_disk(void)
     static char block[1 << 20];
     int fd = open("journal", O_WRONLY | O_CREAT, 0600);
     int64_t waited_ns = 0;
-    for (int i = 0; i < 500 && waited_ns < (int64_t)ROUNDS * ROUND_US * 1000; i++) {
+    for (int i = 0; i < 500 && waited_ns < (int64_t)rounds * ROUND_US * 1000; i++) {
         CHECK(pwrite(fd, block, sizeof block, 0) > 0);
         TIMED(waited_ns, fsync(fd) == 0);
     }
@@ -358,12 +361,13 @@ FRAME static void phases(void)
     await_success(child);
 }
 
-/* Makes the trace grow while the other threads wait. */
+/* Makes the trace grow while the other threads wait. Sizes vary, so that it compresses badly. */
 FRAME static void *churn(void *unused)
 {
-    for (int i = 0; i < 100; i++) {
-        for (int size = 1; size < 1000; size++)
-            free(keep(malloc(size)));
+    unsigned seed = 1;
+    for (int i = 0; i < 200; i++) {
+        for (int j = 0; j < 1000; j++)
+            free(keep(malloc(1 + rand_r(&seed) % 1000)));
         CHECK(usleep(5000) == 0);
     }
     return unused;
@@ -371,6 +375,7 @@ FRAME static void *churn(void *unused)
 
 FRAME static void causes_and_churn(void)
 {
+    rounds *= 2; /* segments end a few times a second at most */
     pthread_t thread = start_thread(churn, NULL);
     causes();
     join_thread(thread);
