@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from . import exact, memory, sampled
+from . import exact, memory, sampled, waits
 from .process import BenchError
 from .profilers import Profilers
 from .table import Row, format_table
@@ -27,6 +27,8 @@ BENCHMARKS = {
     "startup": Benchmark(sampled.startup, rounds=9),
     "size": Benchmark(sampled.size, rounds=3),
     "top": Benchmark(sampled.top, rounds=9),
+    "switch": Benchmark(waits.switch, rounds=3),
+    "idle-threads": Benchmark(waits.idle_threads, rounds=1),
     "agent-memory": Benchmark(memory.agent_memory, rounds=3),
     "exact": Benchmark(exact.exact, rounds=3),
     "recorder-memory": Benchmark(memory.recorder_memory, rounds=1),

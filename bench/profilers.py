@@ -60,6 +60,9 @@ class Profilers:
             _require(events["allocations"] >= least, f"allocations are missing: {events}")
             _require(events["frees"] >= least, f"frees are missing: {events}")
             _require(not cpu or events["cpu_samples"] > 0, f"CPU samples are missing: {events}")
+        if workload.least_waits:
+            waits = self._wait_count()
+            _require(waits >= 0.99 * workload.least_waits, f"only {waits} waits were recorded")
         return Outcome(recorded, self.trace.stat().st_size, events["allocations"])
 
     def _events_if_whole(self) -> dict[str, int]:
@@ -69,14 +72,20 @@ class Profilers:
         _require(not any(info["losses"].values()), f"the recording lost events: {info['losses']}")
         return dict(info["events"])
 
-    def perf(self, workload: Workload) -> Outcome:
-        """At Sonde's default frequency, and spared the copying of binaries into its cache."""
-        command = ["perf", "record", "-o", str(self.perf_data), "--freq", "999"]
+    def _wait_count(self) -> int:
+        command = [self.sonde_path, "top", "--json", "--sample_index=waits", str(self.trace)]
+        return int(json.loads(run(command, self.folder).stdout)["total"])
+
+    def perf(self, workload: Workload, *, switches: bool = False) -> Outcome:
+        """At Sonde's default frequency or at each switch, and spared the caching of binaries."""
+        command = ["perf", "record", "-o", str(self.perf_data)]
+        command += ["-e", "context-switches", "-c", "1"] if switches else ["--freq", "999"]
         command += ["--call-graph", "dwarf", "--no-bpf-event", "--no-buildid-cache"]
         self.perf_data.unlink(missing_ok=True)
         recorded = run([*command, "--", *workload.command], self.folder)
         sampled = re.search(r"\([1-9]\d* samples\)", recorded.stderr)
-        _require(bool(sampled) or not workload.does_work, f"perf has no samples\n{recorded.stderr}")
+        needs_samples = workload.does_work or switches
+        _require(bool(sampled) or not needs_samples, f"perf has no samples\n{recorded.stderr}")
         return Outcome(recorded, self.perf_data.stat().st_size)
 
     def jemalloc(self, workload: Workload, *, profile: bool) -> Outcome:

@@ -16,6 +16,7 @@ class Workload:
     command: Command
     least_allocations: int = 0  # each of which it also frees
     does_work: bool = True  # enough to be sampled, in CPU time and in bytes
+    least_waits: int = 0
 
 
 def nothing() -> Workload:
@@ -36,9 +37,27 @@ def gxx_templates() -> Workload:
     return Workload(["g++", "-c", str(SOURCES / "templates.cpp"), "-o", "templates.o"])
 
 
+def _compiled(folder: Path, name: str) -> str:
+    program = folder / name
+    if not program.exists():
+        source = SOURCES / f"{name}.c"
+        run(["gcc", "-O2", "-g", "-pthread", str(source), "-o", str(program)], folder)
+    return str(program)
+
+
 def churn(folder: Path, threads: int, pairs_per_thread: int) -> Workload:
     """Prints JSON with "pair_ns" and "peak_rss_bytes". It is compiled into the folder."""
-    program = folder / "churn"
-    if not program.exists():
-        run(["gcc", "-O2", "-g", "-pthread", str(SOURCES / "churn.c"), "-o", str(program)], folder)
-    return Workload([str(program), str(threads), str(pairs_per_thread)], threads * pairs_per_thread)
+    command = [_compiled(folder, "churn"), str(threads), str(pairs_per_thread)]
+    return Workload(command, threads * pairs_per_thread)
+
+
+def ping_pong(folder: Path, round_trips: int) -> Workload:
+    """Prints JSON with "switches" and "switch_ns". Each round trip has two waits."""
+    command = [_compiled(folder, "ping_pong"), str(round_trips)]
+    return Workload(command, does_work=False, least_waits=2 * round_trips)
+
+
+def idle(folder: Path, threads: int, seconds: int) -> Workload:
+    """Prints JSON with "parent_share", the share of a core that the recorder used."""
+    command = [_compiled(folder, "idle"), str(threads), str(seconds)]
+    return Workload(command, does_work=False, least_waits=threads)
