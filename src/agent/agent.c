@@ -7,7 +7,6 @@
 #include "agent/next.h"
 #include "agent/watch.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -66,9 +65,7 @@ static void report_command(char **arguments)
 
 static void before_fork(void)
 {
-    int saved_errno = errno;
     link_expect_fork(heap_report_fork());
-    errno = saved_errno;
 }
 
 static void after_fork_in_parent(void)
@@ -78,17 +75,16 @@ static void after_fork_in_parent(void)
 
 static void after_fork_in_child(void)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     sampler_forget();
     if (link_ensure())
         cpu_timer_start_thread();
-    errno = saved_errno;
 }
 
 /* glibc passes a constructor the arguments of main. */
 __attribute__((constructor)) static void on_load(int argument_count, char **arguments)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
     SamplerPause pause = sampler_pause();
     if (agent_start() && link_ensure()) {
         if (argument_count > 0)
@@ -97,7 +93,6 @@ __attribute__((constructor)) static void on_load(int argument_count, char **argu
         cpu_timer_start();
     }
     sampler_resume(pause);
-    errno = saved_errno;
 }
 
 /* AddressSanitizer's shared runtime aborts a program in which any library comes before it, unless

@@ -7,6 +7,7 @@
 
 #include "channel/settings.h"
 
+#include <errno.h>
 #include <stddef.h>
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -17,6 +18,15 @@
 
 /* The agent is never dlopen'ed in a recording, but must load if it is: keep such variables few. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+static inline void restore_errno(const int *saved)
+{
+    errno = *saved;
+}
+
+/* Puts errno back at the end of the scope. It belongs where system calls are made, and not in the
+ * paths that every event takes. */
+#define KEEP_ERRNO __attribute__((cleanup(restore_errno), unused)) const int kept_errno = errno
 
 /* All zeroes until agent_start() has read them, and outside a recording. */
 extern HIDDEN ChannelSettings agent_settings;

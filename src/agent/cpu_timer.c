@@ -7,7 +7,6 @@
 #include "agent/timer_signal.h"
 #include "channel/stamp.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -44,11 +43,10 @@ static void stop_thread(__attribute__((unused)) void *value)
 {
     if (!has_timer)
         return;
-    int saved_errno = errno;
+    KEEP_ERRNO;
     has_timer = false;
     syscall(SYS_timer_delete, timer_id);
     report(NULL);
-    errno = saved_errno;
 }
 
 static void on_tick(const ucontext_t *context)

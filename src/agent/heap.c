@@ -5,8 +5,6 @@
 #include "agent/modules.h"
 #include "agent/stack.h"
 
-#include <errno.h>
-
 /* Kept out of the hooks, and in one piece, since in exact mode it is not rare at all. */
 #define SLOW_PATH __attribute__((noinline, flatten))
 
@@ -80,9 +78,7 @@ static HeapTicket begin_allocate(size_t size_bytes)
     if (is_exact() && link_is_open())
         return (HeapTicket){.is_sampled = true};
 
-    int saved_errno = errno;
     bool sampled = is_sampled(&pause, size_bytes);
-    errno = saved_errno;
     return (HeapTicket){.countdown = pause.countdown, .is_sampled = sampled};
 }
 
@@ -94,11 +90,8 @@ SLOW_PATH HeapTicket heap_begin_allocate(size_t size_bytes)
 SLOW_PATH void heap_end_allocate(HeapTicket ticket, void *block, size_t size_bytes,
                                  const void *site)
 {
-    if (ticket.is_sampled && block) {
-        int saved_errno = errno;
+    if (ticket.is_sampled && block)
         log_allocation(block, size_bytes, site);
-        errno = saved_errno;
-    }
     sampler_resume((SamplerPause){ticket.countdown, ticket.is_nested});
 }
 
@@ -106,11 +99,8 @@ SLOW_PATH HeapTicket heap_begin_resize(void *old, size_t size_bytes, const void 
 {
     HeapTicket ticket = begin_allocate(size_bytes);
     ticket.old_was_live = give_up(old);
-    if (ticket.old_was_live) {
-        int saved_errno = errno;
+    if (ticket.old_was_live)
         log_ending(EVENT_RESIZE, old, site);
-        errno = saved_errno;
-    }
     return ticket;
 }
 
@@ -120,11 +110,9 @@ SLOW_PATH void heap_end_resize(HeapTicket ticket, void *old, bool succeeded, voi
     releasing = NULL;
     /* In exact mode the new block's event is sure to follow, and says that the old one is gone. */
     if (ticket.old_was_live && !(is_exact() && ticket.is_sampled && block)) {
-        int saved_errno = errno;
         if (!succeeded && !is_exact())
             watch_add(old, WATCH_BLOCK);
         log_ending(succeeded ? EVENT_RESIZE_DONE : EVENT_RESIZE_FAILED, old, NULL);
-        errno = saved_errno;
     }
     heap_end_allocate(ticket, block, size_bytes, site);
 }
@@ -135,11 +123,8 @@ SLOW_PATH bool heap_begin_free(void *block, const void *site)
         return false;
     if (unlikely(watch_remove(block, WATCH_MODULE)))
         modules_invalidate();
-    if (give_up(block)) {
-        int saved_errno = errno;
+    if (give_up(block))
         log_ending(EVENT_FREE, block, site);
-        errno = saved_errno;
-    }
     return true;
 }
 

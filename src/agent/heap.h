@@ -10,9 +10,9 @@
 /* Carries a slow call from its beginning to its end. It fits in two registers. */
 typedef struct {
     uint64_t countdown;
-    bool is_nested;
-    bool is_sampled;
-    bool old_was_live;
+    uint64_t is_nested : 1;
+    uint64_t is_sampled : 1;
+    uint64_t old_was_live : 1;
 } HeapTicket;
 
 /* `site` is the hook's return address. */

@@ -57,6 +57,8 @@ HOOK void *pvalloc(size_t size)
 
 HOOK void *realloc(void *old, size_t size)
 {
+    if (!old)
+        return HEAP_ALLOCATE(size, next.realloc(NULL, size));
     if (unlikely(bootstrap_owns(old)))
         return bootstrap_realloc(old, size);
     return HEAP_RESIZE(old, size, size == 0, next.realloc(old, size));

@@ -1,4 +1,4 @@
-/* Taking a lane, and writing events into it. Signal-safe; may change errno. */
+/* Taking a lane, and writing events into it. Signal-safe. */
 #pragma once
 
 #include "agent/link.h"

@@ -178,6 +178,7 @@ __attribute__((noinline)) bool link_connect(void)
     if (!agent_settings.protocol || is_connecting)
         return false;
 
+    KEEP_ERRNO;
     is_connecting = true;
     LinkState expected = LINK_NEW;
     if (atomic_compare_exchange_strong(&agent_link->state, &expected, LINK_CONNECTING))
@@ -210,6 +211,7 @@ static uint64_t recorder_progress(void)
 
 __attribute__((noinline)) bool link_wait(LinkPatience *patience)
 {
+    KEEP_ERRNO;
     uint64_t progress = recorder_progress();
     if (progress == agent_link->stalled_at)
         return false;

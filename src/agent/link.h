@@ -1,4 +1,4 @@
-/* This process's connection to the recorder. Signal-safe; may change errno. */
+/* This process's connection to the recorder. Signal-safe. */
 #pragma once
 
 #include "agent/agent.h"

@@ -5,7 +5,6 @@
 #include "agent/sampler.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 #include <stdatomic.h>
 
@@ -61,7 +60,7 @@ void next_resolve(void)
 
     /* Threads that race here all store the same values. */
     is_resolving = true;
-    int saved_errno = errno;
+    KEEP_ERRNO;
     SamplerPause pause = sampler_pause();
     NEXT_IN_LIBC(LOOK_UP)
     NEXT_IN_C23(LOOK_UP)
@@ -75,7 +74,6 @@ void next_resolve(void)
     /* This look-up succeeds, which leaves nothing for the program's dlerror() to report. */
     malloc_is_ours = first_malloc_is_ours();
     sampler_resume(pause);
-    errno = saved_errno;
     is_resolving = false;
     is_resolved = true;
 }

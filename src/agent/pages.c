@@ -1,11 +1,14 @@
 #include "agent/pages.h"
 
+#include "agent/agent.h"
+
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 void *pages_map(size_t size_bytes, bool wiped_by_fork)
 {
+    KEEP_ERRNO;
     long memory = syscall(SYS_mmap, NULL, size_bytes, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
     if (memory == -1)

@@ -1,4 +1,4 @@
-/* The agent's own memory, straight from the kernel. Signal-safe; may change errno. */
+/* The agent's own memory, straight from the kernel. Signal-safe. */
 #pragma once
 
 #include <stdbool.h>

@@ -87,6 +87,7 @@ static uint32_t publish(Lane *lane, const UnwindWalk *walk, uint32_t slot)
 __attribute__((noinline)) static uint32_t report_new(Lane *lane, Workspace *space,
                                                      const UnwindRegisters *registers, MemoKey key)
 {
+    KEEP_ERRNO;
     UnwindWalk walk = {0};
     memo_prepare(&space->memo, &walk);
     walk_from(space, registers, &walk);
@@ -121,6 +122,7 @@ uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context)
     if (!space)
         return CHANNEL_NO_STACK;
 
+    KEEP_ERRNO;
     UnwindRegisters registers;
     context_from_signal(context, &registers);
     UnwindWalk walk = {0};

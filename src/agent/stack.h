@@ -1,4 +1,4 @@
-/* Puts this thread's call stack into a slot of a lane. Signal-safe; may change errno.
+/* Puts this thread's call stack into a slot of a lane. Signal-safe.
  *
  * The lane must have room for a large event. Each function returns the slot, or CHANNEL_NO_STACK
  * for want of memory, and leaves room for a small event. */

@@ -2,8 +2,6 @@
 
 #include "agent/next.h"
 
-#include <errno.h>
-
 enum {
     TIMER_SIGNAL = SIGURG
 };
@@ -41,9 +39,8 @@ static void run_program_handler(siginfo_t *info, ucontext_t *context)
 static void on_signal(__attribute__((unused)) int number, siginfo_t *info, void *context)
 {
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &program_action) {
-        int saved_errno = errno;
+        KEEP_ERRNO;
         tick_handler(context);
-        errno = saved_errno;
     } else if (program_has_handler()) {
         run_program_handler(info, context);
     }

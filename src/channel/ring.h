@@ -82,10 +82,13 @@ static inline RingStatus ring_peek(RingEnd *ring, ChannelEvent *event)
         uint64_t offset = ring->tail & (ring->size - 1);
         uint64_t to_end = ring->size - offset;
         uint64_t published = ring->head - ring->tail;
-        if (to_end >= sizeof *event && *(const uint64_t *)(ring->bytes + offset) != EVENT_PADDING) {
-            memcpy(event, ring->bytes + offset, sizeof *event);
-            atomic_signal_fence(memory_order_acquire); /* check the copy, not the original */
-            uint64_t size = event->words * sizeof(uint64_t);
+        const volatile uint64_t *shared = (const volatile uint64_t *)(ring->bytes + offset);
+        uint64_t first = shared[0]; /* read once, so that what we check is what we use */
+        if (to_end >= sizeof *event && first != EVENT_PADDING) {
+            ChannelEvent copy = {.stamp = shared[1]};
+            memcpy(&copy, &first, sizeof first);
+            *event = copy;
+            uint64_t size = copy.words * sizeof(uint64_t);
             bool fits = size >= sizeof *event && size <= CHANNEL_MAX_EVENT_BYTES &&
                         size <= to_end && size <= published;
             return fits ? RING_EVENT : RING_CORRUPT;

@@ -17,7 +17,7 @@ typedef struct {
     Source source;
     Agent *agent;
     RingEnd ring;
-    RingEnd scout; /* a little ahead of `ring` */
+    uint64_t scouted; /* a little ahead of the tail */
     uint64_t released;
     AgentEvent next;
     uint32_t cached_tid; /* that `next.thread` was found for, in this round */
@@ -136,17 +136,19 @@ static void release(LaneReader *lane)
     lane->released = lane->ring.tail;
 }
 
-/* A large heap's table does not fit in the cache, so we ask for each entry before we need it. */
+/* A large heap's table does not fit in the cache, so we ask for each entry before we need it. This
+ * only hints, and so checks no more than that it stays within the ring. */
 static void scout_ahead(LaneReader *lane)
 {
-    ChannelEvent event;
-    while (lane->scout.tail < lane->ring.tail + SCOUT_BYTES &&
-           ring_peek(&lane->scout, &event) == RING_EVENT) {
-        if (event.words * sizeof(uint64_t) >= sizeof(ChannelFree))
-            live_table_prefetch(&lane->agent->process->heap.live,
-                                ((const ChannelFree *)ring_front(&lane->scout))->address);
-        ring_skip(&lane->scout, &event);
+    const RingEnd *ring = &lane->ring;
+    const LiveTable *live = &lane->agent->process->heap.live;
+    uint64_t at = MAX(lane->scouted, ring->tail), end = MIN(ring->tail + SCOUT_BYTES, ring->head);
+    while (at < end && (at & (ring->size - 1)) + sizeof(ChannelFree) <= ring->size) {
+        const ChannelFree *event = (const ChannelFree *)(ring->bytes + (at & (ring->size - 1)));
+        live_table_prefetch(live, event->address);
+        at += MAX(event->event.words, 1U) * sizeof(uint64_t);
     }
+    lane->scouted = at;
 }
 
 /* In exact mode nearly all of the recorder's time is spent here. */
@@ -258,7 +260,6 @@ static double begin_round(Agent *agent, Merge *merge)
         double fill = (double)(lane->ring.head - lane->ring.tail) / (double)lane->ring.size;
         fullest = MAX(fullest, fill);
         lane->cached_tid = 0;
-        lane->scout = lane->ring;
         peek(lane);
         merge_add(merge, &lane->source);
     }

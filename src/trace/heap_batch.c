@@ -6,34 +6,45 @@ enum {
     HAS_THREAD = 2, /* it differs from that of the event before */
     HAS_SERIAL = 4, /* an allocation's is not one more than that of the allocation before */
     FLAG_BITS = 3,
+    MAX_FACTS = 4,
 };
 
-void heap_batch_add(HeapBatch *batch, const TraceHeapEvent *event)
+/* Works on copies, because the compiler must assume that a stored byte changes anything else. */
+void heap_batch_add(HeapBatch *batch, const TraceHeapEvent *given)
 {
-    HeapBatchState *last = &batch->last;
-    varint_append(&batch->times, delta_encode(&last->time_ns, (uint64_t)event->time_ns));
+    const TraceHeapEvent event = *given;
+    HeapBatchState last = batch->last;
+    vec_reserve(&batch->times, VARINT_MAX_BYTES);
+    vec_reserve(&batch->facts, MAX_FACTS * VARINT_MAX_BYTES);
+    uint8_t *const times = batch->times.items, *const facts = batch->facts.items;
+    uint8_t *at = facts + batch->facts.count;
 
-    uint64_t head = (uint64_t)event->stack.index << FLAG_BITS;
-    if (event->thread.number != last->thread.number)
+    uint64_t step = delta_encode(&last.time_ns, (uint64_t)event.time_ns);
+    batch->times.count = (size_t)(varint_put(times + batch->times.count, step) - times);
+
+    uint64_t head = (uint64_t)event.stack.index << FLAG_BITS;
+    if (event.thread.number != last.thread.number)
         head |= HAS_THREAD;
-    if (event->is_free)
+    if (event.is_free)
         head |= IS_FREE;
-    else if (event->serial != last->allocated_serial + 1)
+    else if (event.serial != last.allocated_serial + 1)
         head |= HAS_SERIAL;
-    varint_append(&batch->facts, head);
+    at = varint_put(at, head);
 
     if (head & HAS_THREAD)
-        varint_append(&batch->facts, event->thread.number);
-    last->thread = event->thread;
+        at = varint_put(at, event.thread.number);
+    last.thread = event.thread;
 
-    if (event->is_free) {
-        varint_append(&batch->facts, delta_encode(&last->freed_serial, event->serial));
-        return;
+    if (event.is_free) {
+        at = varint_put(at, delta_encode(&last.freed_serial, event.serial));
+    } else {
+        if (head & HAS_SERIAL)
+            at = varint_put(at, event.serial);
+        last.allocated_serial = event.serial;
+        at = varint_put(at, event.size_bytes);
     }
-    if (head & HAS_SERIAL)
-        varint_append(&batch->facts, event->serial);
-    last->allocated_serial = event->serial;
-    varint_append(&batch->facts, event->size_bytes);
+    batch->facts.count = (size_t)(at - facts);
+    batch->last = last;
 }
 
 void heap_batch_take(HeapBatch *batch, Bytes *payload)

@@ -11,14 +11,19 @@ enum {
     VARINT_MAX_BYTES = 10
 };
 
-static inline void varint_append(Bytes *bytes, uint64_t value)
+/* Returns the end of what it wrote. */
+static inline uint8_t *varint_put(uint8_t *at, uint64_t value)
 {
-    vec_reserve(bytes, VARINT_MAX_BYTES);
-    uint8_t *at = bytes->items + bytes->count;
     for (; value >= 0x80; value >>= 7)
         *at++ = (uint8_t)(value | 0x80);
     *at++ = (uint8_t)value;
-    bytes->count = (size_t)(at - bytes->items);
+    return at;
+}
+
+static inline void varint_append(Bytes *bytes, uint64_t value)
+{
+    vec_reserve(bytes, VARINT_MAX_BYTES);
+    bytes->count = (size_t)(varint_put(bytes->items + bytes->count, value) - bytes->items);
 }
 
 /* Encodes the step from *previous to `value`, and takes it. */
