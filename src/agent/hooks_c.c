@@ -17,9 +17,17 @@ static size_t product(size_t count, size_t size)
     return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
 }
 
-HOOK void *malloc(size_t size)
+__attribute__((noinline)) static void *guarded_malloc(size_t size)
 {
     return HEAP_ALLOCATE(size, next.malloc(size));
+}
+
+/* The commonest call of all needs no guard, and so no frame, if its allocator never calls back. */
+HOOK void *malloc(size_t size)
+{
+    if (likely(next.leaf_malloc && sampler_pass(size)))
+        return next.leaf_malloc(size);
+    return guarded_malloc(size);
 }
 
 HOOK void *calloc(size_t count, size_t size)

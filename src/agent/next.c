@@ -5,6 +5,7 @@
 #include "agent/sampler.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <stdatomic.h>
 
@@ -42,6 +43,15 @@ static bool first_malloc_is_ours(void)
     return !symbol || symbol->st_shndx == SHN_UNDEF;
 }
 
+/* Other allocators define __libc_malloc too, so names prove nothing. */
+static bool is_in_libc(void *function)
+{
+    struct dl_find_object found, libc;
+    return _dl_find_object(function, &found) == 0 &&
+           _dl_find_object((void *)gnu_get_libc_version(), &libc) == 0 &&
+           found.dlfo_link_map == libc.dlfo_link_map;
+}
+
 /* POSIX promises that a function pointer can be stored like this. */
 static void look_up(const char *name, void *member)
 {
@@ -63,6 +73,8 @@ void next_resolve(void)
     KEEP_ERRNO;
     SamplerPause pause = sampler_pause();
     NEXT_IN_LIBC(LOOK_UP)
+    if (is_in_libc((void *)next.malloc))
+        next.leaf_malloc = next.malloc;
     NEXT_IN_C23(LOOK_UP)
     /* A failed look-up is slow, so each family is probed by one name. */
     if (dlsym(RTLD_NEXT, "mallocx") || dlsym(RTLD_NEXT, "sdallocx")) {

@@ -77,6 +77,7 @@ typedef const void *Nothrow; /* const std::nothrow_t & */
 typedef struct {
     NEXT_IN_LIBC(NEXT_MEMBER)
     NEXT_OPTIONAL(NEXT_MEMBER)
+    void *(*leaf_malloc)(size_t); /* `malloc` again if it is glibc's, which calls no hook; or NULL */
 } Next;
 
 NEXT_OPTIONAL(NEXT_DECLARATIONS)

@@ -36,6 +36,16 @@ static inline void sampler_leave_fast(uint64_t left)
     sampler.countdown = left;
 }
 
+/* The same in one step, for an allocator that makes no nested calls. */
+static inline bool sampler_pass(size_t size_bytes)
+{
+    uint64_t countdown = sampler.countdown;
+    if (unlikely(size_bytes >= countdown))
+        return false;
+    sampler.countdown = countdown - size_bytes;
+    return true;
+}
+
 typedef struct {
     uint64_t countdown;
     bool is_nested; /* the thread was inside the allocator or the agent already */

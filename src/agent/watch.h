@@ -15,10 +15,11 @@ enum {
 /* How many watched addresses fall on each entry. One that reaches 255 stays there. */
 extern HIDDEN _Atomic uint8_t watch_filter[1 << WATCH_FILTER_BITS];
 
-/* Neighbouring blocks share a cache line of the filter; page-aligned ones still spread. */
+/* Neighbouring blocks share a cache line of the filter. Page-aligned ones crowd into few entries,
+ * but beside the cost of such a block a look in the table is small. */
 static inline _Atomic uint8_t *watch_counter(const void *address)
 {
-    return &watch_filter[(uint16_t)((uintptr_t)address >> 4 ^ (uintptr_t)address >> 20)];
+    return &watch_filter[(uint16_t)((uintptr_t)address >> 4)];
 }
 
 static inline bool watch_may_have(const void *address)
