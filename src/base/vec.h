@@ -43,7 +43,8 @@
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 /* Frees the items, and leaves an empty array. */
-#define vec_clear(vec) (g_free((vec)->items), (void)memset(vec, 0, sizeof *(vec)))
+#define vec_clear(vec) \
+    (g_free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
 
 /* Visits a pointer to each item. The body must not grow the array. */
 #define vec_each(item, vec)                              \

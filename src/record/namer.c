@@ -174,7 +174,7 @@ static void write_symbol(Journal *journal, const Lookup *lookup)
 
     /* Strings are defined first, so that nothing comes between the records of one chain. */
     size_t count = lookup->symbol.line_count;
-    g_autofree TraceSymbol *chain = g_new(TraceSymbol, count);
+    TraceSymbol *chain = g_new(TraceSymbol, count);
     for (uint32_t depth = 0; depth < count; depth++) {
         const SymbolLine *line = &lookup->symbol.lines[depth];
         chain[depth] = (TraceSymbol){
@@ -190,6 +190,7 @@ static void write_symbol(Journal *journal, const Lookup *lookup)
     }
     for (size_t depth = 0; depth < count; depth++)
         journal_write(journal, TRACE_SYMBOL, .symbol = chain[depth]);
+    g_free(chain);
 }
 
 static void write_answers(Namer *namer, Desk *desk, bool should_wait)
