@@ -5,7 +5,7 @@
 #include "agent/sampler.h"
 
 #include <dlfcn.h>
-#include <errno.h>
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <stdatomic.h>
 
@@ -43,6 +43,15 @@ static bool first_malloc_is_ours(void)
     return !symbol || symbol->st_shndx == SHN_UNDEF;
 }
 
+/* Other allocators define __libc_malloc too, so names prove nothing. */
+static bool is_in_libc(void *function)
+{
+    struct dl_find_object found, libc;
+    return _dl_find_object(function, &found) == 0 &&
+           _dl_find_object((void *)gnu_get_libc_version(), &libc) == 0 &&
+           found.dlfo_link_map == libc.dlfo_link_map;
+}
+
 /* POSIX promises that a function pointer can be stored like this. */
 static void look_up(const char *name, void *member)
 {
@@ -61,9 +70,11 @@ void next_resolve(void)
 
     /* Threads that race here all store the same values. */
     is_resolving = true;
-    int saved_errno = errno;
+    KEEP_ERRNO;
     SamplerPause pause = sampler_pause();
     NEXT_IN_LIBC(LOOK_UP)
+    if (is_in_libc((void *)next.malloc))
+        next.leaf_malloc = next.malloc;
     NEXT_IN_C23(LOOK_UP)
     /* A failed look-up is slow, so each family is probed by one name. */
     if (dlsym(RTLD_NEXT, "mallocx") || dlsym(RTLD_NEXT, "sdallocx")) {
@@ -75,7 +86,6 @@ void next_resolve(void)
     /* This look-up succeeds, which leaves nothing for the program's dlerror() to report. */
     malloc_is_ours = first_malloc_is_ours();
     sampler_resume(pause);
-    errno = saved_errno;
     is_resolving = false;
     is_resolved = true;
 }
