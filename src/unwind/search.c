@@ -18,7 +18,7 @@ enum {
     MAX_ARRAY_GAP_BYTES = 32,
     MAX_OWN_BYTES_CHECKED = 1024,
     CALLER_BYTES_CHECKED = 64,
-    /* Once a candidate stands, how much further to look for rivals. */
+    /* Once a directly called candidate stands, how much further to look for rivals. */
     MAX_RIVAL_BYTES = 64 << 10,
     /* Frames walked in all trials together: a few milliseconds. */
     MAX_TRIED_FRAMES = 1 << 18,
@@ -167,14 +167,24 @@ static void tally(Tally *kind, uint64_t fp)
         kind->first_fp = fp;
 }
 
+/* Where the part of a frame begins that is searched for evidence. */
+static uint64_t own_part(const UnwindShape *shape, uint64_t fp)
+{
+    uint64_t size = shape->size.least_bytes;
+    return fp - (size < MAX_OWN_BYTES_CHECKED ? size : MAX_OWN_BYTES_CHECKED);
+}
+
+static bool is_anchored(Searcher *searcher, uint64_t fp)
+{
+    uint64_t sp = searcher->registers.value[UNWIND_REGISTER_SP];
+    return holds(searcher, own_part(searcher->shape, fp), fp, sp, MAX_ARRAY_GAP_BYTES);
+}
+
 static void classify(Searcher *searcher, uint64_t fp, UnwindLink link, Chain chain,
                      Candidates *candidates)
 {
     const UnwindShape *shape = searcher->shape;
-    uint64_t own_bytes = shape->size.least_bytes < MAX_OWN_BYTES_CHECKED ? shape->size.least_bytes
-                                                                         : MAX_OWN_BYTES_CHECKED;
-    uint64_t sp = searcher->registers.value[UNWIND_REGISTER_SP];
-    if (holds(searcher, fp - own_bytes, fp, sp, MAX_ARRAY_GAP_BYTES))
+    if (is_anchored(searcher, fp))
         tally(&candidates->anchored, fp);
 
     /* Any indirect call that the function or its callees made earlier looks like a re-entry. */
@@ -186,7 +196,7 @@ static void classify(Searcher *searcher, uint64_t fp, UnwindLink link, Chain cha
         tally(&candidates->direct, fp);
     else if (!chain.has_indirect_call)
         tally(&candidates->startup, fp);
-    else if (holds(searcher, fp - own_bytes, fp + CALLER_BYTES_CHECKED, shape->start, 1))
+    else if (holds(searcher, own_part(shape, fp), fp + CALLER_BYTES_CHECKED, shape->start, 1))
         tally(&candidates->named, fp);
     else
         tally(&candidates->indirect, fp);
@@ -237,8 +247,12 @@ static bool find_fp(Searcher *searcher, uint64_t *found)
             link == UNWIND_LINK_CERTAIN)
             return true;
 
+        forget_window(searcher);
+        bool may_win = link == UNWIND_LINK_CERTAIN ||
+                       (link != UNWIND_LINK_NONE &&
+                        (candidates.direct.count == 0 || is_anchored(searcher, fp)));
         Chain chain;
-        bool is_standing = link != UNWIND_LINK_NONE && stands(searcher, fp, word, &chain);
+        bool is_standing = may_win && stands(searcher, fp, word, &chain);
         forget_window(searcher);
         if (searcher->tried_frames > MAX_TRIED_FRAMES)
             return false;
@@ -251,7 +265,7 @@ static bool find_fp(Searcher *searcher, uint64_t *found)
         if (searcher->rest.count == 2)
             continue;
         classify(searcher, fp, link, chain, &candidates);
-        if (limit > fp + MAX_RIVAL_BYTES)
+        if (candidates.direct.count > 0 && limit > fp + MAX_RIVAL_BYTES)
             limit = fp + MAX_RIVAL_BYTES;
         if (limit > searcher->rest.root_sp && !searcher->rest.crossed_signal)
             limit = searcher->rest.root_sp;

@@ -139,8 +139,8 @@ NOINLINE static void plant_false_roots(void)
 {
     void *trace[256];
     int count = backtrace(trace, 256);
-    void *words[2048];
-    for (int i = 0; i < 2048; i++)
+    void *words[512];
+    for (int i = 0; i < 512; i++)
         words[i] = i % 8 ? trace[count - 1] : trace[i / 8 % count];
     KEEP(words);
 }

@@ -81,12 +81,21 @@ __attribute__((noinline)) static void block(void *buffer)
     }
 }
 
+/* Searches leave their own findings on the stack, which would differ with how this file is built.
+ */
+__attribute__((noinline, no_sanitize("address"))) static void wipe_stack(void)
+{
+    char below[64 << 10];
+    explicit_bzero(below, sizeof below);
+}
+
 static size_t count_failures(const char *build, const Scene *scene)
 {
     static const size_t sizes[] = {1, 100, 768, 3000, 20000, 1 << 20};
     size_t failures = 0;
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         outcome = NOT_PLAYED;
+        wipe_stack();
         scene->play(block, sizes[i]);
         if (outcome > (scene->may_be_cut ? CUT : EQUAL)) {
             print_error("%s: %s, %zu bytes: %s\n", build, scene->name, sizes[i],
