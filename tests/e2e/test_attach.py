@@ -32,12 +32,12 @@ def attaching(sonde, pid, *options):
 
 
 def attach(sonde, target):
-    """Returns the recorder once it has begun to write."""
+    """Returns the recorder once its trace shows the process."""
     recorder = sonde.start(attaching(sonde, target.pid))
 
     def has_begun():
         assert recorder.process.poll() is None, recorder.errors.read_text()
-        return sonde.trace.attempt("info").status == 0
+        return sonde.trace.attempt("info").status == 0 and sonde.trace.info()["threads"]
 
     wait_until(has_begun)
     return recorder

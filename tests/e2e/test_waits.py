@@ -243,7 +243,9 @@ def test_wait_that_never_ends(sonde, program, victim):
     waited_ns = sonde.trace.profile("wait").cum("main", "stuck")
     assert least_ns <= waited_ns <= sonde.trace.info()["duration_ns"]
     row = rows_under(sonde.trace.json("waits"), "stuck")[0]
-    assert (row["cause"], row["object"], row["count"]) == ("descriptor", "pipe", 1)
+    assert (row["cause"], row["object"]) == ("descriptor", "pipe")
+    # Sampled states cannot tell this wait from the brief ones just before it.
+    assert row["count"] >= 1 if sonde.mode == "refused" else row["count"] == 1
 
 
 @every_mode
