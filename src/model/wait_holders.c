@@ -8,6 +8,10 @@
  */
 #define SAMPLE_REACH_NS (5 * NS_PER_MS)
 
+/* A holder that is off the CPU for less is taking turns with others, perhaps with the very recorder
+ * that looked, and is computing for all that its user can tell. */
+#define TURN_NS (20 * NS_PER_MS)
+
 static int compare_to(const Thread *thread, uint32_t process, uint32_t tid, int64_t end_ns)
 {
     int order = COMPARE(thread->process, process);
@@ -53,13 +57,19 @@ static bool find_thread(const WaitHolders *holders, const WaitScene *scene, uint
     return threads[*thread].process == process && threads[*thread].tid == scene->holder_tid;
 }
 
-static bool find_wait(Recording *recording, int64_t time_ns, Holding *holding)
+/* If it was not really waiting, *time_ns becomes a time at which it ran. */
+static bool find_wait(Recording *recording, int64_t *time_ns, Holding *holding)
 {
-    Waits waits = recording_waits(recording, holding->thread, time_ns + 1, time_ns + 1);
+    Waits waits = recording_waits(recording, holding->thread, *time_ns + 1, *time_ns + 1);
     if (!waits.count)
         return false;
     /* The first is the one that reaches this far. */
-    const WaitScene *scene = recording_wait_scene(recording, &waits.items[0]);
+    const Wait *wait = &waits.items[0];
+    const WaitScene *scene = recording_wait_scene(recording, wait);
+    if (scene->cause == WAIT_RUN_QUEUE && wait->end_ns - wait->start_ns < TURN_NS) {
+        *time_ns = wait->start_ns;
+        return false;
+    }
     holding->activity = ACTIVITY_WAIT;
     holding->cause = scene->cause;
     holding->stack = wait_sums_trim_stack(&recording->stacks, scene->stack);
@@ -87,8 +97,9 @@ bool wait_holders_find(const WaitHolders *holders, const WaitScene *scene, Holdi
     *holding = (Holding){0};
     if (!scene->holder_tid || !find_thread(holders, scene, &holding->thread))
         return false;
-    if (!find_wait(holders->recording, scene->held_at_ns, holding))
-        find_sample(holders->recording, scene->held_at_ns, holding);
+    int64_t time_ns = scene->held_at_ns;
+    if (!find_wait(holders->recording, &time_ns, holding))
+        find_sample(holders->recording, time_ns, holding);
     return true;
 }
 

@@ -46,7 +46,7 @@ void attach_describe(Session *session)
     /* The switch that began such a wait was before our time. */
     tasks_each (Thread, thread, process->threads) {
         procfs_thread_run_time(process->pid, thread->tid, &thread->clock.paid_ns);
-        if (session->kernel_reports_tasks && procfs_thread_state(process->pid, thread->tid) != 'R')
+        if (session->kernel_reports_tasks && procfs_thread_is_blocked(process->pid, thread->tid))
             wait_log_begin(&session->waits, thread, false, 0);
     }
 

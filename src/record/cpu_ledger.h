@@ -17,6 +17,8 @@
 typedef struct {
     int64_t samples_lost_until_ns;
     int64_t switches_lost_until_ns;
+    ThreadKey last_left; /* the last of our threads to be switched out, and when */
+    int64_t last_left_ns;
 } CpuState;
 
 typedef struct {

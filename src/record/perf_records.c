@@ -6,6 +6,8 @@
 
 #include <unistd.h>
 
+static const int64_t LONGEST_SWITCH_NS = 5 * NS_PER_US;
+
 static Thread *thread_of(Session *session, const PerfRecord *record)
 {
     Process *process = tasks_find_process(&session->tasks, record->pid);
@@ -201,18 +203,25 @@ static void on_switch(Session *session, const PerfRecord *record)
     Thread *thread = thread_of(session, record);
     if (!thread)
         return;
-    bool counts_cpu = session->cpu.source != CPU_SOURCE_NONE;
+    CpuState *cpu = &session->cpu.cpus.items[record->ring->cpu];
     if (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT) {
+        cpu->last_left = thread->key;
+        cpu->last_left_ns = record->time_ns;
         cpu_ledger_switch_out(&session->cpu, thread, record->time_ns);
-        if (record->time_ns >= session->cpu.cpus.items[record->ring->cpu].switches_lost_until_ns)
+        if (record->time_ns >= cpu->switches_lost_until_ns)
             wait_log_begin(&session->waits, thread,
                            record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
                            record->time_ns);
         return;
     }
-    wait_log_end(&session->waits, thread, record->time_ns);
-    if (counts_cpu)
-        cpu_ledger_switch_in(&session->cpu, thread, record->ring->cpu, record->time_ns);
+    /* The kernel charges a switch to the thread that comes in. We see its start only when the one
+     * that went out was ours too. */
+    bool is_handover = cpu->last_left.number != thread->key.number &&
+                       record->time_ns - cpu->last_left_ns < LONGEST_SWITCH_NS;
+    int64_t time_ns = is_handover ? cpu->last_left_ns : record->time_ns;
+    wait_log_end(&session->waits, thread, time_ns);
+    if (session->cpu.source != CPU_SOURCE_NONE)
+        cpu_ledger_switch_in(&session->cpu, thread, record->ring->cpu, time_ns);
 }
 
 void perf_record_handle(Session *session, PerfRecord *record)

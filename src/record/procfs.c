@@ -69,6 +69,12 @@ char procfs_thread_state(uint32_t pid, uint32_t tid)
     return *stat_field(stat, 3);
 }
 
+bool procfs_thread_is_blocked(uint32_t pid, uint32_t tid)
+{
+    char state = procfs_thread_state(pid, tid);
+    return state && !strchr("RZX", state);
+}
+
 bool procfs_is_alive(uint32_t pid)
 {
     enum {

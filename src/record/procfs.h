@@ -14,6 +14,9 @@ uint32_t procfs_thread_group(uint32_t tid);
 uint64_t procfs_start_unix_ns(uint32_t pid);
 char procfs_thread_state(uint32_t pid, uint32_t tid); /* 'R', 'S', 'D' and so on */
 
+/* Asleep or stopped, and not runnable, a zombie or gone. */
+bool procfs_thread_is_blocked(uint32_t pid, uint32_t tid);
+
 /* An array of uint32_t. */
 GArray *procfs_threads(uint32_t pid);
 

@@ -85,9 +85,12 @@ static void visit_thread(Session *session, Thread *thread)
             procfs_read_thread_file(thread->process->pid, thread->tid, "schedstat", again,
                                     sizeof again) &&
             g_str_equal(text, again) &&
-            (outcome == LOOK_DONE || procfs_thread_state(thread->process->pid, thread->tid) != 'R');
+            (outcome == LOOK_DONE || procfs_thread_is_blocked(thread->process->pid, thread->tid));
         if (state->sampled.is_blocked)
             state->look = sighting;
+        else if (outcome == LOOK_TOO_LATE &&
+                 procfs_thread_state(thread->process->pid, thread->tid) == 'Z')
+            state->sampled.blocked_ns = 0;
         state->sampled.count += is_first && state->sampled.is_blocked;
     }
     if (state->sampled.is_blocked)

@@ -5,6 +5,9 @@
 /* A look takes about this long, so it cannot catch a shorter wait. */
 static const int64_t SHORTEST_VISIBLE_NS = 30 * NS_PER_US;
 
+/* Where the kernel gives the stack, one look in this time is enough to give the cause. */
+static const int64_t CAUSE_FRESH_NS = 50 * NS_PER_MS;
+
 /* A wait that lasts longer is declared while it is still open. */
 static const int64_t DECLARE_AFTER_NS = 200 * NS_PER_MS;
 
@@ -103,7 +106,9 @@ void wait_log_end(WaitLog *log, Thread *thread, int64_t time_ns)
         write_present(log, thread, TRACE_WAIT, time_ns);
     } else {
         vec_push(&state->held, (HeldWait){state->start_ns, duration_ns, own.user_stack, own.stack});
-        if (duration_ns >= SHORTEST_VISIBLE_NS)
+        const Sighting *like = wait_evidence_cause(state->evidence, own.user_stack, time_ns);
+        if (duration_ns >= SHORTEST_VISIBLE_NS &&
+            !(like && time_ns - like->time_ns < CAUSE_FRESH_NS))
             log->last_miss_ns = time_ns;
     }
     if (own.user_stack.index && !state->is_runnable)
