@@ -91,7 +91,7 @@ static void visit_thread(Session *session, Thread *thread)
         else if (outcome == LOOK_TOO_LATE &&
                  procfs_thread_state(thread->process->pid, thread->tid) == 'Z')
             state->sampled.blocked_ns = 0;
-        state->sampled.count += is_first && state->sampled.is_blocked;
+        state->sampled.count += is_first; /* the wait that follows the slice it is in or has had */
     }
     if (state->sampled.is_blocked)
         place(session, thread, &state->look, has_run ? EVIDENCE_ESTIMATED : EVIDENCE_SEEN);
