@@ -38,13 +38,13 @@ static const char *const C_FUNCTIONS[] = {
 
 /* Words that say how, and not what for. */
 static const char *const QUALIFIERS[] = {
-    "abort",   "aligned",  "align",  "and",    "array",   "base",    "block",  "bytes",  "check",
-    "checked", "clear",    "core",   "db",     "debug",   "default", "die",    "do",     "ex",
-    "fail",    "fast",     "finish", "func",   "generic", "gi",      "heap",   "helper", "impl",
-    "inner",   "internal", "large",  "libc",   "locked",  "mem",     "memory", "must",   "nn",
-    "no",      "nofail",   "null",   "oom",    "or",      "raw",     "safe",   "secure", "size",
-    "sized",   "slow",     "small",  "sys",    "system",  "tcache",  "try",    "usable", "with",
-    "wrap",    "wrapper",  "zero",   "zeroed", NULL,
+    "abort",   "aligned",  "align",   "and",   "array",   "base",    "block",  "bytes",  "check",
+    "checked", "clear",    "core",    "db",    "debug",   "default", "die",    "do",     "ex",
+    "fail",    "fast",     "finish",  "func",  "generic", "gi",      "heap",   "helper", "impl",
+    "inner",   "internal", "large",   "libc",  "locked",  "mem",     "memory", "must",   "nn",
+    "no",      "nofail",   "null",    "num",   "oom",     "or",      "raw",    "safe",   "secure",
+    "size",    "sized",    "slow",    "small", "sys",     "system",  "tcache", "try",    "usable",
+    "with",    "wrap",     "wrapper", "zero",  "zeroed",  NULL,
 };
 
 static bool has_any_prefix(const char *text, const char *const *prefixes)

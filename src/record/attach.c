@@ -8,14 +8,22 @@
 #include <errno.h>
 #include <unistd.h>
 
+static char *read_command(uint32_t pid, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/cmdline", pid);
+    g_autofree char *arguments = NULL;
+    gsize size;
+    if (!g_file_get_contents(path, &arguments, &size, error))
+        return NULL;
+    while (size && !arguments[size - 1])
+        size--; /* a server that sets its title pads it */
+    return text_join_packed_command(arguments, size);
+}
+
 char *attach_check(uint32_t pid, GError **error)
 {
     uint32_t group = procfs_thread_group(pid);
     g_autofree char *maps = procfs_maps(pid);
-    g_autofree char *path = g_strdup_printf("/proc/%u/cmdline", pid);
-    g_autofree char *arguments = NULL;
-    gsize size = 0;
-
     if (!group)
         error_set(error, "there is no process %u", pid);
     else if (group != pid)
@@ -30,8 +38,8 @@ char *attach_check(uint32_t pid, GError **error)
     else if (!*maps)
         error_set(error, "process %u has no memory to read: it has ended, or is part of the kernel",
                   pid);
-    else if (g_file_get_contents(path, &arguments, &size, error))
-        return text_join_packed_command(arguments, size);
+    else
+        return read_command(pid, error);
     return NULL;
 }
 
@@ -43,9 +51,11 @@ void attach_describe(Session *session)
     process_scan_mappings(session, process);
     process_scan_threads(session, process);
 
-    /* The switch that began such a wait was before our time. */
+    /* What the threads have run so far, and the switches that began their waits, precede us. */
     tasks_each (Thread, thread, process->threads) {
-        procfs_thread_run_time(process->pid, thread->tid, &thread->clock.paid_ns);
+        SchedulerCounts counts;
+        procfs_thread_counts(process->pid, thread->tid, &counts);
+        thread->clock.paid_ns = counts.run_ns;
         if (session->kernel_reports_tasks && procfs_thread_is_blocked(process->pid, thread->tid))
             wait_log_begin(&session->waits, thread, false, 0);
     }

@@ -84,11 +84,12 @@ static void pay_system_time(CpuLedger *ledger, Thread *thread, int64_t time_ns)
 /* Counts are cumulative, so what a small amount gets wrong is put right with the next large one. */
 static void write_system_time(CpuLedger *ledger, Thread *thread)
 {
-    int64_t system_ns = thread->clock.system_ns, run_ns;
+    int64_t system_ns = thread->clock.system_ns;
+    SchedulerCounts counts;
     if (system_ns > ledger->period_ns &&
-        procfs_thread_run_time(thread->process->pid, thread->tid, &run_ns)) {
+        procfs_thread_counts(thread->process->pid, thread->tid, &counts)) {
         int64_t room_ns =
-            run_ns + (thread->clock.is_running ? COUNT_LAG_NS : 0) - thread->clock.paid_ns;
+            counts.run_ns + (thread->clock.is_running ? COUNT_LAG_NS : 0) - thread->clock.paid_ns;
         system_ns = MIN(system_ns, room_ns);
     }
     write_label(ledger, thread, LABEL_SYSTEM, system_ns, thread->clock.system_until_ns);

@@ -196,9 +196,12 @@ bool procfs_cpu_time(uint32_t pid, int64_t *cpu_ns)
     return true;
 }
 
-bool procfs_thread_run_time(uint32_t pid, uint32_t tid, int64_t *run_ns)
+bool procfs_thread_counts(uint32_t pid, uint32_t tid, SchedulerCounts *counts)
 {
-    g_autofree char *counts = read_file("/proc/%u/task/%u/schedstat", pid, tid);
-    *run_ns = counts ? strtoll(counts, NULL, 10) : 0;
-    return *run_ns > 0;
+    char text[96] = "", *rest = text;
+    procfs_read_thread_file(pid, tid, "schedstat", text, sizeof text);
+    counts->run_ns = strtoll(rest, &rest, 10);
+    counts->queued_ns = strtoll(rest, &rest, 10);
+    counts->slices = strtoll(rest, &rest, 10);
+    return counts->slices > 0;
 }

@@ -63,5 +63,11 @@ int64_t procfs_kernel_setting(const char *name, int64_t if_unknown);
 /* The CPU time of all threads that the process has had. False once it has been reaped. */
 bool procfs_cpu_time(uint32_t pid, int64_t *cpu_ns);
 
-/* The same for one thread, until it is gone. */
-bool procfs_thread_run_time(uint32_t pid, uint32_t tid, int64_t *run_ns);
+typedef struct {
+    int64_t run_ns;
+    int64_t queued_ns;
+    int64_t slices; /* how often it was given a CPU */
+} SchedulerCounts;
+
+/* False, with zeroes, for a thread that is gone or has yet to run. */
+bool procfs_thread_counts(uint32_t pid, uint32_t tid, SchedulerCounts *counts);

@@ -9,12 +9,9 @@
 #include "record/output.h"
 #include "record/procfs.h"
 #include "record/pump.h"
+#include "record/self.h"
 
-#include <fcntl.h>
-#include <sched.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Descendants that outlive the command by less than this are not worth a message. */
@@ -43,59 +40,6 @@ static void recorder_clear(Recorder *recorder)
     g_free(recorder->command);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recorder, recorder_clear)
-
-/* Keeps our own descriptors off the standard numbers. The program finds them closed as before. */
-static void plug_closed_streams(void)
-{
-    int fd;
-    while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO) {
-    }
-    close(fd);
-}
-
-/* If we held these too, the other end of a pipe would not see the program close it. */
-static void let_go_of_streams(void)
-{
-    int fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    dup2(fd, STDIN_FILENO);
-    dup2(fd, STDOUT_FILENO);
-    close(fd);
-}
-
-/* We keep a descriptor for each module and two for each CPU. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
-/* The rings must be drained even when the program has far more busy threads than there are CPUs.
- * Anyone may ask for short turns, which come sooner; only privilege gets a larger share. This is
- * for the calling thread alone, so the program and the namer keep what they have. */
-static void ask_to_run_promptly(void)
-{
-    enum {
-        TURN_NS = 500000,
-        NICENESS = -10
-    };
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime, deadline, period;
-    } attributes = {0}; /* struct sched_attr, whose header clashes with glibc's */
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
-        attributes.policy != SCHED_OTHER)
-        return;
-    attributes.runtime = TURN_NS;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-    if (attributes.nice == 0)
-        setpriority(PRIO_PROCESS, 0, NICENESS);
-}
 
 static void warn_of_refusal(Journal *journal, const TraceSettings *settings, const char *reason)
 {
@@ -245,13 +189,13 @@ static bool find_target(Recorder *recorder, GError **error)
 static bool start(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
-    plug_closed_streams();
+    self_plug_closed_streams();
     /* The output comes before the signals are ours, because opening a FIFO can wait for ever. */
     if (!find_target(recorder, error) ||
         !output_open(&recorder->output, options->output_path, error) ||
         !supervisor_start(&recorder->supervisor, recorder->launch.pid, error))
         return false;
-    raise_descriptor_limit();
+    self_raise_descriptor_limit();
 
     recorder->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (epoll_ctl(recorder->epoll_fd, EPOLL_CTL_ADD, recorder->supervisor.signal_fd,
@@ -319,8 +263,8 @@ bool record_run(const RecordOptions *options, int *status, GError **error)
         output_undo(&recorder.output);
         return false;
     }
-    let_go_of_streams();
-    ask_to_run_promptly();
+    self_let_go_of_streams();
+    self_ask_to_run_promptly();
 
     g_autoptr(GError) failure = NULL;
     if (!record_until_done(&recorder, &failure))

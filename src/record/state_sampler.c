@@ -48,51 +48,56 @@ static void write_queued(Session *session, Thread *thread, int64_t queued_ns, in
     journal_write(&session->journal, TRACE_WAIT, .wait = wait);
 }
 
+/* Returns whether the thread has run since the last call. The counts lag while it runs or queues,
+ * so its blocked time can be too high for now, and is placed only once it is blocked. */
+static bool take_counts(Session *session, Thread *thread, const SchedulerCounts *now,
+                        int64_t now_ns)
+{
+    WaitState *state = &thread->wait;
+    SchedulerCounts before = state->sampled.counts;
+    if (before.slices) {
+        int64_t queued_ns = now->queued_ns - before.queued_ns;
+        state->sampled.blocked_ns +=
+            now_ns - state->sampled.time_ns - (now->run_ns - before.run_ns) - queued_ns;
+        write_queued(session, thread, queued_ns, now_ns);
+    }
+    /* Each slice is followed by a wait. */
+    state->sampled.count += before.slices ? (uint32_t)(now->slices - before.slices) : 1;
+    state->sampled.time_ns = now_ns;
+    state->sampled.counts = *now;
+    return now->slices != before.slices || now->run_ns != before.run_ns;
+}
+
+static void look(Session *session, Thread *thread)
+{
+    WaitState *state = &thread->wait;
+    uint32_t pid = thread->process->pid;
+    Sighting sighting;
+    process_scan_mappings_if_old(session, thread->process);
+    LookOutcome outcome = wait_look(session, thread, &sighting);
+
+    /* Unless it has stayed where it was throughout, the stack may be torn. */
+    SchedulerCounts after;
+    state->sampled.is_blocked =
+        outcome != LOOK_TOO_LATE && procfs_thread_counts(pid, thread->tid, &after) &&
+        after.slices == state->sampled.counts.slices &&
+        (outcome == LOOK_DONE || procfs_thread_is_blocked(pid, thread->tid));
+    if (state->sampled.is_blocked)
+        state->look = sighting;
+    else if (outcome != LOOK_DONE && procfs_thread_state(pid, thread->tid) == 'Z')
+        state->sampled.blocked_ns = 0;
+}
+
 static void visit_thread(Session *session, Thread *thread)
 {
-    char text[96], *rest = text;
-    if (!procfs_read_thread_file(thread->process->pid, thread->tid, "schedstat", text, sizeof text))
+    WaitState *state = &thread->wait;
+    SchedulerCounts counts;
+    if (!procfs_thread_counts(thread->process->pid, thread->tid, &counts))
         return;
     int64_t now_ns = timebase_now(&session->journal.time);
-    int64_t run_ns = strtoll(rest, &rest, 10), queued_ns = strtoll(rest, &rest, 10);
-    int64_t slices = strtoll(rest, &rest, 10);
-
-    /* The counters lag while a thread runs or queues, so the blocked time can be too high for now.
-     * It is placed only when the thread is blocked, and they have caught up. */
-    WaitState *state = &thread->wait;
-    bool is_first = !state->sampled.time_ns;
-    bool has_run = is_first || slices != state->sampled.slices || run_ns != state->sampled.run_ns;
-    if (!is_first) {
-        state->sampled.blocked_ns += (now_ns - state->sampled.time_ns) -
-                                     (run_ns - state->sampled.run_ns) -
-                                     (queued_ns - state->sampled.queued_ns);
-        state->sampled.count += (uint32_t)(slices - state->sampled.slices);
-        write_queued(session, thread, queued_ns - state->sampled.queued_ns, now_ns);
-    }
-    state->sampled.time_ns = now_ns;
-    state->sampled.run_ns = run_ns;
-    state->sampled.queued_ns = queued_ns;
-    state->sampled.slices = slices;
-
-    if (has_run || !state->sampled.is_blocked) {
-        Sighting sighting;
-        process_scan_mappings_if_old(session, thread->process);
-        LookOutcome outcome = wait_look(session, thread, &sighting);
-        /* Unless it has stayed where it was throughout, the stack may be torn. */
-        char again[sizeof text];
-        state->sampled.is_blocked =
-            outcome != LOOK_TOO_LATE &&
-            procfs_read_thread_file(thread->process->pid, thread->tid, "schedstat", again,
-                                    sizeof again) &&
-            g_str_equal(text, again) &&
-            (outcome == LOOK_DONE || procfs_thread_is_blocked(thread->process->pid, thread->tid));
-        if (state->sampled.is_blocked)
-            state->look = sighting;
-        else if (outcome == LOOK_TOO_LATE &&
-                 procfs_thread_state(thread->process->pid, thread->tid) == 'Z')
-            state->sampled.blocked_ns = 0;
-        state->sampled.count += is_first; /* the wait that follows the slice it is in or has had */
-    }
+    bool has_run = take_counts(session, thread, &counts, now_ns);
+    if (has_run || !state->sampled.is_blocked)
+        look(session, thread);
     if (state->sampled.is_blocked)
         place(session, thread, &state->look, has_run ? EVIDENCE_ESTIMATED : EVIDENCE_SEEN);
     if (now_ns - state->sampled.growing.time_ns > WAIT_HOLD_NS)

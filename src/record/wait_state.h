@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "record/procfs.h"
 #include "trace/record.h"
 
 /* What was found out about a wait, by a look from outside or from the kernel's sample. */
@@ -42,9 +43,7 @@ typedef struct {
     /* state_sampler.c's. */
     struct {
         int64_t time_ns;
-        int64_t run_ns;
-        int64_t queued_ns;
-        int64_t slices;
+        SchedulerCounts counts;
         int64_t blocked_ns; /* not yet placed */
         uint32_t count;
         bool is_blocked;
