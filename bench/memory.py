@@ -19,7 +19,7 @@ def agent_memory(under: Profilers, rounds: int) -> Iterator[Row]:
         rss_bytes = Rounds(
             rounds,
             plain=lambda: under.plain(churn),
-            sonde=lambda: under.sonde(churn, quiet=True),
+            sonde=lambda: under.sonde(churn, quiet=True, cpu=False),
             jemalloc=lambda: under.jemalloc(churn, profile=False),
             prof=lambda: under.jemalloc(churn, profile=True),
         ).series(lambda outcome: outcome.printed("peak_rss_bytes"))

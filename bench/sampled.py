@@ -41,7 +41,7 @@ def overhead(under: Profilers, rounds: int) -> Iterator[Row]:
 def pair(under: Profilers, rounds: int) -> Iterator[Row]:
     """Time added to a malloc/free pair. Each profiler is compared with its own allocator."""
     for threads, label in (1, "1 thread"), (2, "2 threads"):
-        churn = workload.churn(under.folder, threads, pairs_per_thread=20_000_000)
+        churn = workload.churn(under.folder, threads, pairs_per_thread=60_000_000)
         pair_ns = Rounds(
             rounds,
             plain=lambda: under.plain(churn),

@@ -193,9 +193,9 @@ static void write_symbol(Journal *journal, const Lookup *lookup)
     g_free(chain);
 }
 
-static void write_answers(Namer *namer, Desk *desk, bool should_wait)
+static void write_answers(Namer *namer, Desk *desk, int64_t patience_ns)
 {
-    if (!desk->job || !worker_take_back(desk->worker, should_wait))
+    if (!desk->job || !worker_take_back(desk->worker, patience_ns))
         return;
     Job *job = g_steal_pointer(&desk->job);
     vec_each (lookup, &job->lookups) {
@@ -242,7 +242,7 @@ int64_t namer_poll(Namer *namer)
 {
     int64_t named_until_ns = TIME_NEVER;
     each_desk (desk, namer) {
-        write_answers(namer, desk, false);
+        write_answers(namer, desk, 0);
         collect(namer);
         if (!desk->job)
             submit(desk, namer->journal->time.horizon_ns);
@@ -270,7 +270,7 @@ void namer_end_segment(Namer *namer)
 static void wait_for_jobs(Namer *namer)
 {
     each_desk (desk, namer)
-        write_answers(namer, desk, true);
+        write_answers(namer, desk, WORKER_FOREVER);
 }
 
 void namer_finish(Namer *namer)

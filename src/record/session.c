@@ -77,6 +77,7 @@ void session_clear(Session *session)
     heap_log_clear(&session->heap);
     cpu_ledger_clear(&session->cpu);
     g_free(session->unwinder);
+    memory_probe_clear(&session->memory_probe);
     stacks_clear(&session->stacks);
     tasks_clear(&session->tasks);
     journal_clear(&session->journal);

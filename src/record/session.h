@@ -3,6 +3,7 @@
 
 #include "record/cpu_ledger.h"
 #include "record/heap_log.h"
+#include "record/memory_probe.h"
 #include "record/sample_unwinder.h"
 #include "record/wait_log.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     SampleUnwinder *unwinder;
     CpuLedger cpu;
     WaitLog waits;
+    MemoryProbe memory_probe;
     HeapLog heap;
     TraceSettings settings;
     bool kernel_reports_tasks; /* perf_event tells us of forks, execs, exits and mappings */

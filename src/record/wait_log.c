@@ -21,6 +21,7 @@ static void leave_queue(WaitLog *log, WaitState *state)
 static void forget_present(WaitLog *log, WaitState *state)
 {
     leave_queue(log, state);
+    log->runnable_count -= state->is_runnable;
     state->is_waiting = state->is_declared = false;
     state->look.user_stack = state->at_switch.user_stack = (StackId){0};
 }
@@ -85,6 +86,7 @@ void wait_log_begin(WaitLog *log, Thread *thread, bool is_runnable, int64_t time
         return;
     state->is_waiting = true;
     state->is_runnable = is_runnable;
+    log->runnable_count += is_runnable;
     state->start_ns = time_ns;
     if (!is_runnable) {
         state->unseen.data = thread;

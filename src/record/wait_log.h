@@ -8,11 +8,17 @@
 /* How long an unseen wait is held back. */
 #define WAIT_HOLD_NS (400 * NS_PER_MS)
 
+/* With more threads than this in line for a CPU, any thread may be kept from one for long. */
+enum {
+    WAIT_CROWD = 8
+};
+
 typedef struct {
     Journal *journal;
     WaitSource source;
-    GQueue unseen;        /* threads that are blocked and have had no look, the longest first */
-    int64_t last_miss_ns; /* when a wait that a look could have caught last ended without one */
+    GQueue unseen;         /* threads that are blocked and have had no look, the longest first */
+    size_t runnable_count; /* threads that wait for a CPU */
+    int64_t last_miss_ns;  /* when a wait that a look could have caught last ended without one */
 } WaitLog;
 
 void wait_log_begin(WaitLog *log, Thread *thread, bool is_runnable, int64_t time_ns);

@@ -52,6 +52,10 @@ LookOutcome wait_look(Session *session, Thread *thread, Sighting *sighting)
     UnwindRegisters registers;
     if (!parse(line, &call, &registers))
         return LOOK_TOO_LATE;
+    bool is_crowded = session->waits.runnable_count + session->waits.unseen.length > WAIT_CROWD;
+    if (is_crowded && !memory_probe_passes(&session->memory_probe, thread->tid,
+                                           registers.value[UNWIND_REGISTER_SP]))
+        return LOOK_TOO_LATE;
     sighting->stack = sighting->user_stack =
         sample_unwinder_run_blocked(session->unwinder, thread, &registers);
     wait_cause_find(&session->journal, thread, &call, sighting);

@@ -6,7 +6,7 @@
 
 typedef enum {
     LOOK_DONE,
-    LOOK_TOO_LATE, /* it is running, or gone */
+    LOOK_TOO_LATE, /* it is running or gone, or its memory is busy */
     LOOK_REFUSED,  /* and the trace has been told why */
 } LookOutcome;
 

@@ -15,7 +15,8 @@ enum {
     WAKING_COST_NS = 25 * NS_PER_US, /* which we cannot time ourselves */
     MAX_BATCH_NS = NS_PER_MS,        /* the rings must not wait for longer */
     CALM_INTERVAL_NS = 10 * NS_PER_MS,
-    ALERT_NS = 250 * NS_PER_MS, /* how long a missed wait keeps the looks quick */
+    MAX_INTERVAL_NS = 200 * NS_PER_MS, /* a first look at a large module is no guide to the next */
+    ALERT_NS = 250 * NS_PER_MS,        /* how long a missed wait keeps the looks quick */
     MIN_STATE_INTERVAL_NS = 2 * NS_PER_MS,
 };
 
@@ -48,12 +49,13 @@ static void look_at_unseen(Session *session, int64_t deadline_ns)
 }
 
 /* The mean time until the next look, if this one took `cost_ns`. */
-static int64_t pay(WaitPacer *pacer, int64_t cost_ns, int64_t now_ns)
+static int64_t pay(WaitPacer *pacer, int64_t cost_ns, int64_t now_ns, bool is_crowded)
 {
     int64_t income_ns = (now_ns - pacer->paid_until_ns) / STEADY_SHARE;
     pacer->savings_ns = CLAMP(pacer->savings_ns + income_ns - cost_ns, 0, MAX_SAVINGS_NS);
     pacer->paid_until_ns = now_ns;
-    return cost_ns * (pacer->savings_ns > cost_ns ? QUICK_SHARE : STEADY_SHARE);
+    /* In a crowd our own share of the CPU is small, and the rings need it. */
+    return cost_ns * (pacer->savings_ns > cost_ns && !is_crowded ? QUICK_SHARE : STEADY_SHARE);
 }
 
 static void wake_at(WaitPacer *pacer, const Timebase *time)
@@ -81,12 +83,14 @@ void wait_pacer_run(WaitPacer *pacer, Session *session, bool is_last)
     int64_t cost_ns = (int64_t)stamp_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns + WAKING_COST_NS;
 
     int64_t now_ns = timebase_now(time);
-    int64_t interval_ns = pay(pacer, cost_ns, now_ns);
+    int64_t interval_ns = pay(pacer, cost_ns, now_ns, log->runnable_count > WAIT_CROWD);
     bool is_alert = log->last_miss_ns && now_ns - log->last_miss_ns < ALERT_NS;
     if (samples_states)
         interval_ns = MAX(interval_ns, MIN_STATE_INTERVAL_NS);
     else if (!is_alert && !log->unseen.length)
         interval_ns = MAX(interval_ns, CALM_INTERVAL_NS);
+    if (!samples_states)
+        interval_ns = MIN(interval_ns, MAX_INTERVAL_NS);
     pacer->due_ns = now_ns + (int64_t)((double)interval_ns * g_random_double_range(0.25, 1.75));
 
     /* When calm, the next round that comes anyway will do. */

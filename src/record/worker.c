@@ -1,6 +1,8 @@
 #include "record/worker.h"
 
-#include <glib.h>
+#include "base/units.h"
+#include "channel/stamp.h"
+
 #include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
@@ -38,7 +40,7 @@ Worker *worker_new(void (*run)(void *job))
 void worker_free(Worker *worker)
 {
     if (worker->job)
-        worker_take_back(worker, true);
+        worker_take_back(worker, WORKER_FOREVER);
     sem_post(&worker->given);
     pthread_join(worker->thread, NULL);
     g_free(worker);
@@ -50,9 +52,18 @@ void worker_give(Worker *worker, void *job)
     sem_post(&worker->given);
 }
 
-bool worker_take_back(Worker *worker, bool should_wait)
+static int wait_for(sem_t *semaphore, int64_t patience_ns)
 {
-    if (TEMP_FAILURE_RETRY(should_wait ? sem_wait(&worker->done) : sem_trywait(&worker->done)) != 0)
+    if (patience_ns <= 0)
+        return patience_ns ? sem_wait(semaphore) : sem_trywait(semaphore);
+    int64_t until_ns = (int64_t)stamp_clock_ns(CLOCK_REALTIME) + patience_ns;
+    return sem_timedwait(semaphore,
+                         &(struct timespec){until_ns / NS_PER_SECOND, until_ns % NS_PER_SECOND});
+}
+
+bool worker_take_back(Worker *worker, int64_t patience_ns)
+{
+    if (TEMP_FAILURE_RETRY(wait_for(&worker->done, patience_ns)) != 0)
         return false;
     worker->job = NULL;
     return true;

@@ -4,6 +4,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+
+#define WORKER_FOREVER INT64_C(-1)
 
 typedef struct Worker Worker;
 
@@ -15,5 +18,5 @@ void worker_free(Worker *worker);
 /* The worker must have no job: any earlier one must have been taken back. */
 void worker_give(Worker *worker, void *job);
 
-/* True once the job is done and is the caller's again. */
-bool worker_take_back(Worker *worker, bool should_wait);
+/* True once the job is done and is the caller's again. Waits up to the time given. */
+bool worker_take_back(Worker *worker, int64_t patience_ns);
