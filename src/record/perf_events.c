@@ -65,7 +65,7 @@ static struct perf_event_attr sample_attributes(const PerfEvents *events, RingKi
         attributes.sample_freq = events->frequency_hz;
     } else {
         attributes.config = PERF_COUNT_SW_CPU_CLOCK;
-        attributes.sample_period = (uint64_t)NS_PER_SECOND / events->frequency_hz;
+        attributes.sample_period = (uint64_t)NS_PER_SECOND / MAX(events->frequency_hz, 1);
     }
     attributes.sample_type |=
         PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -262,23 +262,24 @@ PerfEvents *perf_events_open(PerfRequest request, GError **error)
     static const CpuSource BEST_FIRST[] = {CPU_SOURCE_CYCLES, CPU_SOURCE_CLOCK,
                                            CPU_SOURCE_USER_CLOCK};
 
-    g_autoptr(PerfEvents) events = g_new0(PerfEvents, 1);
+    PerfEvents *events = g_new0(PerfEvents, 1);
     events->request = request;
     events->cpu_count = (uint32_t)sysconf(_SC_NPROCESSORS_CONF);
     int64_t limit_hz = procfs_kernel_setting("perf_event_max_sample_rate", request.frequency_hz);
     events->frequency_hz = (uint32_t)MIN(request.frequency_hz, limit_hz);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(BEST_FIRST); i++) {
+    bool is_open = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(BEST_FIRST) && !is_open; i++) {
         events->source = events->frequency_hz ? BEST_FIRST[i] : CPU_SOURCE_NONE;
         if (request.wants_waits)
             events->wait_source = BEST_FIRST[i] == CPU_SOURCE_USER_CLOCK
                                       ? WAIT_SOURCE_SWITCHES
                                       : WAIT_SOURCE_SWITCH_STACKS;
-        if (open_largest_rings(events, request.pid, error))
-            return !request.is_running || follow_all_threads(events, error)
-                       ? g_steal_pointer(&events)
-                       : NULL;
+        is_open = open_largest_rings(events, request.pid, error);
     }
+    if (is_open && (!request.is_running || follow_all_threads(events, error)))
+        return events;
+    perf_events_free(events);
     return NULL;
 }
 

@@ -39,8 +39,9 @@ static size_t place_of(const Groups *groups, int64_t key)
 static void add(Groups *groups, int64_t key, const Sighting *sighting)
 {
     size_t i = place_of(groups, key);
+    vec_reserve(groups, 1);
+    g_assert(groups->items);
     if (i == groups->count || groups->items[i].key != key) {
-        vec_reserve(groups, 1);
         memmove(&groups->items[i + 1], &groups->items[i], (groups->count++ - i) * sizeof(Group));
         groups->items[i] = (Group){.key = key};
     }
