@@ -27,11 +27,11 @@ record_and_report() {
     echo "== $build: --heap=$1"
     "${run[@]}" "$build/sonde" record --quiet --heap="$1" -o "$trace" -- \
         "$example" "$EXAMPLE_SECONDS"
-    for verb in info summary top leaks allocs; do
+    for verb in info summary top leaks allocs waits; do
         report "$verb"
         report "$verb" --json
     done
-    for measure in cpu alloc_space inuse_space peak_space; do
+    for measure in cpu wall alloc_space inuse_space peak_space; do
         report folded --sample_index="$measure"
         if [[ ! -s $build/report.out ]]; then
             echo "$trace holds no $measure" >&2

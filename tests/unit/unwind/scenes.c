@@ -198,7 +198,7 @@ const Scene scenes[] = {
     {"array", play_array, false},
     {"alloca", play_alloca, false},
     {"aligned", play_aligned, false},
-    {"aligned array", play_aligned_array, false},
+    {"aligned array", play_aligned_array, true}, /* at some alignments of the stack */
     {"exported", play_exported, false},
     {"tail call", play_tail_call, false},
     {"cold part", play_cold_part, false},
