@@ -45,10 +45,14 @@ foreach(compiler gcc clang)
   endforeach()
 endforeach()
 add_executable(test_unwind_search search.c self.c ${scene_builds})
-target_link_libraries(test_unwind_search PRIVATE sonde_unwind PkgConfig::CMOCKA)
 set_target_properties(test_unwind_search PROPERTIES SONDE_IS_TEST ON)
+target_link_libraries(test_unwind_search PRIVATE sonde_unwind PkgConfig::CMOCKA)
 sonde_sanitize(test_unwind_search)
-add_test(NAME unwind_search COMMAND test_unwind_search ${scene_builds})
+# ThreadSanitizer starts threads through an indirect call of its own, which changes the scenes, and
+# the search shares nothing between threads.
+if(NOT SONDE_SANITIZE MATCHES thread)
+  add_test(NAME unwind_search COMMAND test_unwind_search ${scene_builds})
+endif()
 
 # self.c looks for each module's ELF header at its bias.
 foreach(program corruption live search stepping)
