@@ -3,15 +3,7 @@
 /* The index of the first mapping that ends after the address. */
 static size_t first_after(const AddressSpace *space, uint64_t address)
 {
-    size_t low = 0, high = space->mappings.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (space->mappings.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return vec_partition_point(&space->mappings, mapping, mapping->end <= address);
 }
 
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address)

@@ -65,14 +65,7 @@ static const Range *find(RangeIndex *index, uint64_t address, int order)
         sort(index);
 
     const Range *ranges = index->ranges.items;
-    size_t low = 0;
-    for (size_t high = index->ranges.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = vec_partition_point(&index->ranges, other, other->start <= address);
 
     const Range *best = NULL;
     for (size_t link = low; link && ranges[link - 1].reach > address;) {

@@ -143,14 +143,7 @@ static void prepare(Symbolizer *base, const uint64_t *addresses, size_t count)
 static const KernelSymbol *function_at(const KernelSymbolizer *self, uint64_t address)
 {
     const KernelSymbol *symbols = self->symbols.items;
-    size_t next = 0;
-    for (size_t high = self->symbols.count; next < high;) {
-        size_t middle = next + (high - next) / 2;
-        if (symbols[middle].address <= address)
-            next = middle + 1;
-        else
-            high = middle;
-    }
+    size_t next = vec_partition_point(&self->symbols, symbol, symbol->address <= address);
 
     /* Of several names for one address, the kernel lists its favourite first. */
     const KernelSymbol *best = NULL;
