@@ -17,10 +17,19 @@ function(sonde_inline_across_files target)
   endif()
 endfunction()
 
-# sonde_layer(NAME SOURCES ... [USES ...]) makes the static library sonde_NAME.
+# Sets VARIABLE to the C files of this folder, but for those of other processors.
+function(sonde_find_sources variable)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  list(FILTER sources EXCLUDE REGEX "_(x86_64|aarch64)\\.c$")
+  file(GLOB for_this_processor CONFIGURE_DEPENDS *_${CMAKE_SYSTEM_PROCESSOR}.c)
+  set(${variable} ${sources} ${for_this_processor} PARENT_SCOPE)
+endfunction()
+
+# sonde_layer(NAME [GENERATED ...] [USES ...]) makes the static library sonde_NAME of this folder.
 function(sonde_layer name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
-  add_library(sonde_${name} STATIC ${ARG_SOURCES})
+  cmake_parse_arguments(ARG "" "" "GENERATED;USES" ${ARGN})
+  sonde_find_sources(sources)
+  add_library(sonde_${name} STATIC ${sources} ${ARG_GENERATED})
   target_link_libraries(sonde_${name} PUBLIC ${ARG_USES})
   sonde_sanitize(sonde_${name})
 endfunction()

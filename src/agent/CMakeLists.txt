@@ -1,6 +1,5 @@
-add_library(sonde-agent SHARED
-  agent.c bootstrap.c cpu_timer.c fallback.c heap.c hooks_c.c hooks_cxx.c lane.c link.c modules.c
-  next.c pages.c sampler.c stack.c stack_memo.c stack_memory.c timer_signal.c watch.c)
+sonde_find_sources(sources)
+add_library(sonde-agent SHARED ${sources})
 target_link_libraries(sonde-agent PRIVATE sonde_channel sonde_unwind_plain)
 set_target_properties(sonde-agent PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

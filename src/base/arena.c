@@ -14,6 +14,7 @@ static char *add_block(Arena *arena, size_t size_bytes)
     ArenaBlock *block = g_malloc0(sizeof *block + size_bytes);
     block->previous = arena->blocks;
     arena->blocks = block;
+    arena->size_bytes += size_bytes;
     return block->bytes;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     ArenaBlock *blocks;
     char *next;
     size_t left_bytes;
+    size_t size_bytes; /* of all blocks */
 } Arena;
 
 /* Zeroed and aligned to 8 bytes. It never moves. */

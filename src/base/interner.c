@@ -72,3 +72,9 @@ void interner_clear(Interner *interner)
     arena_clear(&interner->arena);
     *interner = (Interner){0};
 }
+
+size_t interner_size_bytes(const Interner *interner)
+{
+    return interner->keys.capacity * sizeof(InternerKey) +
+           interner->slot_count * sizeof(InternerSlot) + interner->arena.size_bytes;
+}

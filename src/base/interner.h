@@ -47,5 +47,8 @@ static inline uint32_t interner_count(const Interner *interner)
     return (uint32_t)interner->keys.count;
 }
 
+/* The memory that it holds. */
+size_t interner_size_bytes(const Interner *interner);
+
 void interner_clear(Interner *interner);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Interner, interner_clear)

@@ -31,6 +31,8 @@ typedef struct {
     int64_t segment_bytes;
     bool records_waits;
     int64_t duration_ns;
+    int64_t memory_interval_ns;
+    int64_t memory_limit_bytes;
     bool quiet;
 
     Measure measure;

@@ -4,6 +4,6 @@ add_custom_command(
   DEPENDS pprof.proto)
 
 sonde_layer(formats
-  SOURCES folded.c pprof.c ${CMAKE_CURRENT_BINARY_DIR}/pprof.pb-c.c
+  GENERATED ${CMAKE_CURRENT_BINARY_DIR}/pprof.pb-c.c
   USES sonde_model PkgConfig::PROTOBUF_C PkgConfig::DEFLATE)
 target_include_directories(sonde_formats SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -95,6 +95,7 @@ static bool add_settings(Recording *recording, const TraceSettings *settings, GE
     recording->settings = *settings;
     recording->settings.command = keep(recording, settings->command);
     recording->settings.recorder_version = keep(recording, settings->recorder_version);
+    recording->settings.stats_options = keep(recording, settings->stats_options);
     return true;
 }
 
@@ -404,6 +405,14 @@ bool recording_add(void *context, const TraceRecord *record, GError **error)
         return true;
     case TRACE_END:
         return add_end(recording, &record->end, error);
+    case TRACE_MEMORY:
+    case TRACE_TICK:
+    case TRACE_BLOCK_ABSENT:
+    case TRACE_MAPPING:
+    case TRACE_PIN:
+    case TRACE_LEDGER:
+    case TRACE_MARK:
+        return true;
     case TRACE_KIND_LIMIT:
         break;
     }

@@ -1,11 +1,13 @@
 #include "model/weight.h"
 
+#include "trace/sampling.h"
+
 double weight_probability(const Recording *recording, const Block *block)
 {
-    uint64_t interval_bytes = recording->settings.heap_interval_bytes;
-    if (recording->settings.heap_mode != HEAP_MODE_SAMPLED || !interval_bytes)
+    if (recording->settings.heap_mode != HEAP_MODE_SAMPLED)
         return 1;
-    return -expm1(-(double)MAX(block->size_bytes, 1) / (double)interval_bytes);
+    return sampling_probability((uint64_t)block->size_bytes,
+                                recording->settings.heap_interval_bytes);
 }
 
 /* Uniform in [0, 1). A block's time is unique in its process, and the same in every segment. */

@@ -1,6 +1,9 @@
 #include "record/heap_log.h"
 
 #include "base/units.h"
+#include "trace/sampling.h"
+
+#include <math.h>
 
 enum {
     MAX_WAITING_FORKS = 1024
@@ -75,17 +78,29 @@ static LiveBlock *claim(HeapLog *log, Thread *thread, uint64_t address, int64_t 
     return slot;
 }
 
+static void count_towards_step(HeapLog *log, const LiveBlock *block)
+{
+    log->stepped_bytes +=
+        (double)block->size_bytes / sampling_probability(block->size_bytes, log->interval_bytes);
+    if (log->stepped_bytes < (double)log->step_bytes)
+        return;
+    log->stepped_bytes = fmod(log->stepped_bytes, (double)log->step_bytes);
+    log->on_step(log->context, block->time_ns);
+}
+
 void heap_log_allocate(HeapLog *log, Thread *thread, uint64_t address, uint64_t size_bytes,
                        StackId stack, int64_t time_ns)
 {
     heap_log_end_resize(log, thread, true, time_ns);
     Heap *heap = &thread->process->heap;
     LiveBlock *block = claim(log, thread, address, time_ns);
-    *block = (LiveBlock){address, heap->next_serial++, size_bytes, advance(heap, time_ns),
-                         stack,   thread->key,         thread->tid};
+    *block = (LiveBlock){address, heap->next_serial++, size_bytes,  advance(heap, time_ns),
+                         stack,   thread->key,         thread->tid, 0};
 
     TraceHeapEvent event = {thread->key, stack, block->time_ns, block->serial, size_bytes, false};
     trace_write_heap_event(log->journal->writer, &event);
+    if (G_UNLIKELY(log->step_bytes))
+        count_towards_step(log, block);
 }
 
 void heap_log_free(HeapLog *log, Thread *thread, uint64_t address, StackId stack, int64_t time_ns)

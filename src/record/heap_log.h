@@ -10,6 +10,13 @@
 typedef struct {
     Journal *journal;
     GHashTable *forks; /* by id: heaps that wait for their child */
+
+    /* Unless `step_bytes` is 0, this is called each time that so much more has been allocated. */
+    void (*on_step)(void *context, int64_t time_ns);
+    void *context;
+    uint64_t step_bytes;
+    uint64_t interval_bytes; /* of sampling, or 0 */
+    double stepped_bytes;    /* since the last call */
 } HeapLog;
 
 void heap_log_init(HeapLog *log, Journal *journal);

@@ -12,6 +12,7 @@ typedef struct {
     StackId stack;
     ThreadKey thread;
     uint32_t tid;
+    uint32_t padding_bytes; /* what the allocator adds to a small block, if that is known */
 } LiveBlock;
 
 typedef struct {

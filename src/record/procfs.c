@@ -75,6 +75,55 @@ bool procfs_thread_is_blocked(uint32_t pid, uint32_t tid)
     return state && !strchr("RZX", state);
 }
 
+static uint64_t resident_pages(uint32_t pid, uint32_t tid)
+{
+    char text[128] = "";
+    procfs_read_thread_file(pid, tid, "statm", text, sizeof text);
+    return strtoull(strchrnul(text, ' '), NULL, 10);
+}
+
+uint32_t procfs_thread_with_memory(uint32_t pid)
+{
+    if (resident_pages(pid, pid))
+        return pid;
+    g_autoptr(GArray) tids = procfs_threads(pid);
+    for (guint i = 0; i < tids->len; i++) {
+        if (resident_pages(pid, g_array_index(tids, uint32_t, i)))
+            return g_array_index(tids, uint32_t, i);
+    }
+    return 0;
+}
+
+uint64_t procfs_rss_bytes(uint32_t pid)
+{
+    uint64_t pages = resident_pages(pid, pid);
+    return (pages ? pages : resident_pages(pid, procfs_thread_with_memory(pid))) *
+           (uint64_t)getpagesize();
+}
+
+static uint64_t status_bytes(const char *status, const char *label)
+{
+    const char *line = strstr(status, label);
+    return line ? strtoull(line + strlen(label), NULL, 10) * KIB : 0;
+}
+
+bool procfs_memory(uint32_t pid, ProcfsMemory *memory)
+{
+    g_autofree char *status =
+        read_file("/proc/%u/task/%u/status", pid, procfs_thread_with_memory(pid));
+    if (!status || !strstr(status, "\nVmRSS:"))
+        return false;
+    *memory = (ProcfsMemory){
+        .anonymous_bytes = status_bytes(status, "\nRssAnon:"),
+        .file_bytes = status_bytes(status, "\nRssFile:"),
+        .shared_bytes = status_bytes(status, "\nRssShmem:"),
+        .swap_bytes = status_bytes(status, "\nVmSwap:"),
+        .peak_rss_bytes = status_bytes(status, "\nVmHWM:"),
+        .thread_count = status_number(status, "\nThreads:"),
+    };
+    return true;
+}
+
 bool procfs_is_alive(uint32_t pid)
 {
     enum {

@@ -41,6 +41,25 @@ char *procfs_maps(uint32_t pid);
 /* Takes the next line off that text, which `path` then points into. */
 bool procfs_next_mapping(char **rest, ProcfsMapping *mapping);
 
+typedef struct {
+    uint64_t anonymous_bytes;
+    uint64_t file_bytes;
+    uint64_t shared_bytes;
+    uint64_t swap_bytes;
+    uint64_t peak_rss_bytes;
+    uint32_t thread_count;
+} ProcfsMemory;
+
+/* The kernel's counters, which take no lock of the process's. False once it has no memory. */
+bool procfs_memory(uint32_t pid, ProcfsMemory *memory);
+
+/* Cheaper still. 0 if unknown. */
+uint64_t procfs_rss_bytes(uint32_t pid);
+
+/* A thread through which the process's memory can be seen: the first, unless that has ended ahead
+ * of the others. 0 if there is none. */
+uint32_t procfs_thread_with_memory(uint32_t pid);
+
 /* False for a process that is gone, a zombie, or on its way to being one. */
 bool procfs_is_alive(uint32_t pid);
 

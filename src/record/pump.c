@@ -116,6 +116,18 @@ static bool keep_up(Pump *pump, GError **error)
     return journal_flush(journal, error);
 }
 
+static bool take_readings(Pump *pump, GError **error)
+{
+    Session *session = &pump->session;
+    auditor_run(session->auditor, ticker_run(&session->ticker) & TICK_MEMORY);
+    int64_t left_ns = ticker_due_ns(&session->ticker) - session->journal.time.horizon_ns;
+    pump->pause_ms = (int)CLAMP(left_ns / NS_PER_MS + 1, 0, pump->pause_ms);
+
+    bool wants_flush = session->ticker.wants_flush;
+    session->ticker.wants_flush = false;
+    return !wants_flush || journal_flush(&session->journal, error);
+}
+
 bool pump_round(Pump *pump, Supervisor *supervisor, GError **error)
 {
     Session *session = &pump->session;
@@ -123,7 +135,7 @@ bool pump_round(Pump *pump, Supervisor *supervisor, GError **error)
     drain(pump, supervisor,
           needs_upkeep && (!session->kernel_reports_tasks || session->missed_tasks));
     wait_pacer_run(&pump->pacer, session, false);
-    return !needs_upkeep || keep_up(pump, error);
+    return take_readings(pump, error) && (!needs_upkeep || keep_up(pump, error));
 }
 
 static void stop_sources(Pump *pump)

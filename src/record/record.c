@@ -89,6 +89,10 @@ static TraceSettings settings_for_trace(const Recorder *recorder, const PerfEven
         .heap_interval_bytes = heap_mode == HEAP_MODE_SAMPLED ? options->heap_interval_bytes : 0,
         .wait_source = options->records_waits ? WAIT_SOURCE_STATES : WAIT_SOURCE_NONE,
         .is_attached = is_attached,
+        .memory_interval_ns = (uint64_t)options->memory_interval_ns,
+        .stats_interval_ns = (uint64_t)options->stats_interval_ns,
+        .stats_interval_bytes = (uint64_t)options->stats_interval_bytes,
+        .stats_options = options->stats_options ? options->stats_options : "",
     };
     if (events) {
         settings.cpu_source = events->source;
@@ -209,7 +213,10 @@ static bool start(Recorder *recorder, GError **error)
         g_prefix_error(error, "cannot write the trace to %s: ", options->output_path);
         return false;
     }
-    return options->attach_pid || release_program(recorder, error);
+    if (!options->attach_pid && !release_program(recorder, error))
+        return false;
+    ticker_run(&recorder->pump.session.ticker);
+    return true;
 }
 
 static void wait_for_news(Recorder *recorder, int timeout_ms, GHashTable *members)

@@ -23,6 +23,11 @@ typedef struct {
     HeapMode heap_mode;
     uint64_t heap_interval_bytes; /* at least 1 */
     uint64_t segment_bytes;       /* a new segment begins after about this much trace */
+    int64_t memory_interval_ns;   /* 0: take no memory readings */
+    int64_t memory_limit_bytes;   /* write a snapshot when an RSS first passes this; or 0 */
+    int64_t stats_interval_ns;    /* at most one of these two is not 0 */
+    int64_t stats_interval_bytes;
+    const char *stats_options; /* only stored in the trace; may be NULL */
     /* Receives what the user must hear at once. Warnings about the data go into the trace. */
     void (*tell)(const char *message);
 } RecordOptions;

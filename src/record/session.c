@@ -49,6 +49,11 @@ static void on_program_end(void *context, Process *process)
     session_check_agent(context, process);
 }
 
+static void on_heap_step(void *context, int64_t time_ns)
+{
+    ticker_tick(context, TICK_STATS, time_ns);
+}
+
 void session_open(Session *session, TraceWriter *writer, const TraceSettings *settings,
                   uint32_t cpu_count)
 {
@@ -68,12 +73,19 @@ void session_open(Session *session, TraceWriter *writer, const TraceSettings *se
     cpu_ledger_init(&session->cpu, journal, settings->cpu_source,
                     NS_PER_SECOND / MAX(settings->frequency_hz, 1), cpu_count);
     heap_log_init(&session->heap, journal);
+    session->heap.on_step = on_heap_step;
+    session->heap.context = &session->ticker;
+    session->heap.step_bytes = settings->stats_interval_bytes;
+    session->heap.interval_bytes = settings->heap_interval_bytes;
+    session->ticker = (Ticker){.tasks = &session->tasks, .settings = &session->settings};
+    session->auditor = auditor_new(&session->tasks, &session->settings);
 }
 
 void session_clear(Session *session)
 {
     if (!session->journal.writer)
         return;
+    auditor_free(session->auditor);
     heap_log_clear(&session->heap);
     cpu_ledger_clear(&session->cpu);
     g_free(session->unwinder);
@@ -131,4 +143,5 @@ void session_finish(Session *session, int64_t kernel_cpu_ns)
             session_settle_thread(session, thread, session->journal.time.horizon_ns - 1);
     }
     settle_with_kernel(session, kernel_cpu_ns);
+    ticker_tick(&session->ticker, TICK_END, session->journal.time.horizon_ns);
 }

@@ -1,10 +1,12 @@
 /* The state that the event sources update. */
 #pragma once
 
+#include "record/auditor.h"
 #include "record/cpu_ledger.h"
 #include "record/heap_log.h"
 #include "record/memory_probe.h"
 #include "record/sample_unwinder.h"
+#include "record/ticker.h"
 #include "record/wait_log.h"
 
 typedef struct {
@@ -16,6 +18,8 @@ typedef struct {
     WaitLog waits;
     MemoryProbe memory_probe;
     HeapLog heap;
+    Ticker ticker;
+    Auditor *auditor;
     TraceSettings settings;
     bool kernel_reports_tasks; /* perf_event tells us of forks, execs, exits and mappings */
     bool missed_tasks;         /* and some of that has been lost */

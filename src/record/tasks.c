@@ -137,6 +137,7 @@ Thread *tasks_thread(Tasks *tasks, Process *process, uint32_t tid, int64_t time_
     *thread = (Thread){
         .key = {++tasks->thread_count}, .tid = tid, .process = process, .start_ns = time_ns};
     g_hash_table_insert(process->threads, GUINT_TO_POINTER(tid), thread);
+    process->threads_started++;
     declare_thread(tasks, thread);
     return thread;
 }

@@ -7,6 +7,7 @@
 #include "record/address_space.h"
 #include "record/journal.h"
 #include "record/live_table.h"
+#include "record/region_map.h"
 #include "record/wait_state.h"
 
 typedef struct Process Process;
@@ -42,6 +43,8 @@ typedef struct {
 typedef struct {
     bool is_seen;
     LiveTable live;
+    RegionMap regions;
+    bool is_glibcs; /* blocks come from glibc's malloc, whose mappings no hook sees */
     uint64_t next_serial;
     int64_t last_ns; /* of its latest event */
 } Heap;
@@ -56,6 +59,7 @@ struct Process {
     bool is_detached; /* the kernel has taken our events off it */
     TraceProcessEnd end;
     GHashTable *threads; /* the living, by tid */
+    uint32_t threads_started;
     int64_t cpu_ns;      /* written to the trace so far */
     int64_t cpu_seen_ns; /* process_watch.c's */
 

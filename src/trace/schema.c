@@ -17,7 +17,7 @@ typedef struct {
 } Field;
 
 enum {
-    MAX_FIELDS = 11
+    MAX_FIELDS = 18
 };
 
 // clang-format off
@@ -35,7 +35,9 @@ static const Field SCHEMA[TRACE_KIND_LIMIT][MAX_FIELDS + 1] = {
         F(TEXT, settings.recorder_version), F(U32, settings.cpu_source),
         F(U32, settings.frequency_hz), F(U32, settings.heap_mode),
         F(U64, settings.heap_interval_bytes), F(U32, settings.wait_source),
-        F(U32, settings.is_attached)},
+        F(U32, settings.is_attached), F(U64, settings.memory_interval_ns),
+        F(U64, settings.stats_interval_ns), F(U64, settings.stats_interval_bytes),
+        F(TEXT, settings.stats_options)},
     [TRACE_STRING] = {F(TEXT, string)},
     [TRACE_MODULE] = {
         F(U32, module.key), F(U32, module.kind), F(TEXT, module.path), F(TEXT, module.build_id)},
@@ -74,6 +76,30 @@ static const Field SCHEMA[TRACE_KIND_LIMIT][MAX_FIELDS + 1] = {
     [TRACE_END] = {F(TIME, end.time_ns), F(U64, end.user_ns), F(U64, end.system_ns)},
     [TRACE_WAIT] = {WAIT_FIELDS},
     [TRACE_WAIT_OPEN] = {WAIT_FIELDS},
+    [TRACE_MEMORY] = {
+        F(U32, memory.process), F(TIME, memory.time_ns), F(U64, memory.anonymous_bytes),
+        F(U64, memory.file_bytes), F(U64, memory.shared_bytes), F(U64, memory.swap_bytes),
+        F(U64, memory.peak_rss_bytes), F(U32, memory.thread_count), F(U32, memory.threads_started)},
+    [TRACE_TICK] = {
+        F(TIME, tick.time_ns), F(U32, tick.reasons), F(U32, tick.stack_count),
+        F(U64, tick.stack_bytes), F(U64, tick.recorder_rss_bytes)},
+    [TRACE_BLOCK_ABSENT] = {F(U64, block_absent.serial), F(U64, block_absent.absent_bytes)},
+    [TRACE_MAPPING] = {
+        F(U64, mapping.serial), F(U64, mapping.size_bytes), F(U64, mapping.resident_bytes),
+        F(U64, mapping.mapped_ns), F(STACK_ID, mapping.stack), F(U32, mapping.thread),
+        F(U32, mapping.tid), F(U32, mapping.backing)},
+    [TRACE_PIN] = {
+        F(STACK_ID, pin.stack), F(U64, pin.span_bytes), F(U64, pin.live_bytes),
+        F(U64, pin.error_bytes)},
+    [TRACE_LEDGER] = {
+        F(U32, ledger.process), F(TIME, ledger.time_ns), F(U32, ledger.starts_afresh),
+        F(U32, ledger.sees_heap), F(U32, ledger.sees_mappings), F(U64, ledger.rss_bytes),
+        F(U64, ledger.pss_bytes), F(U64, ledger.heap_live_bytes), F(U64, ledger.heap_free_bytes),
+        F(U64, ledger.mapped_bytes), F(U64, ledger.stacks_bytes), F(U64, ledger.files_bytes),
+        F(U64, ledger.shared_bytes), F(U64, ledger.profiler_bytes),
+        F(U64, ledger.heap_error_bytes), F(U64, ledger.padding_bytes), F(U64, ledger.static_bytes),
+        F(U64, ledger.gc_heap_bytes)},
+    [TRACE_MARK] = {F(TIME, mark.time_ns), F(U32, mark.kind), F(TEXT, mark.text)},
 };
 // clang-format on
 

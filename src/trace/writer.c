@@ -108,7 +108,8 @@ G_NO_INLINE static void close_chunk(TraceWriter *writer)
 static bool follows_heap_events(TraceKind kind)
 {
     return kind == TRACE_PROGRAM || kind == TRACE_HEAP_START || kind == TRACE_HEAP_CARRIED ||
-           kind == TRACE_WATERMARK || kind == TRACE_END;
+           kind == TRACE_WATERMARK || kind == TRACE_END || kind == TRACE_TICK ||
+           kind == TRACE_LEDGER;
 }
 
 void trace_write(TraceWriter *writer, const TraceRecord *record)

@@ -1,7 +1,7 @@
 set(sources expression.c fde.c frame.c lookup.c row.c stack.c table.c walk.c
             machine_${CMAKE_SYSTEM_PROCESSOR}.c scan_${CMAKE_SYSTEM_PROCESSOR}.c)
 
-sonde_layer(unwind SOURCES ${sources} calls.c search.c shape_${CMAKE_SYSTEM_PROCESSOR}.c)
+sonde_layer(unwind)
 
 # For the agent, which is loaded into programs that have no sanitizer runtime.
 add_library(sonde_unwind_plain STATIC ${sources})

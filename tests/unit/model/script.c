@@ -17,6 +17,7 @@ Script *script_new(uint64_t interval_bytes)
     script->fd = memfd_create("trace", 0);
     script->tables.writer = trace_writer_new(script->fd, NULL);
     script->settings = (TraceSettings){
+        .stats_options = "",
         .command = "demo",
         .recorder_version = "0",
         .cpu_source = CPU_SOURCE_CLOCK,

@@ -10,6 +10,7 @@ Fixture *fixture_new(CpuSource source)
     Fixture *fixture = g_new0(Fixture, 1);
     fixture->fd = memfd_create("trace", 0);
     TraceSettings settings = {.command = "test",
+                              .stats_options = "",
                               .recorder_version = "",
                               .cpu_source = source,
                               .frequency_hz = 1000000000 / FIXTURE_PERIOD_NS,

@@ -10,7 +10,7 @@ enum {
 typedef struct {
     Source source;
     int64_t step_ns;
-} Ticker;
+} Metronome;
 
 static int64_t last_ns, handled;
 
@@ -20,15 +20,15 @@ static void tick(Source *source, int64_t until_ns)
         assert_true(source->next_ns >= last_ns);
         last_ns = source->next_ns;
         handled++;
-        source->next_ns += ((Ticker *)source)->step_ns;
+        source->next_ns += ((Metronome *)source)->step_ns;
     } while (source->next_ns <= until_ns);
 }
 
 static void handles_all_before_each_horizon_in_order(G_GNUC_UNUSED void **state)
 {
-    Ticker tickers[SOURCES];
+    Metronome tickers[SOURCES];
     for (int i = 0; i < SOURCES; i++)
-        tickers[i] = (Ticker){{0, tick}, 1 + 3 * i};
+        tickers[i] = (Metronome){{0, tick}, 1 + 3 * i};
 
     Merge merge = {0};
     for (int64_t horizon_ns = 1; horizon_ns < END_NS; horizon_ns += 37) {

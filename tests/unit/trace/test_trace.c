@@ -13,7 +13,7 @@
 static const TraceRecord RECORDS[] = {
     {TRACE_SEGMENT, .segment = {7, 11}},
     {TRACE_SETTINGS, .settings = {UINT64_MAX, "sh -c '\xff'", "1.2", CPU_SOURCE_CLOCK, 999,
-                                  HEAP_MODE_SAMPLED, BIG, WAIT_SOURCE_STATES, 1}},
+                                  HEAP_MODE_SAMPLED, BIG, WAIT_SOURCE_STATES, 1, 5, 6, 7, "json"}},
     {TRACE_STRING, .string = "f"},
     {TRACE_STRING, .string = "_Z1fv"},
     {TRACE_STRING, .string = "f.cc"},
@@ -38,6 +38,13 @@ static const TraceRecord RECORDS[] = {
     {TRACE_HEAP_EVENTS, .heap_event = {{3}, {2}, 31, 61, BIG, false}},
     {TRACE_HEAP_EVENTS, .heap_event = {{4}, {0}, 29, 61, 0, true}},
     {TRACE_HEAP_EVENTS, .heap_event = {{4}, {2}, 33, 59, 0, true}},
+    {TRACE_MEMORY, .memory = {{1}, 40, 41, 42, 43, 44, BIG, 46, 47}},
+    {TRACE_TICK, .tick = {40, TICK_STATS, 9, BIG, 11}},
+    {TRACE_BLOCK_ABSENT, .block_absent = {60, BIG}},
+    {TRACE_MAPPING, .mapping = {BIG, 3, 4, 5, {1}, {6}, 7, BACKING_SHARED}},
+    {TRACE_PIN, .pin = {{2}, BIG, 3, 4}},
+    {TRACE_LEDGER, .ledger = {{1}, 50, 2, 3, 4, BIG, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17}},
+    {TRACE_MARK, .mark = {51, MARK_RESUME, "deployed"}},
     {TRACE_WATERMARK, .watermark_ns = 6000},
     {TRACE_LOSS, .loss = {6001, LOSS_FREES, 5}},
     {TRACE_WARNING, .warning = {6002, SUBJECT_HEAP, "take care"}},
@@ -71,15 +78,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bytes, bytes_clear)
 /* Calls `visit` on each text field. */
 static void each_text(TraceRecord *record, void (*visit)(const char **text, void *), void *context)
 {
-    const char **fields[TRACE_KIND_LIMIT][2] = {
-        [TRACE_SETTINGS] = {&record->settings.command, &record->settings.recorder_version},
+    const char **fields[TRACE_KIND_LIMIT][3] = {
+        [TRACE_SETTINGS] = {&record->settings.command, &record->settings.recorder_version,
+                            &record->settings.stats_options},
+        [TRACE_MARK] = {&record->mark.text},
         [TRACE_STRING] = {&record->string},
         [TRACE_MODULE] = {&record->module.path, &record->module.build_id},
         [TRACE_PROGRAM] = {&record->program.command},
         [TRACE_THREAD_NAME] = {&record->thread_name.name},
         [TRACE_WARNING] = {&record->warning.text},
     };
-    for (size_t i = 0; i < 2 && fields[record->kind][i]; i++)
+    for (size_t i = 0; i < 3 && fields[record->kind][i]; i++)
         visit(fields[record->kind][i], context);
 }
 
@@ -124,7 +133,9 @@ static bool same_fields(const TraceRecord *a, const TraceRecord *b)
                SAME(settings.recorder_version) && SAME(settings.cpu_source) &&
                SAME(settings.frequency_hz) && SAME(settings.heap_mode) &&
                SAME(settings.heap_interval_bytes) && SAME(settings.wait_source) &&
-               SAME(settings.is_attached);
+               SAME(settings.is_attached) && SAME(settings.memory_interval_ns) &&
+               SAME(settings.stats_interval_ns) && SAME(settings.stats_interval_bytes) &&
+               SAME(settings.stats_options);
     case TRACE_STRING:
         return SAME(string);
     case TRACE_MODULE:
@@ -183,6 +194,35 @@ static bool same_fields(const TraceRecord *a, const TraceRecord *b)
         return SAME(watermark_ns);
     case TRACE_END:
         return SAME(end.time_ns) && SAME(end.user_ns) && SAME(end.system_ns);
+    case TRACE_MEMORY:
+        return SAME(memory.process.number) && SAME(memory.time_ns) &&
+               SAME(memory.anonymous_bytes) && SAME(memory.file_bytes) &&
+               SAME(memory.shared_bytes) && SAME(memory.swap_bytes) &&
+               SAME(memory.peak_rss_bytes) && SAME(memory.thread_count) &&
+               SAME(memory.threads_started);
+    case TRACE_TICK:
+        return SAME(tick.time_ns) && SAME(tick.reasons) && SAME(tick.stack_count) &&
+               SAME(tick.stack_bytes) && SAME(tick.recorder_rss_bytes);
+    case TRACE_BLOCK_ABSENT:
+        return SAME(block_absent.serial) && SAME(block_absent.absent_bytes);
+    case TRACE_MAPPING:
+        return SAME(mapping.serial) && SAME(mapping.size_bytes) && SAME(mapping.resident_bytes) &&
+               SAME(mapping.mapped_ns) && SAME(mapping.stack.index) &&
+               SAME(mapping.thread.number) && SAME(mapping.tid) && SAME(mapping.backing);
+    case TRACE_PIN:
+        return SAME(pin.stack.index) && SAME(pin.span_bytes) && SAME(pin.live_bytes) &&
+               SAME(pin.error_bytes);
+    case TRACE_LEDGER:
+        return SAME(ledger.process.number) && SAME(ledger.time_ns) && SAME(ledger.starts_afresh) &&
+               SAME(ledger.sees_heap) && SAME(ledger.sees_mappings) && SAME(ledger.rss_bytes) &&
+               SAME(ledger.pss_bytes) && SAME(ledger.heap_live_bytes) &&
+               SAME(ledger.heap_free_bytes) && SAME(ledger.mapped_bytes) &&
+               SAME(ledger.stacks_bytes) && SAME(ledger.files_bytes) && SAME(ledger.shared_bytes) &&
+               SAME(ledger.profiler_bytes) && SAME(ledger.heap_error_bytes) &&
+               SAME(ledger.padding_bytes) && SAME(ledger.static_bytes) &&
+               SAME(ledger.gc_heap_bytes);
+    case TRACE_MARK:
+        return SAME(mark.time_ns) && SAME(mark.kind) && SAME(mark.text);
     case TRACE_KIND_LIMIT:
         break;
     }
