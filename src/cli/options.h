@@ -17,6 +17,7 @@ typedef enum {
     OPTIONS_ORDER = 1 << 7,
     OPTIONS_LOG = 1 << 8,
     OPTIONS_ENTRIES = 1 << 9,
+    OPTIONS_STATS = 1 << 10,
 } OptionGroup;
 
 /* Its text is borrowed from the arguments. */
@@ -33,6 +34,7 @@ typedef struct {
     int64_t duration_ns;
     int64_t memory_interval_ns;
     int64_t memory_limit_bytes;
+    const char *stats_options;
     bool quiet;
 
     Measure measure;
