@@ -5,8 +5,8 @@
 #   make demo       record the example and print its summary
 #   make test       unit tests, then end-to-end tests
 #   make bench      measure against the peers; ONLY=name[,name] picks, ROUNDS=n repeats
-#   make lint       every static check; ONLY=name[,name] picks
-#   make format     rewrite the sources in the project's style
+#   make lint       every static check; ONLY=name[,name] picks checks, FILES="path..." files
+#   make format     rewrite the sources in the project's style; FILES="path..." picks
 #   make sanitize   unit tests and real recordings under each sanitizer; ONLY=name[,name] picks
 #   make clean      remove what was built
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Usage: lint.sh [CHECK[,CHECK]...]
-# Runs the static checks, all of them by default, and goes on after one that fails.
+# Runs the static checks, all of them by default, and goes on after one that fails. $FILES narrows
+# them to the files and folders that it names.
 set -uo pipefail
 cd -P "$(dirname "$0")/.." || exit
 source scripts/sources.sh
@@ -9,7 +10,7 @@ readonly PYTHON=/usr/bin/python3
 readonly CHECKS=format,layers,black,flake8,mypy,shellcheck,gcc,clang,tidy
 
 check_format() {
-    c_sources_and_headers | xargs clang-format --dry-run --Werror
+    c_sources_and_headers | xargs -r clang-format --dry-run --Werror
 }
 
 check_layers() {
@@ -17,31 +18,49 @@ check_layers() {
 }
 
 check_black() {
-    python_sources | xargs "$PYTHON" -m black --check
+    python_sources | xargs -r "$PYTHON" -m black --check
 }
 
 check_flake8() {
-    python_sources | xargs "$PYTHON" -m flake8
+    python_sources | xargs -r "$PYTHON" -m flake8
 }
 
 check_mypy() {
-    python_sources | grep -v '^tests/' | xargs "$PYTHON" -m mypy
+    python_sources | sed '/^tests\//d' | xargs -r "$PYTHON" -m mypy
 }
 
 check_shellcheck() {
-    shell_sources | xargs shellcheck
+    shell_sources | xargs -r shellcheck
+}
+
+# Configures a strict build, and generates the headers that its sources include.
+prepare() {
+    cmake --preset "strict-$1" --log-level=WARNING >/dev/null || return
+    ninja -C "build-strict-$1" -t targets all | grep -oE '^[^/][^:]*\.h:' | tr -d : |
+        xargs -r ninja -C "build-strict-$1" --quiet >/dev/null
+}
+
+# The objects that a build makes from the chosen sources.
+objects_in() {
+    c_sources | sed "s|^|$PWD/|" | xargs -r -n1 ninja -C "$1" -t query 2>/dev/null |
+        grep -oE '[^ ]+\.o$'
 }
 
 build_strictly() {
-    cmake --preset "strict-$1" --log-level=WARNING >/dev/null &&
-        cmake --build "build-strict-$1" -- -k 0
+    local build=build-strict-$1 objects=()
+    prepare "$1" || return
+    if [[ -n ${FILES:-} ]]; then
+        mapfile -t objects < <(objects_in "$build")
+        ((${#objects[@]} > 0)) || return 0
+    fi
+    ninja -C "$build" -k 0 "${objects[@]}"
 }
 
 # CMake does not build the examples and workloads, so they get its warnings here.
 compile_strictly() {
-    build_strictly "$1" &&
-        "$1" -fsyntax-only -Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2 -Werror \
-            examples/*.c bench/workloads/*.c
+    build_strictly "$1" || return
+    c_sources | sed -nE '\,^(examples|bench/workloads)/[^/]*\.c$,p' | xargs -r "$1" -Iinclude \
+        -fsyntax-only -Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2 -Werror
 }
 
 check_gcc() {
@@ -58,9 +77,9 @@ tidy_file() {
     if grep -qF "\"$PWD/$1\"" "$database/compile_commands.json"; then
         flags=(-p "$database")
     elif [[ $1 == *.c ]]; then
-        flags=(-- -std=gnu17 -D_GNU_SOURCE=)
+        flags=(-- -std=gnu17 -D_GNU_SOURCE= -Iinclude)
     else
-        flags=(-- -std=gnu++17 -fsized-deallocation)
+        flags=(-- -std=gnu++17 -fsized-deallocation -Iinclude)
     fi
     # Held back until the end, so that parallel runs do not mix their lines.
     output=$(clang-tidy --quiet "$1" "${flags[@]}" 2>&1) && return
@@ -69,10 +88,9 @@ tidy_file() {
 }
 
 check_tidy() {
-    # Generated headers exist only after a build.
-    build_strictly clang >/dev/null || echo "The build failed: some headers may be missing."
+    prepare clang || return
     export -f tidy_file
-    c_sources | xargs --max-procs="$(nproc)" --max-args=1 bash -c 'tidy_file "$@"' tidy
+    c_sources | xargs -r --max-procs="$(nproc)" --max-args=1 bash -c 'tidy_file "$@"' tidy
 }
 
 IFS=, read -ra checks <<<"${1:-$CHECKS}"

@@ -1,11 +1,25 @@
 # shellcheck shell=bash
 # Lists the project's files by language, one a line. Sourced from the top of the checkout.
+# $FILES narrows the lists to the files and folders that it names.
+
+read -rd '' -a roots <<<"${FILES:-}" || true
+for root in "${roots[@]}"; do
+    if [[ ! -e $root ]]; then
+        echo "FILES names '$root', which does not exist." >&2
+        exit 2
+    fi
+done
+
+sources_matching() {
+    local root everything=(.ci bench bindings examples include scripts src tests)
+    for root in "${roots[@]:-${everything[@]}}"; do
+        [[ ! -e $root ]] || find "$(realpath --relative-to=. "$root")" \
+            -type f -regextype posix-extended -regex "$1"
+    done | sort -u
+}
 
 sources_named() {
-    local folder
-    for folder in bench examples include scripts src tests; do
-        [[ ! -d $folder ]] || find "$folder" -type f -regextype posix-extended -regex ".*\.($1)"
-    done | sort
+    sources_matching ".*\.($1)"
 }
 
 c_sources() {
@@ -21,6 +35,5 @@ python_sources() {
 }
 
 shell_sources() {
-    sources_named sh
-    echo .ci/run
+    sources_matching '.*\.sh|\.ci/run'
 }
