@@ -74,8 +74,11 @@ static bool check_operands(const Invocation *invocation, GError **error)
                                     [OPERANDS_COMMAND] = UINT_MAX,
                                     [OPERANDS_SOURCE] = 1,
                                     [OPERANDS_PATTERN_SOURCE] = 2,
-                                    [OPERANDS_FUNCTION_SOURCE] = 2};
+                                    [OPERANDS_FUNCTION_SOURCE] = 2,
+                                    [OPERANDS_CONTROL] = UINT_MAX};
     const Verb *verb = invocation->verb;
+    if (verb->operands == OPERANDS_CONTROL && invocation->operands->len < 2)
+        return error_set_usage(error, "%s needs a process id and a request", verb->name);
     if (invocation->operands->len > MOST[verb->operands])
         return error_set_usage(error, "'%s' is one argument too many for %s",
                                (char *)invocation->operands->pdata[MOST[verb->operands]],

@@ -8,8 +8,8 @@ static void write_overview(FILE *out)
           "       sonde VERB [OPTIONS] [SOURCE]\n\n"
           "Verbs:\n",
           out);
-    for (const Verb *verb = VERBS; verb->name; verb++)
-        fprintf(out, "  %-9s %s\n", verb->name, verb->purpose);
+    for (const Verb *const *verb = VERBS; *verb; verb++)
+        fprintf(out, "  %-9s %s\n", (*verb)->name, (*verb)->purpose);
     fputs("\nExamples:\n"
           "  sonde record -- ./program\n"
           "  sonde top\n"
@@ -37,10 +37,11 @@ static void write_verb(const Verb *verb, FILE *out)
         [OPERANDS_SOURCE] = " [SOURCE]",
         [OPERANDS_PATTERN_SOURCE] = " [REGEX] [SOURCE]",
         [OPERANDS_FUNCTION_SOURCE] = " REGEX [SOURCE]",
+        [OPERANDS_CONTROL] = " PID REQUEST",
     };
     fprintf(out, "Usage: sonde %s [OPTIONS]%s\n\n%c%s.\n%s\n", verb->name, OPERANDS[verb->operands],
             g_ascii_toupper(verb->purpose[0]), verb->purpose + 1, verb->details);
-    if (verb->operands != OPERANDS_NONE && verb->operands != OPERANDS_COMMAND)
+    if (strstr(OPERANDS[verb->operands], "SOURCE"))
         fputs("SOURCE is a trace, or - for standard input (default " DEFAULT_TRACE_PATH ").\n",
               out);
 

@@ -8,8 +8,8 @@ enum {
     OF_REPORTS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_JSON,
 };
 
-const Verb VERBS[] = {
-    {
+const Verb *const VERBS[] = {
+    &(const Verb){
         .name = "record",
         .purpose = "run a program and record its CPU time, waits and heap",
         .details =
@@ -23,7 +23,7 @@ const Verb VERBS[] = {
         .options = OPTIONS_OUTPUT | OPTIONS_RECORD,
         .run = run_record,
     },
-    {
+    &(const Verb){
         .name = "summary",
         .purpose = "say on one screen where the time and memory went",
         .details = "Each part names the command that shows more.",
@@ -34,7 +34,7 @@ const Verb VERBS[] = {
         .run = run_report,
         .on_selection = report_summary,
     },
-    {
+    &(const Verb){
         .name = "info",
         .purpose = "list a recording's processes, threads, events and losses",
         .details = "It works on a trace that is still being written, or was cut short.",
@@ -45,7 +45,7 @@ const Verb VERBS[] = {
         .run = run_report,
         .on_selection = report_info,
     },
-    {
+    &(const Verb){
         .name = "top",
         .purpose = "rank functions by time or memory",
         .details = "`flat` is a function's own cost, and `cum` includes what it calls.\n"
@@ -58,7 +58,7 @@ const Verb VERBS[] = {
         .run = run_report,
         .on_profile = report_top,
     },
-    {
+    &(const Verb){
         .name = "entries",
         .purpose = "list the call paths that lead to a function",
         .details = "The functions that match REGEX count as one. A mode says when it counts:\n"
@@ -74,7 +74,7 @@ const Verb VERBS[] = {
         .run = run_report,
         .on_profile = report_entries,
     },
-    {
+    &(const Verb){
         .name = "leaks",
         .purpose = "find the allocation sites that keep growing",
         .details = "Tells leaks from start-up allocations, caches and churn by when their live "
@@ -87,7 +87,7 @@ const Verb VERBS[] = {
         .on_selection = report_leaks,
         .needs = SUBJECT_HEAP,
     },
-    {
+    &(const Verb){
         .name = "allocs",
         .purpose = "show sizes and lifetimes by site, and the allocation log",
         .details = "REGEX keeps the blocks that have a matching function in their stack. An only\n"
@@ -101,7 +101,7 @@ const Verb VERBS[] = {
         .on_selection = report_allocs,
         .needs = SUBJECT_HEAP,
     },
-    {
+    &(const Verb){
         .name = "waits",
         .purpose = "say what threads waited for, and who held their mutexes",
         .details =
@@ -115,7 +115,7 @@ const Verb VERBS[] = {
         .on_selection = report_waits,
         .needs = SUBJECT_WAIT,
     },
-    {
+    &(const Verb){
         .name = "folded",
         .purpose = "export stacks for flame graph tools",
         .details = "Each line is `root;…;leaf VALUE`, in nanoseconds, bytes or a count.",
@@ -126,7 +126,7 @@ const Verb VERBS[] = {
         .run = run_report,
         .export = folded_write,
     },
-    {
+    &(const Verb){
         .name = "proto",
         .purpose = "export a gzipped profile.proto, for pprof",
         .details = "It holds the measure's whole family, and needs no binaries to be read.",
@@ -138,7 +138,7 @@ const Verb VERBS[] = {
         .export = pprof_write,
         .is_binary = true,
     },
-    {
+    &(const Verb){
         .name = "doctor",
         .purpose = "say what you can record on this machine",
         .details = "For what you cannot, it gives the change that would allow it.",
@@ -147,14 +147,14 @@ const Verb VERBS[] = {
         .options = OPTIONS_OUTPUT | OPTIONS_JSON,
         .run = run_doctor,
     },
-    {0},
+    NULL,
 };
 
 const Verb *verbs_find(const char *name)
 {
-    for (const Verb *verb = VERBS; verb->name; verb++) {
-        if (g_str_equal(name, verb->name))
-            return verb;
+    for (const Verb *const *verb = VERBS; *verb; verb++) {
+        if (g_str_equal(name, (*verb)->name))
+            return *verb;
     }
     return NULL;
 }

@@ -11,6 +11,7 @@ typedef enum {
     OPERANDS_SOURCE,
     OPERANDS_PATTERN_SOURCE,
     OPERANDS_FUNCTION_SOURCE, /* the same, but the pattern is required */
+    OPERANDS_CONTROL,         /* a process id, a request, and what that takes */
 } Operands;
 
 typedef struct Verb Verb;
@@ -41,8 +42,12 @@ struct Verb {
     bool is_binary;
 };
 
-/* Ends in one without a name. */
-extern const Verb VERBS[];
+/* Ends in NULL. */
+extern const Verb *const VERBS[];
+
+/* Those that are defined beside their code. */
+extern const Verb VERB_STATS;
+extern const Verb VERB_CTL;
 
 /* NULL if there is none. */
 const Verb *verbs_find(const char *name);
