@@ -19,7 +19,7 @@ static THREAD_LOCAL bool has_timer;
 static THREAD_LOCAL int timer_id;
 static THREAD_LOCAL uint64_t reported_ns;
 
-/* Without a context, the time is reported with no stack. */
+/* Without a context, or in a pause, the time is reported with no stack. */
 static void report(const ucontext_t *context)
 {
     uint64_t used_ns = stamp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -31,7 +31,8 @@ static void report(const ucontext_t *context)
         lane_count_lost(lost_cpu_samples);
         return;
     }
-    uint32_t slot = context ? stack_report_interrupted(lane, context) : CHANNEL_NO_STACK;
+    uint32_t slot =
+        context && !link_is_paused() ? stack_report_interrupted(lane, context) : CHANNEL_NO_STACK;
     ChannelCpu *event = lane_reserve(lane, sizeof *event);
     *event = (ChannelCpu){.cpu_ns = cpu_ns};
     syscall(SYS_prctl, PR_GET_NAME, event->thread_name);

@@ -66,7 +66,9 @@ __attribute__((noinline)) static bool is_sampled(SamplerPause *pause, size_t siz
             sampler_retire(pause);
         return false;
     }
-    return is_exact() || sampler_count(pause, size_bytes, agent_settings.heap_interval_bytes);
+    bool is_due =
+        is_exact() || sampler_count(pause, size_bytes, agent_settings.heap_interval_bytes);
+    return is_due && !link_is_paused();
 }
 
 static HeapTicket begin_allocate(size_t size_bytes)
@@ -76,7 +78,7 @@ static HeapTicket begin_allocate(size_t size_bytes)
         return (HeapTicket){.is_nested = true};
 
     if (is_exact() && link_is_open())
-        return (HeapTicket){.is_sampled = true};
+        return (HeapTicket){.is_sampled = !link_is_paused()};
 
     bool sampled = is_sampled(&pause, size_bytes);
     return (HeapTicket){.countdown = pause.countdown, .is_sampled = sampled};

@@ -43,6 +43,12 @@ static inline bool link_is_open(void)
            !atomic_load_explicit(&agent_link->header->closed, memory_order_relaxed);
 }
 
+/* The link must be up. */
+static inline bool link_is_paused(void)
+{
+    return atomic_load_explicit(&agent_link->header->paused, memory_order_relaxed);
+}
+
 /* True if events can be written. Connects if this process has not tried yet. */
 static inline bool link_ensure(void)
 {

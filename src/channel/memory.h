@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(64) _Atomic uint32_t closed; /* set by the recorder: write no more */
+    _Atomic uint32_t paused;              /* set by the recorder: take no samples for now */
     _Atomic uint32_t lanes_used;          /* a lane is counted here before its first event */
     _Atomic uint64_t lost_allocations;
     _Atomic uint64_t lost_frees;

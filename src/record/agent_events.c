@@ -103,6 +103,10 @@ G_NO_INLINE static bool on_cpu(Session *session, const AgentEvent *event, StackI
         return false;
     cpu.thread_name[sizeof cpu.thread_name - 1] = '\0';
     tasks_name_thread(&session->tasks, event->thread, cpu.thread_name);
+    if (event->is_paused) {
+        event->thread->process->cpu_ns += (int64_t)cpu.cpu_ns; /* so that nobody misses it */
+        return true;
+    }
     cpu_ledger_write(&session->cpu, event->thread,
                      stack.index ? stack : journal_label(&session->journal, LABEL_UNSAMPLED),
                      stack.index != 0, (int64_t)cpu.cpu_ns, event->time_ns);
@@ -117,7 +121,10 @@ static bool on_heap_event(HeapLog *log, const AgentEvent *event, StackId stack)
         if (!copy_out(event, &block, sizeof block) || !block.address ||
             block.size_bytes >= LARGEST_AMOUNT)
             return false;
-        heap_log_allocate(log, thread, block.address, block.size_bytes, stack, event->time_ns);
+        if (G_UNLIKELY(event->is_paused))
+            heap_log_end_resize(log, thread, true, event->time_ns);
+        else
+            heap_log_allocate(log, thread, block.address, block.size_bytes, stack, event->time_ns);
         return true;
     }
     if (event->header.kind == EVENT_FORK) {

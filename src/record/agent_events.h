@@ -11,6 +11,7 @@ typedef struct {
     int64_t time_ns;
     Thread *thread;
     StackId *slots; /* of its lane */
+    bool is_paused; /* it happened while the recording was */
 } AgentEvent;
 
 /* False if the event is malformed. */

@@ -1,6 +1,7 @@
 #include "record/agent_source.h"
 
 #include "channel/ring.h"
+#include "channel/stamp.h"
 #include "record/admission.h"
 #include "record/agent_events.h"
 #include "record/procfs.h"
@@ -12,6 +13,13 @@ enum {
 };
 
 typedef struct Agent Agent;
+
+/* The latest pause, in stamps. A new agent starts before it can be told of one, so its events are
+ * judged here too. */
+typedef struct {
+    uint64_t start;
+    uint64_t end; /* UINT64_MAX while it lasts */
+} Pause;
 
 typedef struct {
     Source source;
@@ -33,6 +41,7 @@ typedef enum {
 struct Agent {
     Source source; /* its one event is the arrival */
     Session *session;
+    const Pause *pause;
     AgentArrival arrival;
     AgentState state;
     Process *process;
@@ -47,6 +56,7 @@ struct AgentSource {
     Session *session;
     AgentSocket *listener;
     VEC(Agent *) agents;
+    Pause pause;
 };
 
 G_NO_INLINE static void give_up_on(Agent *agent)
@@ -127,6 +137,8 @@ static bool handle_next(LaneReader *lane)
         event->thread = find_thread(lane->agent, event->header.tid, event->time_ns);
         lane->cached_tid = event->header.tid;
     }
+    const Pause *pause = lane->agent->pause;
+    event->is_paused = event->header.stamp < pause->end && event->header.stamp >= pause->start;
     return agent_event_handle(lane->agent->session, event);
 }
 
@@ -186,10 +198,22 @@ static void consume_arrival(Source *source, G_GNUC_UNUSED int64_t until_ns)
         agent->program_number = agent->process->program_number;
 }
 
-static Agent *agent_new(Session *session, const AgentArrival *arrival)
+static void tell_of_pause(Agent *agent, bool paused)
 {
+    if (agent->arrival.memory)
+        agent->arrival.memory->paused = paused;
+}
+
+static Agent *agent_new(AgentSource *source, const AgentArrival *arrival)
+{
+    Session *session = source->session;
     Agent *agent = g_new(Agent, 1);
-    *agent = (Agent){.source.consume = consume_arrival, .session = session, .arrival = *arrival};
+    *agent = (Agent){.source.consume = consume_arrival,
+                     .session = session,
+                     .pause = &source->pause,
+                     .arrival = *arrival};
+    if (source->pause.end == UINT64_MAX)
+        tell_of_pause(agent, true);
     if (arrival->hello.pid != arrival->pid)
         agent->outer_tids = g_hash_table_new(NULL, NULL);
     if (!timebase_is_plausible(&session->journal.time, arrival->hello.stamp))
@@ -221,6 +245,19 @@ void agent_source_free(AgentSource *source)
     vec_clear(&source->agents);
     agent_socket_close(source->listener);
     g_free(source);
+}
+
+void agent_source_pause(AgentSource *source, bool paused)
+{
+    if (paused == (source->pause.end == UINT64_MAX))
+        return;
+    bool use_counter = source->session->journal.time.use_counter;
+    if (paused)
+        source->pause = (Pause){stamp_now(use_counter), UINT64_MAX};
+    vec_each (agent, &source->agents)
+        tell_of_pause(*agent, paused);
+    if (!paused)
+        source->pause.end = stamp_now(use_counter);
 }
 
 static void open_new_lanes(Agent *agent)
@@ -270,7 +307,7 @@ double agent_source_begin_round(AgentSource *source, Merge *merge)
 {
     AgentArrival arrival;
     while (agent_socket_next(source->listener, &arrival))
-        vec_push(&source->agents, agent_new(source->session, &arrival));
+        vec_push(&source->agents, agent_new(source, &arrival));
 
     double fullest = 0;
     vec_each (agent, &source->agents) {

@@ -13,6 +13,10 @@ AgentSource *agent_source_new(Session *session, AgentSocket *listener);
 /* Tells every agent to stop. */
 void agent_source_free(AgentSource *source);
 
+/* While paused, no allocation and no timer sample is recorded, and the CPU time that timers measure
+ * is set aside. Frees, mappings and forks go on. It holds for agents that arrive later too. */
+void agent_source_pause(AgentSource *source, bool paused);
+
 /* Returns how full the fullest lane is, from 0 to 1. */
 double agent_source_begin_round(AgentSource *source, Merge *merge);
 

@@ -44,7 +44,8 @@ typedef struct {
     bool is_seen;
     LiveTable live;
     RegionMap regions;
-    bool is_glibcs; /* blocks come from glibc's malloc, whose mappings no hook sees */
+    bool is_glibcs;     /* blocks come from glibc's malloc, whose mappings no hook sees */
+    bool sees_mappings; /* the agent reports this program's mappings, even if not its blocks */
     uint64_t next_serial;
     int64_t last_ns; /* of its latest event */
 } Heap;

@@ -13,7 +13,8 @@ static bool deliver(Fixture *fixture, uint32_t tid, ChannelEvent header, const v
     /* A copy of the exact size, so that AddressSanitizer sees any read beyond it. */
     g_autofree uint8_t *copy = g_memdup2(bytes, header.words * sizeof(uint64_t));
     Thread *thread = tasks_thread(&fixture->session.tasks, fixture->thread->process, tid, 0);
-    return agent_event_handle(&fixture->session, &(AgentEvent){header, copy, 0, thread, slots});
+    return agent_event_handle(&fixture->session,
+                              &(AgentEvent){header, copy, 0, thread, slots, false});
 }
 
 static void heap_event(Fixture *fixture, uint32_t tid, uint8_t kind, uint64_t address)
