@@ -20,3 +20,6 @@ void auditor_demand(Auditor *auditor);
 
 /* True once the trace has all that was demanded. */
 bool auditor_is_satisfied(const Auditor *auditor);
+
+/* Waits a little for the reading that is under way, and writes it. */
+void auditor_finish(Auditor *auditor);

@@ -194,6 +194,8 @@ bool procfs_next_mapping(char **rest, ProcfsMapping *mapping)
     mapping->start = strtoull(line, &line, 16);
     mapping->end = strtoull(line + 1, &line, 16);
     mapping->is_executable = line[3] == 'x';
+    mapping->is_writable = line[2] == 'w';
+    mapping->is_shared = line[4] == 's';
     mapping->offset = strtoull(line + strlen(" rwxp"), &line, 16);
     mapping->inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
     mapping->path = line + strspn(line, " ");

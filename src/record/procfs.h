@@ -32,6 +32,8 @@ typedef struct {
     uint64_t offset;
     uint64_t inode;
     bool is_executable;
+    bool is_writable;
+    bool is_shared;
     const char *path;
 } ProcfsMapping;
 

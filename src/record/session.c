@@ -143,5 +143,6 @@ void session_finish(Session *session, int64_t kernel_cpu_ns)
             session_settle_thread(session, thread, session->journal.time.horizon_ns - 1);
     }
     settle_with_kernel(session, kernel_cpu_ns);
+    auditor_finish(session->auditor);
     ticker_tick(&session->ticker, TICK_END, session->journal.time.horizon_ns);
 }

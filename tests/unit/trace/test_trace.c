@@ -38,8 +38,8 @@ static const TraceRecord RECORDS[] = {
     {TRACE_HEAP_EVENTS, .heap_event = {{3}, {2}, 31, 61, BIG, false}},
     {TRACE_HEAP_EVENTS, .heap_event = {{4}, {0}, 29, 61, 0, true}},
     {TRACE_HEAP_EVENTS, .heap_event = {{4}, {2}, 33, 59, 0, true}},
-    {TRACE_MEMORY, .memory = {{1}, 40, 41, 42, 43, 44, BIG, 46, 47}},
     {TRACE_TICK, .tick = {40, TICK_STATS, 9, BIG, 11}},
+    {TRACE_MEMORY, .memory = {{1}, 40, 41, 42, 43, 44, BIG, 46, 47}},
     {TRACE_BLOCK_ABSENT, .block_absent = {60, BIG}},
     {TRACE_MAPPING, .mapping = {BIG, 3, 4, 5, {1}, {6}, 7, BACKING_SHARED}},
     {TRACE_PIN, .pin = {{2}, BIG, 3, 4}},
@@ -302,7 +302,7 @@ TEST(every_kind_comes_back_in_pieces_of_any_size)
 
 TEST(a_cut_trace_opens_up_to_its_last_whole_chunk)
 {
-    static const size_t RECORDS_BY_CHUNKS[] = {0, 11, 27};
+    static const size_t RECORDS_BY_CHUNKS[] = {0, 11, 34};
     g_auto(Bytes) file = write_records(G_N_ELEMENTS(RECORDS));
     for (size_t size = 0; size < file.count; size++) {
         g_auto(Reading) reading = read_in_pieces(file.items, size, file.count);
