@@ -116,6 +116,20 @@ const Verb *const VERBS[] = {
         .needs = SUBJECT_WAIT,
     },
     &(const Verb){
+        .name = "memory",
+        .purpose = "chart resident memory, and account for all of it",
+        .details = "The ledger adds up to RSS, and is from the last detailed reading before --to.\n"
+                   "It names the sites that are resident, and those that pin free memory.",
+        .examples = "  sonde memory\n"
+                    "  sonde memory --to 30s --pid 4242 server.sonde\n"
+                    "  sonde top --sample_index=resident_space\n",
+        .operands = OPERANDS_SOURCE,
+        .options = OF_REPORTS | OPTIONS_ROWS,
+        .run = run_report,
+        .on_selection = report_memory,
+        .needs = SUBJECT_MEMORY,
+    },
+    &(const Verb){
         .name = "folded",
         .purpose = "export stacks for flame graph tools",
         .details = "Each line is `root;…;leaf VALUE`, in nanoseconds, bytes or a count.",

@@ -51,7 +51,7 @@ static void visit_running(Sieve *sieve, int64_t at_ns)
 }
 
 /* Asks for the parent by its id, because a heap read from a checkpoint has no link to it. */
-static bool is_parent_selected(const Selection *selection, const Heap *heap)
+bool blocks_is_parent_selected(const Selection *selection, const Heap *heap)
 {
     if (heap->parent)
         return selection->has_process[heap->parent->process];
@@ -76,7 +76,7 @@ static void visit_never_freed(Sieve *sieve)
 
         const Process *process = &selection->recording->processes.items[heap->process];
         int64_t from_ns = selection->from_ns;
-        if (process->end_ns == TIME_NEVER || !is_parent_selected(selection, heap))
+        if (process->end_ns == TIME_NEVER || !blocks_is_parent_selected(selection, heap))
             heap_visit_inherited(heap, from_ns, TIME_LATEST, sift, sieve);
         else if (heap->carried_count) /* among which the inherited are older than the process */
             from_ns = MAX(from_ns, process->start_ns);

@@ -17,6 +17,9 @@ void blocks_allocated(const Selection *selection, BlockVisitor visit, void *cont
  * if that is selected, because no child is expected to free it. */
 void blocks_in_use(const Selection *selection, BlockVisitor visit, void *context);
 
+/* Whether the heap was forked from that of a selected process. */
+bool blocks_is_parent_selected(const Selection *selection, const Heap *heap);
+
 /* Live when the heaps of the selected running processes were largest in sum. */
 void blocks_at_peak(const Selection *selection, BlockVisitor visit, void *context);
 

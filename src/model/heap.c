@@ -123,6 +123,12 @@ const Block *heap_find_inherited(const Heap *heap, uint64_t serial)
     return NULL;
 }
 
+const Block *heap_find(const Heap *heap, uint64_t serial)
+{
+    const Block *block = find_own(heap, serial);
+    return block ? block : heap_find_inherited(heap, serial);
+}
+
 void heap_visit_own(const Heap *heap, int64_t from_ns, int64_t at_ns, BlockVisitor visit,
                     void *context)
 {

@@ -75,6 +75,9 @@ size_t heap_count_frees_before(const Heap *heap, int64_t time_ns);
 /* The block of an ancestor that `serial` names, if it was live at the fork; or NULL. */
 const Block *heap_find_inherited(const Heap *heap, uint64_t serial);
 
+/* The block that `serial` names, own or inherited; or NULL. */
+const Block *heap_find(const Heap *heap, uint64_t serial);
+
 typedef void (*BlockVisitor)(void *context, const Heap *holder, const Block *block);
 
 /* Each visits the blocks allocated since `from_ns` that are live once everything up to and

@@ -14,10 +14,11 @@ static const MeasureInfo MEASURES[MEASURE_COUNT] = {
     [MEASURE_INUSE_SPACE] = {"inuse_space", "bytes", SUBJECT_HEAP, MEASURE_ALLOC_OBJECTS},
     [MEASURE_PEAK_OBJECTS] = {"peak_objects", "count", SUBJECT_HEAP, MEASURE_PEAK_OBJECTS},
     [MEASURE_PEAK_SPACE] = {"peak_space", "bytes", SUBJECT_HEAP, MEASURE_PEAK_OBJECTS},
+    [MEASURE_RESIDENT_SPACE] = {"resident_space", "bytes", SUBJECT_MEMORY, MEASURE_RESIDENT_SPACE},
 };
 
 static const char *const NOT_RECORDED[] = {
-    "resident_space", "gc_alloc_space", "gc_alloc_objects", "zone_time", "zone_calls", NULL,
+    "gc_alloc_space", "gc_alloc_objects", "zone_time", "zone_calls", NULL,
 };
 
 const MeasureInfo *measure_info(Measure measure)

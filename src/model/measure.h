@@ -18,6 +18,7 @@ typedef enum {
     MEASURE_INUSE_SPACE,
     MEASURE_PEAK_OBJECTS,
     MEASURE_PEAK_SPACE,
+    MEASURE_RESIDENT_SPACE, /* it has no count, and its subject is the heap as well */
     MEASURE_COUNT,
 } Measure;
 

@@ -1,6 +1,7 @@
 #include "model/notes.h"
 
 #include "base/units.h"
+#include "model/pauses.h"
 
 static const struct {
     Subject subject;
@@ -59,6 +60,11 @@ void notes_add_recording(Notes *notes, const Selection *selection, Subject subje
 {
     const Recording *recording = selection->recording;
     add_gaps(notes, selection);
+    int64_t paused_ns =
+        pauses_total_ns(recording, selection_start_ns(selection), selection_end_ns(selection));
+    if (paused_ns && subject != SUBJECT_MEMORY)
+        notes_add(notes, "the recording was paused for %s, in which nothing new was recorded",
+                  units_time(paused_ns).text);
 
     vec_each (warning, &recording->warnings) {
         if (bears_on(warning->subject, subject))

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "model/blocks.h"
 #include "model/label_shares.h"
+#include "model/resident.h"
 #include "model/wait_sums.h"
 #include "model/weight.h"
 
@@ -177,13 +178,17 @@ static void add_block(void *context, const Heap *holder, const Block *block)
     add_values(builder, holder->process, block->allocated_by, weight.objects, weight.bytes);
 }
 
-static void add_heap(Builder *builder, const Selection *selection, Measure family)
+static void set_heap_period(Builder *builder)
 {
     const TraceSettings *settings = &builder->recording->settings;
     builder->profile->period_type = value_type(builder->profile, "space", "bytes");
     builder->profile->period =
         settings->heap_mode == HEAP_MODE_SAMPLED ? (int64_t)settings->heap_interval_bytes : 1;
+}
 
+static void add_heap(Builder *builder, const Selection *selection, Measure family)
+{
+    set_heap_period(builder);
     if (family == MEASURE_PEAK_OBJECTS) {
         blocks_at_peak(selection, add_block, builder);
         return;
@@ -191,6 +196,19 @@ static void add_heap(Builder *builder, const Selection *selection, Measure famil
     blocks_allocated(selection, add_block, builder);
     builder->column = MEASURE_INUSE_SPACE - family;
     blocks_in_use(selection, add_block, builder);
+}
+
+static void add_holding(void *context, const Holding *holding)
+{
+    add_values(context, holding->process, holding->origin, (Estimate){0}, holding->resident_bytes);
+}
+
+static void add_resident(Builder *builder, const Selection *selection)
+{
+    set_heap_period(builder);
+    resident_visit_all(selection, add_holding, builder);
+    notes_add_recording(&builder->profile->notes, selection, SUBJECT_HEAP);
+    resident_note_moment(selection, &builder->profile->notes);
 }
 
 /* Readers of profile.proto take the first mapping for the program. */
@@ -219,7 +237,8 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     const MeasureInfo *info = measure_info(measure);
     bool has_cpu = info->subject == SUBJECT_CPU || measure == MEASURE_WALL;
     if (!selection_require(selection, info->subject, error) ||
-        (has_cpu && !selection_require(selection, SUBJECT_CPU, error)))
+        (has_cpu && !selection_require(selection, SUBJECT_CPU, error)) ||
+        (measure == MEASURE_RESIDENT_SPACE && !resident_require(selection, error)))
         return NULL;
 
     const Recording *recording = selection->recording;
@@ -240,7 +259,7 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     RecentSample *recent = arena_new(&scratch, RecentSample, recording->origins.count);
     Builder builder = {recording,
                        profile,
-                       .column = measure == MEASURE_WALL ? 0 : 1,
+                       .column = profile->types.count > 1,
                        .locations = locations,
                        .stacks = stacks,
                        .recent = recent};
@@ -253,6 +272,8 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
         add_waits(&builder, selection);
     if (info->subject == SUBJECT_HEAP)
         add_heap(&builder, selection, info->family);
+    if (measure == MEASURE_RESIDENT_SPACE)
+        add_resident(&builder, selection);
 
     note_label_shares(&builder, measure);
     interner_clear(&builder.sample_keys);

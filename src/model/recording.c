@@ -6,6 +6,7 @@ Recording *recording_new(void)
 {
     Recording *recording = g_new0(Recording, 1);
     recording->settings.command = recording->settings.recorder_version = "";
+    recording->last_pause_ns = -1;
     stack_table_init(&recording->stacks);
     return recording;
 }
@@ -13,6 +14,8 @@ Recording *recording_new(void)
 void recording_free(Recording *recording)
 {
     stack_table_clear(&recording->stacks);
+    vec_each (process, &recording->processes)
+        memory_history_clear(&process->memory);
     vec_clear(&recording->processes);
     vec_each (thread, &recording->threads)
         wait_list_clear(&thread->waits);
@@ -21,6 +24,9 @@ void recording_free(Recording *recording)
     vec_each (heap, &recording->heaps)
         heap_destroy(*heap);
     vec_clear(&recording->heaps);
+    vec_clear(&recording->ticks);
+    vec_clear(&recording->marks);
+    memory_draft_reset(&recording->draft);
     vec_clear(&recording->warnings);
     vec_clear(&recording->cpu_samples);
     interner_clear(&recording->wait_scenes);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/heap.h"
+#include "model/memory_history.h"
 #include "model/stacks.h"
 #include "model/wait_list.h"
 #include "trace/reader.h"
@@ -18,6 +19,7 @@ typedef struct {
     uint32_t code;
     Heap *heap;      /* its last, or NULL if none was seen */
     bool is_command; /* the one that the recorder started or attached to */
+    MemoryHistory memory;
 } Process;
 
 typedef struct {
@@ -58,12 +60,16 @@ typedef struct {
     VEC(Thread) threads;
     VEC(Origin) origins;
     VEC(Heap *) heaps;
+    VEC(TraceTick) ticks; /* in order of time */
+    VEC(TraceMark) marks;
     VEC(TraceWarning) warnings;
     int64_t losses[LOSS_KIND_COUNT];
 
     /* Private. */
     VEC(CpuSample) cpu_samples;
     bool has_late_samples;
+    MemoryDraft draft;
+    int64_t last_pause_ns; /* -1 before the first */
     Interner wait_scenes;
     Interner process_keys;
     Interner thread_keys;

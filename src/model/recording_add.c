@@ -3,32 +3,13 @@
 #include "model/recording.h"
 
 #include "base/error.h"
-
-/* Far beyond any real value, and small enough that sums and weights stay in range. */
-#define VALUE_LIMIT (UINT64_C(1) << 56)
-
-static void see_time(Recording *recording, int64_t time_ns)
-{
-    recording->end_ns = MAX(recording->end_ns, time_ns);
-}
+#include "model/recording_keys.h"
+#include "model/recording_memory.h"
+#include "model/value_limit.h"
 
 static const char *keep(Recording *recording, const char *text)
 {
     return stack_table_keep(&recording->stacks, text);
-}
-
-static Process *find_process(Recording *recording, ProcessKey key, GError **error)
-{
-    uint32_t index;
-    if (interner_find(&recording->process_keys, &key, sizeof key, &index))
-        return &recording->processes.items[index];
-    error_set(error, "process %u is not declared", key.number);
-    return NULL;
-}
-
-static uint32_t process_index(const Recording *recording, const Process *process)
-{
-    return (uint32_t)(process - recording->processes.items);
 }
 
 static bool find_thread(Recording *recording, ThreadKey key, uint32_t *index, GError **error)
@@ -46,33 +27,6 @@ static bool find_thread(Recording *recording, ThreadKey key, uint32_t *index, GE
     return true;
 }
 
-/* The thread with this key, which is undeclared if it is new. */
-static uint32_t intern_thread(Recording *recording, ThreadKey key, uint32_t process, uint32_t tid)
-{
-    bool added;
-    uint32_t index = interner_add(&recording->thread_keys, &key, sizeof key, &added);
-    if (added)
-        vec_push(&recording->threads,
-                 (Thread){.process = process, .tid = tid, .name = "", .end_ns = TIME_NEVER});
-    return index;
-}
-
-static OriginId intern_origin(Recording *recording, uint32_t thread, StackId in_segment)
-{
-    Origin origin = {thread, stack_table_resolve(&recording->stacks, in_segment)};
-    vec_extend_to(&recording->recent_origins, (size_t)origin.stack.index + 1);
-
-    /* Most stacks come from the thread that had them last, which saves the hashing. */
-    uint32_t *recent = &recording->recent_origins.items[origin.stack.index];
-    if (!*recent || recording->origins.items[*recent - 1].thread != thread) {
-        bool added;
-        *recent = interner_add(&recording->origin_keys, &origin, sizeof origin, &added) + 1;
-        if (added)
-            vec_push(&recording->origins, origin);
-    }
-    return (OriginId){*recent - 1};
-}
-
 static bool add_segment(Recording *recording, const TraceSegment *segment, GError **error)
 {
     if (!recording->segment_count) {
@@ -83,7 +37,8 @@ static bool add_segment(Recording *recording, const TraceSegment *segment, GErro
     if (segment->index != expected)
         return error_set(error, "segment %u stands where segment %u belongs", segment->index,
                          expected);
-    see_time(recording, segment->time_ns);
+    memory_draft_reset(&recording->draft);
+    recording_see_time(recording, segment->time_ns);
     return true;
 }
 
@@ -115,17 +70,17 @@ static bool add_process(Recording *recording, const TraceProcess *process, GErro
                                             .exec_ns = -1,
                                             .is_command = process->key.number == 1,
                                         });
-    see_time(recording, process->time_ns);
+    recording_see_time(recording, process->time_ns);
     return true;
 }
 
 static bool add_program(Recording *recording, const TraceProgram *program, GError **error)
 {
-    Process *process = find_process(recording, program->process, error);
+    Process *process = recording_find_process(recording, program->process, error);
     if (!process)
         return false;
     process->command = keep(recording, program->command);
-    see_time(recording, program->time_ns);
+    recording_see_time(recording, program->time_ns);
 
     if (program->is_exec && program->time_ns > process->exec_ns) {
         process->exec_ns = program->time_ns;
@@ -137,7 +92,7 @@ static bool add_program(Recording *recording, const TraceProgram *program, GErro
 
 static bool add_process_end(Recording *recording, const TraceProcessEnd *end, GError **error)
 {
-    Process *process = find_process(recording, end->process, error);
+    Process *process = recording_find_process(recording, end->process, error);
     if (!process)
         return false;
     /* The kernel tells when, and the wait for the process, which is later, how. */
@@ -146,26 +101,26 @@ static bool add_process_end(Recording *recording, const TraceProcessEnd *end, GE
         process->ending = end->ending;
         process->code = end->code;
     }
-    see_time(recording, end->time_ns);
+    recording_see_time(recording, end->time_ns);
     return true;
 }
 
 static bool add_thread(Recording *recording, const TraceThread *thread, GError **error)
 {
-    Process *process = find_process(recording, thread->process, error);
+    Process *process = recording_find_process(recording, thread->process, error);
     if (!process)
         return false;
     if (!thread->key.number)
         return error_set(error, "a thread has no key");
 
-    uint32_t owner = process_index(recording, process);
-    uint32_t index = intern_thread(recording, thread->key, owner, thread->tid);
+    uint32_t owner = recording_process_index(recording, process);
+    uint32_t index = recording_intern_thread(recording, thread->key, owner, thread->tid);
     Thread *known = &recording->threads.items[index];
     if (!known->is_declared)
         known->process = owner;
     known->is_declared = true;
     known->tid = thread->tid; /* an exec gives its thread the leader's */
-    see_time(recording, thread->time_ns);
+    recording_see_time(recording, thread->time_ns);
     return true;
 }
 
@@ -184,7 +139,7 @@ static bool add_thread_end(Recording *recording, const TraceThreadEnd *end, GErr
     if (!find_thread(recording, end->thread, &thread, error))
         return false;
     recording->threads.items[thread].end_ns = end->time_ns;
-    see_time(recording, end->time_ns);
+    recording_see_time(recording, end->time_ns);
     return true;
 }
 
@@ -199,10 +154,10 @@ static bool add_cpu_sample(Recording *recording, const TraceCpuSample *sample, G
     if (recording->cpu_samples.count &&
         sample->time_ns <= vec_last(&recording->cpu_samples)->time_ns)
         recording->has_late_samples = true;
-    OriginId origin = intern_origin(recording, thread, sample->stack);
+    OriginId origin = recording_intern_origin(recording, thread, sample->stack);
     vec_push(&recording->cpu_samples,
              (CpuSample){sample->time_ns, (int64_t)sample->cpu_ns, origin, sample->count});
-    see_time(recording, sample->time_ns);
+    recording_see_time(recording, sample->time_ns);
     return true;
 }
 
@@ -233,27 +188,13 @@ static bool add_wait(Recording *recording, const TraceWait *wait, bool is_open, 
     wait_list_add(&recording->threads.items[thread].waits,
                   (Wait){wait->time_ns, is_open ? TIME_NEVER : end_ns,
                          .scene = intern_scene(recording, thread, wait), .count = wait->count});
-    see_time(recording, end_ns);
+    recording_see_time(recording, end_ns);
     return true;
-}
-
-/* The heap that a process had at `time_ns`: it may have run another program by the time that its
- * child reports the fork. */
-static const Heap *find_heap_at(Recording *recording, const Process *process, int64_t time_ns)
-{
-    if (!process || !process->heap)
-        return NULL;
-    for (size_t i = (size_t)process->heap->number + 1; i-- > 0;) {
-        const Heap *heap = recording->heaps.items[i];
-        if (heap->process == process->heap->process && heap->start_ns <= time_ns)
-            return heap;
-    }
-    return NULL;
 }
 
 static bool add_heap_start(Recording *recording, const TraceHeapStart *start, GError **error)
 {
-    Process *process = find_process(recording, start->process, error);
+    Process *process = recording_find_process(recording, start->process, error);
     if (!process)
         return false;
     const Heap *last = process->heap;
@@ -264,18 +205,19 @@ static bool add_heap_start(Recording *recording, const TraceHeapStart *start, GE
     if (start->inherited_from.number) {
         /* It may have ended in a segment that we do not have. */
         bool is_required = recording->first_segment == 0;
-        parent = find_process(recording, start->inherited_from, is_required ? error : NULL);
+        parent =
+            recording_find_process(recording, start->inherited_from, is_required ? error : NULL);
         if (!parent && is_required)
             return false;
     }
 
     Heap *heap = heap_new(start->time_ns, start->next_serial,
-                          find_heap_at(recording, parent, start->time_ns));
+                          recording_find_heap_at(recording, parent, start->time_ns));
     heap->number = (uint32_t)recording->heaps.count;
-    heap->process = process_index(recording, process);
+    heap->process = recording_process_index(recording, process);
     vec_push(&recording->heaps, heap);
     process->heap = heap;
-    see_time(recording, start->time_ns);
+    recording_see_time(recording, start->time_ns);
     return true;
 }
 
@@ -297,8 +239,8 @@ static bool add_heap_event(Recording *recording, const TraceHeapEvent *event, GE
     if (!check_block(process, event->size_bytes, error))
         return false;
 
-    see_time(recording, event->time_ns);
-    OriginId origin = intern_origin(recording, thread, event->stack);
+    recording_see_time(recording, event->time_ns);
+    OriginId origin = recording_intern_origin(recording, thread, event->stack);
     if (event->is_free)
         return heap_free(process->heap, event->serial, event->time_ns, origin, error);
     Block block = {.alloc_ns = event->time_ns,
@@ -309,18 +251,18 @@ static bool add_heap_event(Recording *recording, const TraceHeapEvent *event, GE
 
 static bool add_heap_carried(Recording *recording, const TraceHeapCarried *carried, GError **error)
 {
-    Process *process = find_process(recording, carried->process, error);
+    Process *process = recording_find_process(recording, carried->process, error);
     if (!process || !check_block(process, carried->size_bytes, error))
         return false;
     if (recording->segment_count > 1)
         return true;
 
-    uint32_t thread =
-        intern_thread(recording, carried->thread, process_index(recording, process), carried->tid);
+    uint32_t thread = recording_intern_thread(
+        recording, carried->thread, recording_process_index(recording, process), carried->tid);
     Block block = {.alloc_ns = carried->time_ns,
                    .size_bytes = (int64_t)carried->size_bytes,
-                   .allocated_by = intern_origin(recording, thread, carried->stack)};
-    see_time(recording, carried->time_ns);
+                   .allocated_by = recording_intern_origin(recording, thread, carried->stack)};
+    recording_see_time(recording, carried->time_ns);
     return heap_carry(process->heap, carried->serial, block, error);
 }
 
@@ -341,8 +283,21 @@ static void add_warning(Recording *recording, const TraceWarning *warning)
                                                       keep(recording, warning->text)});
     /* What bears on several subjects, or on one that we do not know, is shown everywhere. */
     TraceWarning *known = &recording->warnings.items[index];
-    if (known->subject != warning->subject || warning->subject > SUBJECT_WAIT)
+    if (known->subject != warning->subject || warning->subject > SUBJECT_MEMORY)
         known->subject = SUBJECT_ALL;
+}
+
+static void add_mark(Recording *recording, const TraceMark *mark)
+{
+    /* Each segment that begins in a pause repeats its mark. */
+    bool is_pause = mark->kind == MARK_PAUSE;
+    if (mark->kind > MARK_SNAPSHOT || (is_pause && mark->time_ns == recording->last_pause_ns))
+        return;
+    if (is_pause)
+        recording->last_pause_ns = mark->time_ns;
+    vec_push(&recording->marks,
+             (TraceMark){mark->time_ns, mark->kind, keep(recording, mark->text)});
+    recording_see_time(recording, mark->time_ns);
 }
 
 static bool add_end(Recording *recording, const TraceEnd *end, GError **error)
@@ -351,7 +306,7 @@ static bool add_end(Recording *recording, const TraceEnd *end, GError **error)
         return error_set(error, "its CPU time is impossibly long");
     recording->has_end = true;
     recording->end = *end;
-    see_time(recording, end->time_ns);
+    recording_see_time(recording, end->time_ns);
     return true;
 }
 
@@ -401,7 +356,7 @@ bool recording_add(void *context, const TraceRecord *record, GError **error)
         return true;
     case TRACE_WATERMARK:
         recording->watermark_ns = MAX(recording->watermark_ns, record->watermark_ns);
-        see_time(recording, record->watermark_ns);
+        recording_see_time(recording, record->watermark_ns);
         return true;
     case TRACE_END:
         return add_end(recording, &record->end, error);
@@ -411,7 +366,9 @@ bool recording_add(void *context, const TraceRecord *record, GError **error)
     case TRACE_MAPPING:
     case TRACE_PIN:
     case TRACE_LEDGER:
+        return recording_add_memory(recording, record, error);
     case TRACE_MARK:
+        add_mark(recording, &record->mark);
         return true;
     case TRACE_KIND_LIMIT:
         break;

@@ -76,6 +76,20 @@ void selection_free(Selection *selection)
     g_free(selection);
 }
 
+static const char *why_no_readings(const Selection *selection)
+{
+    const Recording *recording = selection->recording;
+    for (size_t i = 0; i < recording->processes.count; i++) {
+        if (selection->has_process[i] &&
+            memory_history_last_level(&recording->processes.items[i].memory, selection->to_ns)
+                .is_known)
+            return NULL;
+    }
+    if (recording->has_settings && !recording->settings.memory_interval_ns)
+        return "resident memory was not recorded (--memory-interval=0)";
+    return "no memory reading was taken of the selected processes by the end of the range";
+}
+
 /* NULL if it was measured. */
 static const char *why_not_measured(const Selection *selection, Subject subject)
 {
@@ -86,6 +100,8 @@ static const char *why_not_measured(const Selection *selection, Subject subject)
     if (subject == SUBJECT_WAIT && recording->has_settings &&
         recording->settings.wait_source == WAIT_SOURCE_NONE)
         return "waits were not recorded (--waits=off)";
+    if (subject == SUBJECT_MEMORY)
+        return why_no_readings(selection);
     if (subject != SUBJECT_HEAP)
         return NULL;
 

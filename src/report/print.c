@@ -64,3 +64,12 @@ double print_percent(int64_t part, int64_t whole)
 {
     return whole ? 100 * (double)part / (double)whole : 0;
 }
+
+char *print_shorten(const char *text, size_t columns)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    if ((size_t)g_utf8_strlen(valid, -1) <= columns)
+        return g_steal_pointer(&valid);
+    *g_utf8_offset_to_pointer(valid, (glong)columns - 1) = '\0';
+    return g_strconcat(valid, "…", NULL);
+}

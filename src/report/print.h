@@ -13,6 +13,9 @@ void print_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Prints each on a line, after a blank one. */
 void print_notes(FILE *out, const Notes *notes);
 
+/* A copy of at most `columns` characters, for long commands and C++ names. */
+char *print_shorten(const char *text, size_t columns);
+
 typedef UnitsText (*UnitFormat)(int64_t value);
 
 /* For a unit of profile.proto. */

@@ -43,6 +43,9 @@ void report_summary(const Selection *selection, const ReportOptions *options, FI
 /* This needs a selection whose waits were measured. */
 void report_waits(const Selection *selection, const ReportOptions *options, FILE *out);
 
+/* This needs a selection that has memory readings. */
+void report_memory(const Selection *selection, const ReportOptions *options, FILE *out);
+
 /* These need a selection whose heap was measured. */
 void report_allocs(const Selection *selection, const ReportOptions *options, FILE *out);
 void report_leaks(const Selection *selection, const ReportOptions *options, FILE *out);

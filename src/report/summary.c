@@ -200,19 +200,9 @@ static void write_json(const Summary *summary, FILE *out)
     json_write(root, out);
 }
 
-/* Long commands and C++ names would push the rest off the screen. */
-static char *shorten(const char *text, size_t columns)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    if ((size_t)g_utf8_strlen(valid, -1) <= columns)
-        return g_steal_pointer(&valid);
-    *g_utf8_offset_to_pointer(valid, (glong)columns - 1) = '\0';
-    return g_strconcat(valid, "…", NULL);
-}
-
 static void print_row(UnitFormat format, Estimate part, Estimate whole, const char *name, FILE *out)
 {
-    g_autofree char *shortened = shorten(name, LINE_COLUMNS - 20);
+    g_autofree char *shortened = print_shorten(name, LINE_COLUMNS - 20);
     print_line(out, "  %5.1f%% %9s %s %s", print_percent(part.value, whole.value),
                format(part.value).text,
                estimate_error(whole) ? print_error_column(format, part).text : "", shortened);
@@ -271,7 +261,7 @@ static void print_waits(const Summary *summary, const char *arguments, FILE *out
         if (!row->holders.count)
             continue;
         g_autofree char *holder = wait_row_holder_text(summary->recording, row, row->holders.items);
-        g_autofree char *shortened = shorten(holder, 2 * LINE_COLUMNS);
+        g_autofree char *shortened = print_shorten(holder, 2 * LINE_COLUMNS);
         print_line(out, "%22s%s", "", shortened);
     }
     print_line(out, "  more: sonde waits%s", arguments);
@@ -291,7 +281,7 @@ static void print_leaks(const HeapSummary *heap, const char *arguments, FILE *ou
     for (size_t i = 0; i < MIN(heap->leak_count, SITES_SHOWN); i++) {
         const Finding *finding = &heap->findings.items[i];
         g_autofree char *name = site_text(finding->site);
-        g_autofree char *shortened = shorten(name, LINE_COLUMNS - 20);
+        g_autofree char *shortened = print_shorten(name, LINE_COLUMNS - 20);
         print_line(out, "  %14s/s  %s holds %s", units_size(finding->bytes_per_second).text,
                    shortened, print_figure(units_size, finding->live.bytes).text);
     }
@@ -336,7 +326,7 @@ static bool is_part_of(const GError *absence, const char *note)
 static void write_text(const Summary *summary, const char *arguments, FILE *out)
 {
     const Recording *recording = summary->recording;
-    g_autofree char *command = shorten(recording->settings.command, 2 * LINE_COLUMNS);
+    g_autofree char *command = print_shorten(recording->settings.command, 2 * LINE_COLUMNS);
     print_line(out, "%s", command);
     print_line(out, "%s, %s, %s; the program %s", units_time(summary->duration_ns).text,
                print_plural(summary->process_count, "process").text,
