@@ -1,0 +1,2 @@
+sonde_layer(live
+  USES sonde_report Threads::Threads)
