@@ -26,8 +26,12 @@ const Option OPTIONS[] = {
      "time between memory readings, 0 for none (default 1s)", 0, INT64_MAX / 2},
     {"memory-limit", NULL, OPTIONS_RECORD, OPTION_SIZE, AT(memory_limit_bytes), "SIZE",
      "write a snapshot when the RSS of a process first passes this", 1, INT64_MAX},
-    {"stats-opts", NULL, OPTIONS_RECORD | OPTIONS_STATS, OPTION_TEXT, AT(stats_options), "LIST",
+    {"stats-interval", NULL, OPTIONS_RECORD, OPTION_INTERVAL, AT(stats_interval), "STEP",
+     "print statistics after each such time (1s) or amount allocated (256MiB)", 0, 0},
+    {"stats-opts", NULL, OPTIONS_RECORD | OPTIONS_STATS, OPTION_SECTIONS, AT(stats_options), "LIST",
      "any of memory,heap,cpu,threads (the default), top, gc and json", 0, 0},
+    {"stats-output", NULL, OPTIONS_RECORD, OPTION_TEXT, AT(stats_output), "WHERE",
+     "stderr (default), stdout, or a path, to which .PID is added", 0, 0},
     {"segment-size", NULL, OPTIONS_RECORD, OPTION_SIZE, AT(segment_bytes), "SIZE",
      "trace between checkpoints (default 64MiB)", 1, INT64_MAX},
     {"quiet", "q", OPTIONS_RECORD, OPTION_FLAG, AT(quiet), NULL,
@@ -51,9 +55,9 @@ const Option OPTIONS[] = {
      "show N allocations, 0 for all (default 20; all in JSON)", 0, INT64_MAX},
     {"short-lived", NULL, OPTIONS_LOG, OPTION_TIME, AT(report.short_lived_ns), "TIME",
      "blocks freed sooner than this are short-lived (default 1ms)", 0, INT64_MAX},
-    {"from", NULL, OPTIONS_FILTER, OPTION_TIME, AT(filter.from_ns), "TIME",
+    {"from", NULL, OPTIONS_FILTER | OPTIONS_RANGE, OPTION_TIME, AT(filter.from_ns), "TIME",
      "start at this time since the start of the recording", 0, INT64_MAX},
-    {"to", NULL, OPTIONS_FILTER, OPTION_TIME, AT(filter.to_ns), "TIME",
+    {"to", NULL, OPTIONS_FILTER | OPTIONS_RANGE, OPTION_TIME, AT(filter.to_ns), "TIME",
      "stop before this time", 0, INT64_MAX},
     {"pid", NULL, OPTIONS_FILTER | OPTIONS_RECORD, OPTION_NUMBER, AT(filter.pid), "PID",
      "only this process; in record, the same as --attach", 1, UINT32_MAX},
@@ -166,6 +170,11 @@ static bool parse(const Option *option, const char *text, void *field, GError **
         return parse_heap_mode(text, field, error);
     case OPTION_ENTRY_MODE:
         return entry_mode_parse(text, field, error);
+    case OPTION_INTERVAL:
+        return stats_interval_parse(text, field, error);
+    case OPTION_SECTIONS:
+        *(const char **)field = text;
+        return sections_parse(text, &(Sections){0}, error);
     }
     g_assert_not_reached();
 }

@@ -1,6 +1,7 @@
 /* The one table of options, and what they set. */
 #pragma once
 
+#include "live/sections.h"
 #include "model/measure.h"
 #include "model/selection.h"
 #include "report/report.h"
@@ -18,6 +19,7 @@ typedef enum {
     OPTIONS_LOG = 1 << 8,
     OPTIONS_ENTRIES = 1 << 9,
     OPTIONS_STATS = 1 << 10,
+    OPTIONS_RANGE = 1 << 11, /* the times of OPTIONS_FILTER alone */
 } OptionGroup;
 
 /* Its text is borrowed from the arguments. */
@@ -34,7 +36,9 @@ typedef struct {
     int64_t duration_ns;
     int64_t memory_interval_ns;
     int64_t memory_limit_bytes;
+    StatsInterval stats_interval;
     const char *stats_options;
+    const char *stats_output;
     bool quiet;
 
     Measure measure;
@@ -53,6 +57,8 @@ typedef enum {
     OPTION_MEASURE,
     OPTION_HEAP_MODE,
     OPTION_ENTRY_MODE,
+    OPTION_INTERVAL, /* a time or a size */
+    OPTION_SECTIONS,
 } OptionType;
 
 typedef struct {

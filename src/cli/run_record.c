@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "cli/stats_output.h"
 #include "cli/streams.h"
 #include "cli/suggestion.h"
 #include "record/record.h"
@@ -38,6 +39,29 @@ static bool summarize(const char *path, ReportOptions options, GError **error)
     return true;
 }
 
+static bool ask_for_stats(const Settings *settings, StatsOutput *output, RecordOptions *options,
+                          GError **error)
+{
+    StatsInterval interval = settings->stats_interval;
+    if (!interval.time_ns && !interval.allocated_bytes) {
+        if (!settings->stats_options && !settings->stats_output)
+            return true;
+        interval.time_ns = NS_PER_SECOND;
+    }
+    if (interval.allocated_bytes && (options->attach_pid || options->heap_mode == HEAP_MODE_OFF))
+        return error_set_usage(error,
+                               "--stats-interval: an amount allocated needs the heap, which is not "
+                               "recorded with %s; give a time",
+                               options->attach_pid ? "-p" : "--heap=off");
+
+    output->destination = settings->stats_output ? settings->stats_output : "stderr";
+    options->stats_interval_ns = interval.time_ns;
+    options->stats_interval_bytes = interval.allocated_bytes;
+    options->stats_options = settings->stats_options;
+    options->listener = stats_output_listener(output);
+    return true;
+}
+
 bool run_record(const Invocation *invocation, int *status, GError **error)
 {
     const Settings *settings = &invocation->settings;
@@ -57,7 +81,11 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
     };
     if (g_str_equal(options.output_path, "-"))
         return error_set_usage(error, "standard output is the program's: give -o a file or a pipe");
-    if (!record_run(&options, status, error))
+    StatsOutput stats = {0};
+    bool has_run =
+        ask_for_stats(settings, &stats, &options, error) && record_run(&options, status, error);
+    stats_output_close(&stats, has_run);
+    if (!has_run)
         return false;
 
     /* The status is the program's, whatever becomes of the summary. */

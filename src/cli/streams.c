@@ -19,22 +19,38 @@ void streams_tell(const char *message)
     print_line(stderr, "sonde: %s", message);
 }
 
-Recording *streams_read(const char *path, GError **error)
+int streams_open_source(const char *path, GError **error)
 {
     int fd = is_standard(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        if (errno == ENOENT && g_str_equal(path, DEFAULT_TRACE_PATH))
-            error_set(error, "there is no %s here; `sonde record -- COMMAND` makes one", path);
-        else
-            error_set_errno(error, "cannot open %s", path);
-        return NULL;
-    }
+    if (fd >= 0)
+        return fd;
+    if (errno == ENOENT && g_str_equal(path, DEFAULT_TRACE_PATH))
+        error_set(error, "there is no %s here; `sonde record -- COMMAND` makes one", path);
+    else
+        error_set_errno(error, "cannot open %s", path);
+    return -1;
+}
 
-    Recording *recording = recording_read(fd, error);
-    if (!recording)
-        g_prefix_error(error, "%s: ", is_standard(path) ? "standard input" : path);
+void streams_close_source(int fd, const char *path)
+{
     if (!is_standard(path))
         close(fd);
+}
+
+const char *streams_source_name(const char *path)
+{
+    return is_standard(path) ? "standard input" : path;
+}
+
+Recording *streams_read(const char *path, GError **error)
+{
+    int fd = streams_open_source(path, error);
+    if (fd < 0)
+        return NULL;
+    Recording *recording = recording_read(fd, error);
+    if (!recording)
+        g_prefix_error(error, "%s: ", streams_source_name(path));
+    streams_close_source(fd, path);
     return recording;
 }
 

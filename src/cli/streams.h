@@ -8,7 +8,10 @@
 /* One line on standard error, after the program's name. */
 void streams_tell(const char *message);
 
-/* `path` may be "-", for standard input. */
+/* In these four, `path` may be "-", for standard input. */
+int streams_open_source(const char *path, GError **error); /* -1 on failure */
+void streams_close_source(int fd, const char *path);
+const char *streams_source_name(const char *path);
 Recording *streams_read(const char *path, GError **error);
 
 /* For a `path` of NULL or "-", standard output. Refuses to overwrite `source`, which may be NULL.

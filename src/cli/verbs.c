@@ -115,6 +115,7 @@ const Verb *const VERBS[] = {
         .on_selection = report_waits,
         .needs = SUBJECT_WAIT,
     },
+    &VERB_STATS,
     &(const Verb){
         .name = "memory",
         .purpose = "chart resident memory, and account for all of it",

@@ -26,7 +26,7 @@ typedef struct {
 
 struct Census {
     Heaps *heaps;
-    Roll processes; 
+    Roll processes;
     Roll threads; /* each has its process's member */
     uint64_t threads_of_the_gone;
     uint64_t round;     /* counts ticks from 1; readings belong to the next */

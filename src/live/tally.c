@@ -82,8 +82,8 @@ static void take_heap_figures(const Tally *tally, Figures *figures)
     HeapSums sums = heaps_sums(tally->heaps);
     bool is_start = figures->tick.reasons & TICK_START, is_end = figures->tick.reasons & TICK_END;
     figures->knows_allocated = tally->records_heap && (sums.has_seen_any || is_start);
-    figures->knows_live = figures->knows_allocated && !sums.unknown_count &&
-                          (sums.heap_count || is_start || is_end);
+    figures->knows_live =
+        figures->knows_allocated && !sums.unknown_count && (sums.heap_count || is_start || is_end);
     figures->live = sums.live;
     if (is_end)
         weight_add(&figures->live, sums.left);

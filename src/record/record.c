@@ -190,12 +190,20 @@ static bool find_target(Recorder *recorder, GError **error)
            launch_prepare(&recorder->launch, options->command, &recorder->agent, error);
 }
 
+static bool prepare_listener(const Recorder *recorder, GError **error)
+{
+    const RecordOptions *options = recorder->options;
+    uint32_t pid = options->attach_pid ? options->attach_pid : recorder->launch.pid;
+    return !options->listener.prepare ||
+           options->listener.prepare(options->listener.context, pid, error);
+}
+
 static bool start(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     self_plug_closed_streams();
     /* The output comes before the signals are ours, because opening a FIFO can wait for ever. */
-    if (!find_target(recorder, error) ||
+    if (!find_target(recorder, error) || !prepare_listener(recorder, error) ||
         !output_open(&recorder->output, options->output_path, error) ||
         !supervisor_start(&recorder->supervisor, recorder->launch.pid, error))
         return false;
@@ -207,6 +215,8 @@ static bool start(Recorder *recorder, GError **error)
         return error_set_errno(error, "epoll");
 
     TraceWriter *writer = trace_writer_new(recorder->output.fd, error);
+    if (writer && options->listener.receive)
+        trace_writer_tap(writer, options->listener.receive, options->listener.context);
     if (writer)
         open_session(recorder, writer);
     if (!writer || !journal_flush(&recorder->pump.session.journal, error)) {
@@ -215,6 +225,8 @@ static bool start(Recorder *recorder, GError **error)
     }
     if (!options->attach_pid && !release_program(recorder, error))
         return false;
+    if (options->listener.begin)
+        options->listener.begin(options->listener.context);
     ticker_run(&recorder->pump.session.ticker);
     return true;
 }

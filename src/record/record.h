@@ -13,6 +13,16 @@ enum {
 };
 #define RECORD_MAX_HEAP_INTERVAL_BYTES (INT64_C(1) << 40)
 
+/* Follows the trace as it is written. Either all its functions are set, or none. */
+typedef struct {
+    /* The first process has this id, and does not inherit what is opened now. No file has been
+     * touched yet, and a failure ends the run. */
+    bool (*prepare)(void *context, uint32_t pid, GError **error);
+    void (*begin)(void *context); /* nothing can keep the recording from starting any more */
+    void (*receive)(void *context, const void *bytes, size_t size); /* must not wait */
+    void *context;
+} RecordListener;
+
 typedef struct {
     const char *output_path;
     char **command;      /* ends in NULL */
@@ -28,6 +38,7 @@ typedef struct {
     int64_t stats_interval_ns;    /* at most one of these two is not 0 */
     int64_t stats_interval_bytes;
     const char *stats_options; /* only stored in the trace; may be NULL */
+    RecordListener listener;
     /* Receives what the user must hear at once. Warnings about the data go into the trace. */
     void (*tell)(const char *message);
 } RecordOptions;

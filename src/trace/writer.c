@@ -18,6 +18,8 @@ struct TraceWriter {
     uint64_t size_bytes;
     GError *failure;
     ZSTD_CCtx *zstd;
+    TraceTap tap;
+    void *tap_context;
 
     /* The chunk being built. */
     Bytes records;
@@ -44,6 +46,8 @@ static void append_to_file(TraceWriter *writer, const void *bytes, size_t size)
         done += (size_t)count;
     }
     writer->size_bytes += size;
+    if (writer->tap)
+        writer->tap(writer->tap_context, bytes, size);
 }
 
 static bool report_failure(const TraceWriter *writer, GError **error)
@@ -53,16 +57,31 @@ static bool report_failure(const TraceWriter *writer, GError **error)
     return !writer->failure;
 }
 
+static FileHeader file_header(void)
+{
+    FileHeader header = {.major = TRACE_VERSION_MAJOR, .minor = TRACE_VERSION_MINOR};
+    memcpy(header.magic, TRACE_MAGIC, sizeof header.magic);
+    return header;
+}
+
 TraceWriter *trace_writer_new(int fd, GError **error)
 {
     g_autoptr(TraceWriter) writer = g_new0(TraceWriter, 1);
     writer->fd = fd;
     writer->zstd = ZSTD_createCCtx();
 
-    FileHeader header = {.major = TRACE_VERSION_MAJOR, .minor = TRACE_VERSION_MINOR};
-    memcpy(header.magic, TRACE_MAGIC, sizeof header.magic);
+    FileHeader header = file_header();
     append_to_file(writer, &header, sizeof header);
     return report_failure(writer, error) ? g_steal_pointer(&writer) : NULL;
+}
+
+void trace_writer_tap(TraceWriter *writer, TraceTap tap, void *context)
+{
+    FileHeader header = file_header();
+    g_assert(writer->size_bytes == sizeof header);
+    writer->tap = tap;
+    writer->tap_context = context;
+    tap(context, &header, sizeof header);
 }
 
 void trace_writer_free(TraceWriter *writer)

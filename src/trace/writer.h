@@ -14,6 +14,12 @@ typedef struct TraceWriter TraceWriter;
 /* Writes the file header. The descriptor stays the caller's. */
 TraceWriter *trace_writer_new(int fd, GError **error);
 
+typedef void (*TraceTap)(void *context, const void *bytes, size_t size);
+
+/* From now on `tap` receives what the file does: the header at once, and then each whole chunk.
+ * Nothing may have been flushed yet. */
+void trace_writer_tap(TraceWriter *writer, TraceTap tap, void *context);
+
 /* Does not flush. */
 void trace_writer_free(TraceWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceWriter, trace_writer_free)
