@@ -32,6 +32,7 @@ BENCHMARKS = {
     "agent-memory": Benchmark(memory.agent_memory, rounds=3),
     "exact": Benchmark(exact.exact, rounds=3),
     "recorder-memory": Benchmark(memory.recorder_memory, rounds=1),
+    "large-process": Benchmark(memory.large_process, rounds=1),
 }
 
 

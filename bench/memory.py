@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from . import workload
+from .process import BenchError
 from .profilers import Profilers
 from .rounds import Rounds
 from .table import Row, format_size
@@ -51,3 +52,22 @@ def recorder_memory(under: Profilers, rounds: int) -> Iterator[Row]:
             f"<= {RECORDER_GROWTH_LIMIT}x",
             growth <= RECORDER_GROWTH_LIMIT,
         )
+
+
+def large_process(under: Profilers, rounds: int) -> Iterator[Row]:
+    """All that the recorder does, over long enough for several detailed readings."""
+    megabytes, mappings = 8000, 10_000
+    large = workload.large(under.folder, megabytes, mappings, seconds=90)
+    results = Rounds(rounds, sonde=lambda: under.sonde(large, quiet=True))
+    share = results.series(lambda outcome: outcome.printed("parent_share")).median("sonde")
+    (process,) = under.report("memory")["processes"]
+    if process["ledger"]["mapped"] < megabytes * 10**6:
+        raise BenchError(f"the ledger misses the mappings: {process['ledger']}")
+    detailed = sum(reading["ledger"] is not None for reading in process["series"])
+    yield Row(
+        f"Recorder's share of a core, 8 GB resident in {mappings:,} mappings",
+        f"{share:.2%} ({len(process['series'])} readings, {detailed} detailed)",
+        "-",
+        "< 1%",
+        share < 0.01,
+    )

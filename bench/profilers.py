@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .process import BenchError, Run, run
 from .workload import Workload
@@ -65,16 +66,19 @@ class Profilers:
             _require(waits >= 0.99 * workload.least_waits, f"only {waits} waits were recorded")
         return Outcome(recorded, self.trace.stat().st_size, events["allocations"])
 
+    def report(self, verb: str, *options: str) -> Any:
+        """The JSON of a report on the latest recording."""
+        command = [self.sonde_path, verb, "--json", *options, str(self.trace)]
+        return json.loads(run(command, self.folder).stdout)
+
     def _events_if_whole(self) -> dict[str, int]:
-        command = [self.sonde_path, "info", "--json", str(self.trace)]
-        info = json.loads(run(command, self.folder).stdout)
+        info = self.report("info")
         _require(info["complete"], "the recording is not complete")
         _require(not any(info["losses"].values()), f"the recording lost events: {info['losses']}")
         return dict(info["events"])
 
     def _wait_count(self) -> int:
-        command = [self.sonde_path, "top", "--json", "--sample_index=waits", str(self.trace)]
-        return int(json.loads(run(command, self.folder).stdout)["total"])
+        return int(self.report("top", "--sample_index=waits")["total"])
 
     def perf(self, workload: Workload, *, switches: bool = False) -> Outcome:
         """At Sonde's default frequency or at each switch, and spared the caching of binaries."""

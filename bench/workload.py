@@ -61,3 +61,9 @@ def idle(folder: Path, threads: int, seconds: int) -> Workload:
     """Prints JSON with "parent_share", the share of a core that the recorder used."""
     command = [_compiled(folder, "idle"), str(threads), str(seconds)]
     return Workload(command, does_work=False, least_waits=threads)
+
+
+def large(folder: Path, megabytes: int, mappings: int, seconds: int) -> Workload:
+    """Prints JSON with "parent_share", as `idle` does."""
+    command = [_compiled(folder, "large"), str(megabytes), str(mappings), str(seconds)]
+    return Workload(command, does_work=False)

@@ -2,12 +2,9 @@
  *
  * Usage: idle THREADS SECONDS
  * Prints JSON: the share of a core that the parent used over SECONDS, once all had settled. */
-#include <err.h>
+#include "parent.h"
+
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
 enum {
     STACK_BYTES = 128 << 10,
@@ -15,14 +12,6 @@ enum {
 };
 
 static pthread_barrier_t never_full;
-
-static double seconds_on(clockid_t clock)
-{
-    struct timespec now;
-    if (clock_gettime(clock, &now) != 0)
-        err(1, "clock_gettime");
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static void *block(void *unused)
 {
@@ -36,9 +25,6 @@ int main(int argc, char **argv)
         errx(2, "usage: idle THREADS SECONDS");
     unsigned threads = (unsigned)strtoul(argv[1], NULL, 10);
     unsigned seconds = (unsigned)strtoul(argv[2], NULL, 10);
-    clockid_t parent_clock;
-    if (clock_getcpuclockid(getppid(), &parent_clock) != 0)
-        errx(1, "cannot read the parent's CPU clock");
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -51,10 +37,8 @@ int main(int argc, char **argv)
     }
     sleep(SETTLE_SECONDS);
 
-    double start_s = seconds_on(CLOCK_MONOTONIC), used_before_s = seconds_on(parent_clock);
+    ParentWatch watch = parent_watch_start();
     sleep(seconds);
-    double used_s = seconds_on(parent_clock) - used_before_s;
-    double elapsed_s = seconds_on(CLOCK_MONOTONIC) - start_s;
-    printf("{\"parent_share\": %.6f}\n", used_s / elapsed_s);
+    parent_watch_print(watch);
     return 0;
 }
