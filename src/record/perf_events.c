@@ -255,6 +255,14 @@ void perf_events_sample_switches(const PerfEvents *events, bool is_on)
     }
 }
 
+void perf_events_sample(const PerfEvents *events, bool is_on)
+{
+    vec_each (ring, &events->rings) {
+        if (ring->kind != RING_TASKS)
+            control(ring, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
+    }
+}
+
 PerfEvents *perf_events_open(PerfRequest request, GError **error)
 {
     /* Cycles of user code alone are not on the list. The kernel keeps their rate steady however

@@ -58,6 +58,9 @@ void perf_events_start(const PerfEvents *events);
 /* Turns the stacks at context switches on or off, for every thread. */
 void perf_events_sample_switches(const PerfEvents *events, bool is_on);
 
+/* The same for samples of every kind. Threads that start later inherit the setting. */
+void perf_events_sample(const PerfEvents *events, bool is_on);
+
 void perf_events_free(PerfEvents *events);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfEvents, perf_events_free)
 

@@ -228,7 +228,8 @@ void perf_record_handle(Session *session, PerfRecord *record)
 {
     switch (record->header.type) {
     case PERF_RECORD_SAMPLE:
-        on_sample(session, record);
+        if (!session->is_paused)
+            on_sample(session, record);
         break;
     case PERF_RECORD_SWITCH:
         on_switch(session, record);

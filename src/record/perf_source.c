@@ -166,6 +166,11 @@ void perf_source_free(PerfSource *source)
     g_free(source);
 }
 
+void perf_source_pause(PerfSource *source, bool paused)
+{
+    perf_events_sample(source->events, !paused);
+}
+
 static bool is_full(const RingReader *reader)
 {
     size_t largest = reader->ring->kind != RING_TASKS ? reader->owner->events->stack_bytes + 2048
@@ -214,5 +219,6 @@ void perf_source_begin_round(PerfSource *source, Merge *merge)
         peek(reader);
         merge_add(merge, &reader->source);
     }
-    keep_switch_budget(source);
+    if (!source->session->is_paused)
+        keep_switch_budget(source);
 }

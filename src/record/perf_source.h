@@ -11,4 +11,7 @@ typedef struct PerfSource PerfSource;
 PerfSource *perf_source_new(Session *session, PerfEvents *events, int epoll_fd);
 void perf_source_free(PerfSource *source);
 
+/* Stops or restarts the samples. Forks, execs and mappings are still reported. */
+void perf_source_pause(PerfSource *source, bool paused);
+
 void perf_source_begin_round(PerfSource *source, Merge *merge);
