@@ -43,6 +43,19 @@ bool output_open(Output *output, const char *given_path, GError **error)
     return output->fd >= 0 || error_set_errno(error, "cannot write the trace to %s", given_path);
 }
 
+int output_open_reader(const Output *output, GError **error)
+{
+    if (!output->is_new) {
+        error_set(error, "the trace goes to a pipe or a device, and cannot be read back");
+        return -1;
+    }
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", output->fd); /* it may have moved */
+    int fd = open(link, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        error_set_errno(error, "cannot read the trace back");
+    return fd;
+}
+
 void output_undo(Output *output)
 {
     if (output->old_path)

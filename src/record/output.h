@@ -14,6 +14,9 @@ typedef struct {
 /* A new file is for its owner alone: it holds command lines and kernel addresses. */
 bool output_open(Output *output, const char *path, GError **error);
 
+/* Opens the trace again, read-only. Returns -1 if it is not a regular file. */
+int output_open_reader(const Output *output, GError **error);
+
 /* Puts things back as they were, for a program that never started. */
 void output_undo(Output *output);
 

@@ -33,8 +33,8 @@ static void look_at(ProcessWatch *watch, Session *session, Process *process)
         vec_push(&watch->changes, change);
         return;
     }
-    if (session->settings.cpu_source == CPU_SOURCE_TIMERS ||
-        (process->is_detached && session->settings.cpu_source != CPU_SOURCE_NONE))
+    CpuSource source = session->cpu.source; /* none during a pause */
+    if (source == CPU_SOURCE_TIMERS || (process->is_detached && source != CPU_SOURCE_NONE))
         account_unreported(session, process, used_ns);
 
     tasks_each (Thread, thread, process->threads) {

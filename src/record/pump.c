@@ -1,6 +1,9 @@
 #include "record/pump.h"
 
 #include "base/units.h"
+#include "record/control.h"
+#include "record/memory_limit.h"
+#include "trace/chunk.h"
 
 enum {
     UPKEEP_NS = 100 * NS_PER_MS,
@@ -81,6 +84,7 @@ static bool begin_segment(Pump *pump, GError **error)
     if (!journal_flush(journal, error))
         return false;
     uint64_t start = trace_writer_size(journal->writer);
+    vec_push(&pump->segment_starts, start);
 
     namer_end_segment(pump->namer);
     journal_begin_checkpoint(journal);
@@ -105,7 +109,7 @@ static bool keep_up(Pump *pump, GError **error)
 
     update_tasks(session, now_ns);
     int64_t named_until_ns = namer_poll(pump->namer);
-    if (!heap_log_expire_forks(&session->heap, now_ns) && segment_is_due(pump))
+    if (!heap_log_expire_forks(&session->heap, now_ns) && !pump->holds_segment && segment_is_due(pump))
         return begin_segment(pump, error);
     if (now_ns < pump->flush_due_ns)
         return true;
@@ -128,14 +132,38 @@ static bool take_readings(Pump *pump, GError **error)
     return !wants_flush || journal_flush(&session->journal, error);
 }
 
+bool pump_open_control(Pump *pump, const RecordOptions *options, const Output *output, int epoll_fd, GError **error)
+{
+    pump->output = output;
+    vec_push(&pump->segment_starts, sizeof(FileHeader));
+    g_autoptr(GError) failure = NULL;
+    pump->control = control_new(pump, options->attach_pid, epoll_fd, &failure);
+    if (!pump->control)
+        journal_warn(&pump->session.journal, SUBJECT_ALL, "`sonde ctl` could not reach this recording: %s", failure->message);
+    if (!options->memory_limit_bytes)
+        return true;
+    pump->limit = memory_limit_new(pump, options, error);
+    return pump->limit != NULL;
+}
+
+static bool serve_requests(Pump *pump, const Supervisor *supervisor, GError **error)
+{
+    pump->holds_segment = false;
+    return (!pump->limit || memory_limit_run(pump->limit, supervisor, error)) &&
+           (!pump->control || control_serve(pump->control, error));
+}
+
 bool pump_round(Pump *pump, Supervisor *supervisor, GError **error)
 {
     Session *session = &pump->session;
     bool needs_upkeep = timebase_now(&session->journal.time) >= pump->upkeep_due_ns;
+    if (pump->control)
+        control_listen(pump->control);
     drain(pump, supervisor,
           needs_upkeep && (!session->kernel_reports_tasks || session->missed_tasks));
-    wait_pacer_run(&pump->pacer, session, false);
-    return take_readings(pump, error) && (!needs_upkeep || keep_up(pump, error));
+    if (!session->is_paused)
+        wait_pacer_run(&pump->pacer, session, false);
+    return take_readings(pump, error) && serve_requests(pump, supervisor, error) && (!needs_upkeep || keep_up(pump, error));
 }
 
 static void stop_sources(Pump *pump)
@@ -148,8 +176,12 @@ static void stop_sources(Pump *pump)
 bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error)
 {
     Journal *journal = &pump->session.journal;
-    wait_pacer_run(&pump->pacer, &pump->session, true);
+    pump->is_finishing = true;
+    if (!pump->session.is_paused)
+        wait_pacer_run(&pump->pacer, &pump->session, true);
     drain(pump, supervisor, true);
+    if (!serve_requests(pump, supervisor, error))
+        return false;
     session_finish(&pump->session, supervisor->user_ns + supervisor->system_ns);
 
     /* The events are safe on disk, and the last names are being found, while the kernel takes its
@@ -160,6 +192,8 @@ bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error)
     if (!written)
         return false;
     namer_finish(pump->namer);
+    if (!serve_requests(pump, supervisor, error))
+        return false;
 
     int64_t end_ns = journal->time.horizon_ns + 1;
     journal_write(journal, TRACE_WATERMARK, .watermark_ns = end_ns);
@@ -171,6 +205,9 @@ bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error)
 void pump_clear(Pump *pump)
 {
     stop_sources(pump);
+    g_clear_pointer(&pump->control, control_free);
+    g_clear_pointer(&pump->limit, memory_limit_free);
+    vec_clear(&pump->segment_starts);
     g_clear_pointer(&pump->namer, namer_free);
     merge_clear(&pump->merge);
     process_watch_clear(&pump->watch);

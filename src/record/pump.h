@@ -4,10 +4,15 @@
 
 #include "record/agent_source.h"
 #include "record/namer.h"
+#include "record/output.h"
+#include "record/record.h"
 #include "record/perf_source.h"
 #include "record/process_watch.h"
 #include "record/supervisor.h"
 #include "record/wait_pacer.h"
+
+typedef struct Control Control;
+typedef struct MemoryLimit MemoryLimit;
 
 typedef struct {
     Session session;
@@ -18,6 +23,13 @@ typedef struct {
     ProcessWatch watch;
     WaitPacer pacer;
 
+    const Output *output;
+    Control *control; /* NULL if its socket could not be opened */
+    MemoryLimit *limit; /* NULL if there is none */
+    VEC(uint64_t) segment_starts; /* places in the file */
+    bool holds_segment; /* in this round, because a snapshot awaits its names */
+    bool is_finishing;
+
     uint64_t segment_limit_bytes;
     uint64_t checkpoint_bytes; /* the size of this segment's checkpoint */
     uint64_t checkpoint_end;   /* and the size of the file after it */
@@ -26,6 +38,10 @@ typedef struct {
     int64_t flush_due_ns;
     int pause_ms; /* how long to sleep, at most, before the next round */
 } Pump;
+
+/* Starts to serve `sonde ctl`, and to watch any memory limit. The arguments are borrowed. Fails
+ * only if that limit could have no snapshot. */
+bool pump_open_control(Pump *pump, const RecordOptions *options, const Output *output, int epoll_fd, GError **error);
 
 /* Handles everything that has happened until now, the supervisor's reaping included. Fails if the
  * trace cannot be written. */

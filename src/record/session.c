@@ -95,6 +95,17 @@ void session_clear(Session *session)
     journal_clear(&session->journal);
 }
 
+void session_release_waits(Session *session)
+{
+    int64_t after_hold_ns = session->journal.time.horizon_ns + WAIT_HOLD_NS;
+    tasks_each (Process, process, session->tasks.processes) {
+        tasks_each (Thread, thread, process->threads) {
+            state_sampler_flush(session, thread);
+            wait_log_update(&session->waits, thread, after_hold_ns);
+        }
+    }
+}
+
 void session_end_segment(Session *session)
 {
     tasks_each (Process, process, session->tasks.processes) {
@@ -108,6 +119,8 @@ void session_end_segment(Session *session)
 void session_checkpoint(Session *session)
 {
     journal_write(&session->journal, TRACE_SETTINGS, .settings = session->settings);
+    if (session->is_paused)
+        journal_write(&session->journal, TRACE_MARK, .mark = {session->paused_ns, MARK_PAUSE, ""});
     tasks_checkpoint(&session->tasks);
     tasks_each (Process, process, session->tasks.processes) {
         heap_log_checkpoint(&session->heap, process);
@@ -142,7 +155,8 @@ void session_finish(Session *session, int64_t kernel_cpu_ns)
         tasks_each (Thread, thread, process->threads)
             session_settle_thread(session, thread, session->journal.time.horizon_ns - 1);
     }
-    settle_with_kernel(session, kernel_cpu_ns);
+    if (!session->paused_ns) /* the kernel's sum includes what was left out on purpose */
+        settle_with_kernel(session, kernel_cpu_ns);
     auditor_finish(session->auditor);
     ticker_tick(&session->ticker, TICK_END, session->journal.time.horizon_ns);
 }

@@ -38,6 +38,9 @@ void session_check_agent(Session *session, Process *process);
 /* Writes all that the thread still has, because we will hear no more of it. */
 void session_settle_thread(Session *session, Thread *thread, int64_t time_ns);
 
+/* Writes the waits that are held back, and declares all that are open. */
+void session_release_waits(Session *session);
+
 /* Writes what is held back and refers to the present segment. */
 void session_end_segment(Session *session);
 

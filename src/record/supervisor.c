@@ -52,6 +52,11 @@ static void reap(Supervisor *supervisor)
         vec_push(&supervisor->reaped, (Reaped){(uint32_t)pid, status});
         supervisor->user_ns += to_ns(usage.ru_utime);
         supervisor->system_ns += to_ns(usage.ru_stime);
+        uint64_t peak_bytes = (uint64_t)(usage.ru_maxrss * KIB);
+        if (peak_bytes > supervisor->peak_rss_bytes) {
+            supervisor->peak_rss_bytes = peak_bytes;
+            supervisor->peak_pid = (uint32_t)pid;
+        }
         if ((uint32_t)pid == supervisor->first_pid && !supervisor->first_has_ended) {
             supervisor->first_has_ended = true;
             supervisor->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);

@@ -1,0 +1,120 @@
+#include "record/control.h"
+
+#include "record/control_socket.h"
+#include "record/pause.h"
+#include "record/snapshot_order.h"
+
+#include <unistd.h>
+
+enum {
+    MAX_PENDING = 64
+};
+
+/* A call that is answered once its snapshot is ready. */
+typedef struct {
+    ControlCall *call;
+    int trace_fd;
+    SnapshotOrder order;
+} Pending;
+
+struct Control {
+    Pump *pump;
+    ControlSocket *listener;
+    GQueue calls;
+    VEC(Pending) pending;
+};
+
+Control *control_new(Pump *pump, uint32_t attach_pid, int epoll_fd, GError **error)
+{
+    ControlSocket *listener =
+        control_socket_open(attach_pid ? attach_pid : (uint32_t)getpid(), epoll_fd, error);
+    return listener ? g_memdup2(&(Control){.pump = pump, .listener = listener}, sizeof(Control))
+                    : NULL;
+}
+
+void control_free(Control *control)
+{
+    vec_each (pending, &control->pending) {
+        control_call_drop(pending->call);
+        close(pending->trace_fd);
+    }
+    vec_clear(&control->pending);
+    g_queue_clear_full(&control->calls, (GDestroyNotify)control_call_drop);
+    control_socket_free(control->listener);
+    g_free(control);
+}
+
+void control_listen(Control *control)
+{
+    control_socket_take(control->listener, &control->calls);
+}
+
+/* The recorder of a command is asked only about its descendants, which are all its own. */
+static bool is_recorded(const Session *session, uint32_t pid)
+{
+    return !session->settings.is_attached || pid == (uint32_t)getpid() ||
+           tasks_find_process(&session->tasks, pid);
+}
+
+static void order_snapshot(Control *control, ControlCall *call)
+{
+    if (control->pending.count >= MAX_PENDING) {
+        control_call_fail(call, "it is busy with other requests");
+        return;
+    }
+    g_autoptr(GError) failure = NULL;
+    int trace_fd = output_open_reader(control->pump->output, &failure);
+    if (trace_fd < 0) {
+        control_call_fail(call, failure->message);
+        return;
+    }
+    const char *path = call->request.action == CONTROL_SNAPSHOT ? call->request.text : NULL;
+    SnapshotOrder order = snapshot_order_place(control->pump, path, SNAPSHOT_LEDGER_PATIENCE_NS);
+    vec_push(&control->pending, (Pending){call, trace_fd, order});
+}
+
+static bool serve(Control *control, ControlCall *call, GError **error)
+{
+    Journal *journal = &control->pump->session.journal;
+    const ControlRequest *request = &call->request;
+    ControlReply reply = {.outcome = CONTROL_DONE, .time_ns = journal->time.horizon_ns};
+    if (!is_recorded(&control->pump->session, request->pid)) {
+        reply.outcome = CONTROL_NOT_RECORDED;
+    } else if (request->action == CONTROL_STATS || request->action == CONTROL_SNAPSHOT) {
+        order_snapshot(control, call);
+        return true;
+    } else if (request->action != CONTROL_FIND) {
+        if (request->action == CONTROL_MARK)
+            journal_write(journal, TRACE_MARK, .mark = {reply.time_ns, MARK_TEXT, request->text});
+        else
+            pause_set(control->pump, request->action == CONTROL_PAUSE);
+        if (!journal_flush(journal, error)) {
+            control_call_fail(call, "it cannot write its trace");
+            return false;
+        }
+    }
+    control_call_answer(call, reply, -1);
+    return true;
+}
+
+bool control_serve(Control *control, GError **error)
+{
+    for (ControlCall *call; (call = g_queue_pop_head(&control->calls));) {
+        if (!serve(control, call, error))
+            return false;
+    }
+    for (size_t i = control->pending.count; i-- > 0;) {
+        Pending *pending = &control->pending.items[i];
+        if (!snapshot_order_advance(&pending->order, control->pump, error))
+            return false;
+        if (pending->order.stage != ORDER_READY)
+            continue;
+        Snapshot snapshot = pending->order.snapshot;
+        control_call_answer(pending->call,
+                            (ControlReply){.time_ns = snapshot.time_ns, .snapshot = snapshot},
+                            pending->trace_fd);
+        close(pending->trace_fd);
+        *pending = control->pending.items[--control->pending.count];
+    }
+    return true;
+}

@@ -1,0 +1,70 @@
+#include "record/snapshot_order.h"
+
+enum {
+    PENDING_PAUSE_MS = 2
+};
+
+SnapshotOrder snapshot_order_place(Pump *pump, const char *path, int64_t ledger_patience_ns)
+{
+    auditor_demand(pump->session.auditor);
+    return (SnapshotOrder){.path = path,
+                           .deadline_ns =
+                               pump->session.journal.time.horizon_ns + ledger_patience_ns};
+}
+
+static uint64_t choose_start(const Pump *pump, uint64_t cut_bytes)
+{
+    size_t too_old =
+        vec_partition_point(&pump->segment_starts, start, cut_bytes - *start > SNAPSHOT_MAX_BYTES);
+    return pump->segment_starts.items[MIN(too_old, pump->segment_starts.count - 1)];
+}
+
+static bool cut(SnapshotOrder *order, Pump *pump, GError **error)
+{
+    Session *session = &pump->session;
+    Journal *journal = &session->journal;
+    int64_t now_ns = journal->time.horizon_ns;
+    if (!session->is_paused)
+        wait_pacer_run(&pump->pacer, session, true);
+    session_release_waits(session);
+    ticker_tick(&session->ticker, TICK_REQUEST, now_ns);
+    if (order->path)
+        journal_write(journal, TRACE_MARK, .mark = {now_ns, MARK_SNAPSHOT, order->path});
+    if (!journal_flush(journal, error))
+        return false;
+
+    uint64_t size_bytes = trace_writer_size(journal->writer);
+    order->snapshot = (Snapshot){choose_start(pump, size_bytes), size_bytes, size_bytes, now_ns};
+    order->stage = ORDER_AWAITS_NAMES;
+    order->deadline_ns = now_ns + SNAPSHOT_NAME_PATIENCE_NS;
+    return true;
+}
+
+static bool collect_names(SnapshotOrder *order, Pump *pump, GError **error)
+{
+    Journal *journal = &pump->session.journal;
+    /* A job with the cut's own horizon may have been handed out just before the cut. */
+    if (namer_poll(pump->namer) > order->snapshot.time_ns || namer_is_idle(pump->namer) ||
+        journal->time.horizon_ns >= order->deadline_ns) {
+        order->stage = ORDER_READY;
+        if (!journal_flush(journal, error))
+            return false;
+    }
+    order->snapshot.names_end_bytes = trace_writer_size(journal->writer);
+    return true;
+}
+
+bool snapshot_order_advance(SnapshotOrder *order, Pump *pump, GError **error)
+{
+    const Session *session = &pump->session;
+    pump->pause_ms = MIN(pump->pause_ms, PENDING_PAUSE_MS);
+    if (order->stage == ORDER_AWAITS_LEDGERS &&
+        (pump->is_finishing || auditor_is_satisfied(session->auditor) ||
+         session->journal.time.horizon_ns >= order->deadline_ns) &&
+        !cut(order, pump, error))
+        return false;
+    if (order->stage != ORDER_AWAITS_NAMES)
+        return true;
+    pump->holds_segment = true;
+    return collect_names(order, pump, error);
+}

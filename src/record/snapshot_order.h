@@ -1,0 +1,27 @@
+/* Readies the trace for a snapshot, over several rounds so that the rings are drained meanwhile:
+ * it waits for fresh ledgers, makes the cut, and waits for the names. Both waits are bounded. */
+#pragma once
+
+#include "record/pump.h"
+#include "record/snapshot.h"
+
+#define SNAPSHOT_LEDGER_PATIENCE_NS (3 * NS_PER_SECOND)
+#define SNAPSHOT_NAME_PATIENCE_NS (10 * NS_PER_SECOND)
+
+typedef enum {
+    ORDER_AWAITS_LEDGERS,
+    ORDER_AWAITS_NAMES, /* the snapshot can be written, with the names that there are */
+    ORDER_READY,
+} OrderStage;
+
+typedef struct {
+    OrderStage stage;
+    const char *path; /* borrowed, for the mark; NULL leaves no mark */
+    int64_t deadline_ns;
+    Snapshot snapshot;
+} SnapshotOrder;
+
+SnapshotOrder snapshot_order_place(Pump *pump, const char *path, int64_t ledger_patience_ns);
+
+/* Called in each round until the order is ready. Fails if the trace cannot be written. */
+bool snapshot_order_advance(SnapshotOrder *order, Pump *pump, GError **error);
