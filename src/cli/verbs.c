@@ -153,6 +153,7 @@ const Verb *const VERBS[] = {
         .export = pprof_write,
         .is_binary = true,
     },
+    &VERB_CTL,
     &(const Verb){
         .name = "doctor",
         .purpose = "say what you can record on this machine",

@@ -121,7 +121,9 @@ static bool receive(int fd, int patience_s, ControlAnswer *answer, GError **erro
 static bool converse(int fd, const Candidate *candidate, const ControlRequest *request,
                      ControlAnswer *answer, GError **error)
 {
-    int patience_s = request->action != CONTROL_FIND ? ACTION_PATIENCE_S : candidate->distance == UNRELATED ? UNRELATED_PATIENCE_S : FIND_PATIENCE_S;
+    int patience_s = request->action != CONTROL_FIND    ? ACTION_PATIENCE_S
+                     : candidate->distance == UNRELATED ? UNRELATED_PATIENCE_S
+                                                        : FIND_PATIENCE_S;
     struct timeval patience = {.tv_sec = patience_s};
     struct sockaddr_un address;
     socklen_t length = control_address(candidate->name, &address);
@@ -137,9 +139,8 @@ static bool converse(int fd, const Candidate *candidate, const ControlRequest *r
         return true;
     }
     if (geteuid() != 0 && peer.uid != geteuid())
-        return error_set(error,
-                         "permission denied: only its owner (user %u) and root may control it",
-                         peer.uid);
+        return error_set(
+            error, "permission denied: only its owner (user %u) and root may control it", peer.uid);
     if (send(fd, request, sizeof *request, MSG_NOSIGNAL) < 0)
         return fail_to_talk(patience_s, error);
     return receive(fd, patience_s, answer, error);

@@ -134,8 +134,8 @@ static void judge(MemoryLimit *limit, uint32_t pid, const char *doubt, uint64_t 
         return;
     Session *session = &limit->pump->session;
     limit->news =
-        g_strdup_printf("the RSS of process %u%s reached %s, past the memory limit of %s", pid, doubt,
-                        units_size((int64_t)rss_bytes).text, units_size(limit_bytes).text);
+        g_strdup_printf("the RSS of process %u%s reached %s, past the memory limit of %s", pid,
+                        doubt, units_size((int64_t)rss_bytes).text, units_size(limit_bytes).text);
     journal_warn(&session->journal, SUBJECT_ALL, "%s", limit->news);
     ticker_tick(&session->ticker, TICK_REQUEST, session->journal.time.horizon_ns);
     limit->order = snapshot_order_place(limit->pump, limit->copy.path, LEDGER_PATIENCE_NS);

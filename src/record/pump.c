@@ -109,7 +109,8 @@ static bool keep_up(Pump *pump, GError **error)
 
     update_tasks(session, now_ns);
     int64_t named_until_ns = namer_poll(pump->namer);
-    if (!heap_log_expire_forks(&session->heap, now_ns) && !pump->holds_segment && segment_is_due(pump))
+    if (!heap_log_expire_forks(&session->heap, now_ns) && !pump->holds_segment &&
+        segment_is_due(pump))
         return begin_segment(pump, error);
     if (now_ns < pump->flush_due_ns)
         return true;
@@ -132,14 +133,16 @@ static bool take_readings(Pump *pump, GError **error)
     return !wants_flush || journal_flush(&session->journal, error);
 }
 
-bool pump_open_control(Pump *pump, const RecordOptions *options, const Output *output, int epoll_fd, GError **error)
+bool pump_open_control(Pump *pump, const RecordOptions *options, const Output *output, int epoll_fd,
+                       GError **error)
 {
     pump->output = output;
     vec_push(&pump->segment_starts, sizeof(FileHeader));
     g_autoptr(GError) failure = NULL;
     pump->control = control_new(pump, options->attach_pid, epoll_fd, &failure);
     if (!pump->control)
-        journal_warn(&pump->session.journal, SUBJECT_ALL, "`sonde ctl` could not reach this recording: %s", failure->message);
+        journal_warn(&pump->session.journal, SUBJECT_ALL,
+                     "`sonde ctl` could not reach this recording: %s", failure->message);
     if (!options->memory_limit_bytes)
         return true;
     pump->limit = memory_limit_new(pump, options, error);
@@ -163,7 +166,8 @@ bool pump_round(Pump *pump, Supervisor *supervisor, GError **error)
           needs_upkeep && (!session->kernel_reports_tasks || session->missed_tasks));
     if (!session->is_paused)
         wait_pacer_run(&pump->pacer, session, false);
-    return take_readings(pump, error) && serve_requests(pump, supervisor, error) && (!needs_upkeep || keep_up(pump, error));
+    return take_readings(pump, error) && serve_requests(pump, supervisor, error) &&
+           (!needs_upkeep || keep_up(pump, error));
 }
 
 static void stop_sources(Pump *pump)

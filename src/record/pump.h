@@ -5,9 +5,9 @@
 #include "record/agent_source.h"
 #include "record/namer.h"
 #include "record/output.h"
-#include "record/record.h"
 #include "record/perf_source.h"
 #include "record/process_watch.h"
+#include "record/record.h"
 #include "record/supervisor.h"
 #include "record/wait_pacer.h"
 
@@ -24,10 +24,10 @@ typedef struct {
     WaitPacer pacer;
 
     const Output *output;
-    Control *control; /* NULL if its socket could not be opened */
-    MemoryLimit *limit; /* NULL if there is none */
+    Control *control;             /* NULL if its socket could not be opened */
+    MemoryLimit *limit;           /* NULL if there is none */
     VEC(uint64_t) segment_starts; /* places in the file */
-    bool holds_segment; /* in this round, because a snapshot awaits its names */
+    bool holds_segment;           /* in this round, because a snapshot awaits its names */
     bool is_finishing;
 
     uint64_t segment_limit_bytes;
@@ -41,7 +41,8 @@ typedef struct {
 
 /* Starts to serve `sonde ctl`, and to watch any memory limit. The arguments are borrowed. Fails
  * only if that limit could have no snapshot. */
-bool pump_open_control(Pump *pump, const RecordOptions *options, const Output *output, int epoll_fd, GError **error);
+bool pump_open_control(Pump *pump, const RecordOptions *options, const Output *output, int epoll_fd,
+                       GError **error);
 
 /* Handles everything that has happened until now, the supervisor's reaping included. Fails if the
  * trace cannot be written. */

@@ -223,6 +223,8 @@ static bool start(Recorder *recorder, GError **error)
         g_prefix_error(error, "cannot write the trace to %s: ", options->output_path);
         return false;
     }
+    if (!pump_open_control(&recorder->pump, options, &recorder->output, recorder->epoll_fd, error))
+        return false;
     if (!options->attach_pid && !release_program(recorder, error))
         return false;
     if (options->listener.begin)

@@ -7,9 +7,8 @@ enum {
 SnapshotOrder snapshot_order_place(Pump *pump, const char *path, int64_t ledger_patience_ns)
 {
     auditor_demand(pump->session.auditor);
-    return (SnapshotOrder){.path = path,
-                           .deadline_ns =
-                               pump->session.journal.time.horizon_ns + ledger_patience_ns};
+    return (SnapshotOrder){
+        .path = path, .deadline_ns = pump->session.journal.time.horizon_ns + ledger_patience_ns};
 }
 
 static uint64_t choose_start(const Pump *pump, uint64_t cut_bytes)

@@ -21,7 +21,7 @@ typedef struct {
     int64_t user_ns;    /* of all that have been reaped, and of what they reaped */
     int64_t system_ns;
     uint64_t peak_rss_bytes; /* the highest among the same */
-    uint32_t peak_pid; /* the child of ours that had it, or that reaped the one that did */
+    uint32_t peak_pid;       /* the child of ours that had it, or that reaped the one that did */
 } Supervisor;
 
 /* Makes us the reaper of orphans, and takes over the signals. Threads must be started later.

@@ -1,0 +1,101 @@
+/* Obeys lines of the form "COMMAND NUMBER", like puppet.c, for the tests of `sonde ctl`. */
+#include "common.h"
+
+#include <signal.h>
+
+FRAME static long fill(long count)
+{
+    for (long i = 0; i < count; i++)
+        keep(memset(keep(malloc(LARGE)), 1, LARGE));
+    return count;
+}
+
+static long fill_and_die(long count)
+{
+    fill(count);
+    return raise(SIGKILL);
+}
+
+static long fill_in_child(long count)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        fill(count);
+        pause();
+    }
+    return child;
+}
+
+FRAME static long burn_unseen(long ms)
+{
+    return burn_ms((int)ms);
+}
+
+FRAME static long burn_in_thread(long ms)
+{
+    return burn_ms((int)ms);
+}
+
+FRAME static long burn_in_child(long ms)
+{
+    return burn_ms((int)ms);
+}
+
+static int orders[2];
+static pthread_t thread;
+
+static long await_order(void)
+{
+    long ms = 0;
+    return read(orders[0], &ms, sizeof ms) > 0 ? ms : 0;
+}
+
+static void *run_thread(void *unused)
+{
+    burn_in_thread(await_order());
+    return unused;
+}
+
+/* Starts a thread and a child, which wait for "work". */
+static long spawn(long unused)
+{
+    if (pipe(orders) != 0)
+        abort();
+    if (fork() == 0) {
+        burn_in_child(await_order());
+        _exit(0);
+    }
+    pthread_create(&thread, NULL, run_thread, NULL);
+    return unused;
+}
+
+static long work(long ms)
+{
+    long both[] = {ms, ms};
+    if (write(orders[1], both, sizeof both) < 0)
+        abort();
+    pthread_join(thread, NULL);
+    return wait(NULL) > 0;
+}
+
+static const struct {
+    const char *name;
+    long (*run)(long);
+} COMMANDS[] = {
+    {"fill", fill},        {"die", fill_and_die}, {"child", fill_in_child},
+    {"burn", burn_unseen}, {"spawn", spawn},      {"work", work},
+};
+
+int main(void)
+{
+    report("pid", getpid());
+    for (char line[64]; fgets(line, sizeof line, stdin);) {
+        char *number = keep(strchr(line, ' '));
+        *number++ = '\0';
+        for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+            if (strcmp(line, COMMANDS[i].name) == 0)
+                report(line, COMMANDS[i].run(strtol(number, NULL, 10)));
+        }
+    }
+    return 0;
+}
