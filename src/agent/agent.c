@@ -4,6 +4,7 @@
 #include "agent/heap.h"
 #include "agent/lane.h"
 #include "agent/link.h"
+#include "agent/mappings.h"
 #include "agent/next.h"
 #include "agent/watch.h"
 
@@ -12,6 +13,14 @@
 #include <unistd.h>
 
 ChannelSettings agent_settings;
+bool agent_tracks_mappings;
+
+enum {
+    NOT_STARTED,
+    STARTING,
+    STARTED
+};
+static _Atomic int state;
 
 static void read_settings(void)
 {
@@ -19,6 +28,8 @@ static void read_settings(void)
     const char *text = getenv(CHANNEL_VARIABLE);
     if (!text || !channel_settings_parse(text, &settings) || !link_prepare())
         return;
+    pages_list_variables();
+    agent_tracks_mappings = settings.heap != CHANNEL_HEAP_OFF && next_mmap_is_ours();
     if (!next_malloc_is_ours())
         settings.heap = CHANNEL_HEAP_OFF;
     if (settings.heap == CHANNEL_HEAP_EXACT)
@@ -28,12 +39,6 @@ static void read_settings(void)
 
 bool agent_start(void)
 {
-    enum {
-        NOT_STARTED,
-        STARTING,
-        STARTED
-    };
-    static _Atomic int state;
     if (likely(state == STARTED))
         return true;
 
@@ -43,6 +48,11 @@ bool agent_start(void)
         read_settings();
         state = STARTED;
     }
+    return state == STARTED;
+}
+
+bool agent_has_started(void)
+{
     return state == STARTED;
 }
 
@@ -89,6 +99,7 @@ __attribute__((constructor)) static void on_load(int argument_count, char **argu
     if (agent_start() && link_ensure()) {
         if (argument_count > 0)
             report_command(arguments);
+        mappings_catch_up();
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
         cpu_timer_start();
     }

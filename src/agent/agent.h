@@ -31,7 +31,13 @@ static inline void restore_errno(const int *saved)
 /* All zeroes until agent_start() has read them, and outside a recording. */
 extern HIDDEN ChannelSettings agent_settings;
 
+/* It may hold even where the heap is off, because the program has a malloc of its own. */
+extern HIDDEN bool agent_tracks_mappings;
+
 /* Finds the next allocator and reads the settings, once. Other libraries' constructors allocate
  * before ours runs, so any slow path may be the first. False while it is too early to tell whether
  * there is a recording. */
 bool agent_start(void);
+
+/* Only asks, and so is safe anywhere. */
+bool agent_has_started(void);

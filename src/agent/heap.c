@@ -1,5 +1,6 @@
 #include "agent/heap.h"
 
+#include "agent/allocator.h"
 #include "agent/bootstrap.h"
 #include "agent/lane.h"
 #include "agent/modules.h"
@@ -18,12 +19,14 @@ static bool is_exact(void)
 
 static void log_allocation(void *block, size_t size_bytes, const void *site)
 {
+    uint32_t padding_bytes = allocator_padding(size_bytes);
     Lane *lane = lane_acquire(LANE_TO_BEGIN);
     if (likely(lane && (is_exact() || watch_add(block, WATCH_BLOCK)))) {
         uint32_t slot = stack_report_here(lane, site);
         ChannelAllocate *event = lane_reserve(lane, sizeof *event);
         event->address = (uintptr_t)block;
-        event->size_bytes = size_bytes;
+        event->size_bytes = size_bytes & 0xffffffffffff;
+        event->padding_bytes = padding_bytes & 0xffff;
         lane_publish(lane, &event->event, EVENT_ALLOCATE, sizeof *event, slot);
     } else {
         lane_count_lost(lost_allocations);
@@ -137,7 +140,8 @@ void heap_end_free(void)
 
 uint64_t heap_report_fork(void)
 {
-    Lane *lane = agent_settings.heap == CHANNEL_HEAP_OFF ? NULL : lane_acquire(LANE_TO_END);
+    bool has_log = agent_settings.heap != CHANNEL_HEAP_OFF || agent_tracks_mappings;
+    Lane *lane = has_log ? lane_acquire(LANE_TO_END) : NULL;
     if (!lane)
         return 0;
     uint64_t fork_id = lane->stamp << 22 ^ lane->tid;

@@ -56,7 +56,7 @@ static Lane *find_lane(LanePurpose purpose, bool exact, bool *any_full)
             favourite_lane = index;
         if (likely(ring_has_room(&lane->ring, room)))
             return lane;
-        lane_release(lane);
+        lane_unlock(lane);
         full++;
     }
     *any_full = full > 0;
@@ -83,4 +83,23 @@ Lane *lane_acquire(LanePurpose purpose)
             break;
     }
     return NULL;
+}
+
+/* What finds no room, or is not yet complete, waits for the next event. */
+__attribute__((noinline)) void lane_announce_pages(Lane *lane)
+{
+    for (uint32_t index; (index = agent_link->pages_announced) < pages_count;) {
+        const PagesEntry *entry = &pages_list[index];
+        if (!entry->end || !ring_has_room(&lane->ring, LANE_SMALL_ROOM_BYTES))
+            return;
+        if (!atomic_compare_exchange_strong(&agent_link->pages_announced, &index, index + 1))
+            continue;
+        lane->stamp = stamp_now(agent_settings.use_counter);
+        ChannelMapping *event = lane_reserve(lane, sizeof *event);
+        *event = (ChannelMapping){.start = entry->start,
+                                  .end = entry->end,
+                                  .call_stamp = lane->stamp,
+                                  .owner = CHANNEL_OWNER_AGENT};
+        lane_publish(lane, &event->event, EVENT_MAP, sizeof *event, CHANNEL_NO_STACK);
+    }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/link.h"
+#include "agent/pages.h"
 
 typedef enum {
     /* An event that can be dropped without making any other wrong. It leaves room for the next. */
@@ -16,9 +17,19 @@ typedef enum {
  * lane_has_room_for_large() holds too. In exact mode it waits for room. NULL: drop the event. */
 Lane *lane_acquire(LanePurpose purpose);
 
-static inline void lane_release(Lane *lane)
+void lane_announce_pages(Lane *lane);
+
+static inline void lane_unlock(Lane *lane)
 {
     atomic_store_explicit(&lane->locked, false, memory_order_release);
+}
+
+/* The agent maps its pages while it holds a lane, so this is where the recorder hears of them. */
+static inline void lane_release(Lane *lane)
+{
+    if (unlikely(agent_link->pages_announced != pages_count))
+        lane_announce_pages(lane);
+    lane_unlock(lane);
 }
 
 enum {

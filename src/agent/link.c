@@ -1,5 +1,6 @@
 #include "agent/link.h"
 
+#include "agent/allocator.h"
 #include "agent/next.h"
 #include "agent/pages.h"
 #include "channel/stamp.h"
@@ -41,7 +42,8 @@ uint32_t link_thread_id(void)
 
 bool link_prepare(void)
 {
-    agent_link = pages_map(sizeof *agent_link, true);
+    static void *_Atomic memory;
+    agent_link = pages_map_once(&memory, sizeof *agent_link, true);
     return agent_link != NULL;
 }
 
@@ -87,7 +89,7 @@ static bool map_memory(int fd, ChannelShape shape)
     size_t size = channel_size(shape);
     bool in_place = inherited_memory && size == channel_size(inherited_shape);
     if (inherited_memory && !in_place)
-        pages_unmap(inherited_memory, channel_size(inherited_shape));
+        syscall(SYS_munmap, inherited_memory, channel_size(inherited_shape));
 
     long memory = syscall(SYS_mmap, in_place ? inherited_memory : NULL, size,
                           PROT_READ | PROT_WRITE, MAP_SHARED | (in_place ? MAP_FIXED : 0), fd, 0L);
@@ -146,6 +148,8 @@ static bool hand_over_memory(int socket_fd)
         .parent_pid = (uint32_t)syscall(SYS_getppid),
         .is_forked = inherited_memory != NULL,
         .malloc_hidden = !next_malloc_is_ours(),
+        .malloc_is_glibcs = allocator_is_glibcs(),
+        .tracks_mappings = agent_tracks_mappings,
     };
     expected_fork_id = 0;
     thread_id = 0;

@@ -26,7 +26,8 @@ typedef struct {
     _Atomic LinkState state;
     ChannelHeader *header;
     ChannelShape shape;
-    _Atomic uint64_t stalled_at; /* the progress of the recorder when we last gave up on it */
+    _Atomic uint64_t stalled_at;      /* the progress of the recorder when we last gave up on it */
+    _Atomic uint32_t pages_announced; /* how much of pages_list the recorder has been sent */
     Lane lanes[CHANNEL_MAX_LANES];
 } Link;
 

@@ -1,16 +1,16 @@
 #include "agent/next.h"
 
+#include "agent/allocator.h"
 #include "agent/bootstrap.h"
 #include "agent/modules.h"
 #include "agent/sampler.h"
 
 #include <dlfcn.h>
-#include <gnu/libc-version.h>
 #include <link.h>
 #include <stdatomic.h>
 
 static atomic_bool is_resolved;
-static bool malloc_is_ours;
+static bool malloc_is_ours, mmap_is_ours;
 
 static void free_before_resolving(void *block)
 {
@@ -27,29 +27,20 @@ Next next = {.malloc = bootstrap_malloc,
              .calloc = bootstrap_calloc,
              .realloc = bootstrap_realloc,
              .free = free_before_resolving,
-             NEXT_OPTIONAL(START_WITH_FALLBACK)};
+             NEXT_MAPPINGS(START_WITH_FALLBACK) NEXT_OPTIONAL(START_WITH_FALLBACK)};
 
-static bool first_malloc_is_ours(void)
+static bool first_is_ours(const char *name)
 {
-    void *first = dlsym(RTLD_DEFAULT, "malloc");
+    void *first = dlsym(RTLD_DEFAULT, name);
     if (modules_is_agent((uintptr_t)first))
         return true;
 
-    /* An executable that is not position-independent and takes the address of malloc lists it
+    /* An executable that is not position-independent and takes the address of a function lists it
      * with the address of its own stub, and does not define it. */
     Dl_info info;
     const ElfW(Sym) *symbol = NULL;
     dladdr1(first, &info, (void **)&symbol, RTLD_DL_SYMENT);
     return !symbol || symbol->st_shndx == SHN_UNDEF;
-}
-
-/* Other allocators define __libc_malloc too, so names prove nothing. */
-static bool is_in_libc(void *function)
-{
-    struct dl_find_object found, libc;
-    return _dl_find_object(function, &found) == 0 &&
-           _dl_find_object((void *)gnu_get_libc_version(), &libc) == 0 &&
-           found.dlfo_link_map == libc.dlfo_link_map;
 }
 
 /* POSIX promises that a function pointer can be stored like this. */
@@ -73,7 +64,10 @@ void next_resolve(void)
     KEEP_ERRNO;
     SamplerPause pause = sampler_pause();
     NEXT_IN_LIBC(LOOK_UP)
-    if (is_in_libc((void *)next.malloc))
+    NEXT_MAPPINGS(LOOK_UP)
+    malloc_is_ours = first_is_ours("malloc");
+    allocator_identify(malloc_is_ours ? (void *)next.malloc : dlsym(RTLD_DEFAULT, "malloc"));
+    if (allocator_is_glibcs())
         next.leaf_malloc = next.malloc;
     NEXT_IN_C23(LOOK_UP)
     /* A failed look-up is slow, so each family is probed by one name. */
@@ -84,7 +78,7 @@ void next_resolve(void)
         NEXT_IN_CXX(LOOK_UP)
     }
     /* This look-up succeeds, which leaves nothing for the program's dlerror() to report. */
-    malloc_is_ours = first_malloc_is_ours();
+    mmap_is_ours = first_is_ours("mmap");
     sampler_resume(pause);
     is_resolving = false;
     is_resolved = true;
@@ -93,4 +87,9 @@ void next_resolve(void)
 bool next_malloc_is_ours(void)
 {
     return malloc_is_ours;
+}
+
+bool next_mmap_is_ours(void)
+{
+    return mmap_is_ours;
 }

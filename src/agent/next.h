@@ -30,6 +30,15 @@ typedef const void *Nothrow; /* const std::nothrow_t & */
     X(sigprocmask, sigprocmask, int, (int, const sigset_t *, sigset_t *)) \
     X(pthread_sigmask, pthread_sigmask, int, (int, const sigset_t *, sigset_t *))
 
+/* Each has one in hooks_mappings.c that serves until it has been looked up. */
+#define NEXT_MAPPINGS(X) \
+    X(mmap, mmap, void *, (void *, size_t, int, int, int, off_t)) \
+    X(mmap64, mmap64, void *, (void *, size_t, int, int, int, off_t)) \
+    X(mremap, mremap, void *, (void *, size_t, size_t, int, ...)) \
+    X(munmap, munmap, int, (void *, size_t)) \
+    X(brk, brk, int, (void *)) \
+    X(sbrk, sbrk, void *, (intptr_t))
+
 /* These may have no next definition. Each then has one in fallback.c. */
 #define NEXT_IN_C23(X) \
     X(free_sized, free_sized, void, (void *, size_t)) \
@@ -70,25 +79,28 @@ typedef const void *Nothrow; /* const std::nothrow_t & */
 #define NEXT_OPTIONAL(X) NEXT_IN_C23(X) NEXT_IN_JEMALLOC(X) NEXT_IN_CXX(X)
 
 #define NEXT_MEMBER(member, symbol, result, parameters) result (*member) parameters;
-#define NEXT_DECLARATIONS(member, symbol, result, parameters) \
-    HOOK result symbol parameters; \
-    result fallback_##member parameters;
+#define NEXT_HOOK(member, symbol, result, parameters) HOOK result symbol parameters;
+#define NEXT_FALLBACK(member, symbol, result, parameters) result fallback_##member parameters;
 
 typedef struct {
     NEXT_IN_LIBC(NEXT_MEMBER)
+    NEXT_MAPPINGS(NEXT_MEMBER)
     NEXT_OPTIONAL(NEXT_MEMBER)
     void *(*leaf_malloc)(size_t); /* `malloc` again if it is glibc's, which calls no hook; or NULL */
 } Next;
 
-NEXT_OPTIONAL(NEXT_DECLARATIONS)
+NEXT_OPTIONAL(NEXT_HOOK)
+NEXT_OPTIONAL(NEXT_FALLBACK)
+NEXT_MAPPINGS(NEXT_FALLBACK)
 // clang-format on
 
-/* The allocation hooks may use this at any time. Others call next_resolve() first. */
+/* The allocation and mapping hooks may use this at any time. Others call next_resolve() first. */
 extern HIDDEN Next next;
 
 /* Looks everything up at once, and once. A C++ runtime that is loaded later is then not used for
  * `delete` after a fallback served `new`, and no hook ever has to take the loader's lock. */
 void next_resolve(void);
 
-/* False if the executable, or a library preloaded before us, has a malloc of its own. */
+/* False if the executable, or a library preloaded before us, has one of its own. */
 bool next_malloc_is_ours(void);
+bool next_mmap_is_ours(void);

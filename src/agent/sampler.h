@@ -51,11 +51,15 @@ typedef struct {
     bool is_nested; /* the thread was inside the allocator or the agent already */
 } SamplerPause;
 
+static inline bool sampler_is_inside(void)
+{
+    return sampler.is_paused || (sampler.is_armed && !sampler.countdown);
+}
+
 /* Nothing that this thread allocates is counted until the matching sampler_resume(). */
 static inline SamplerPause sampler_pause(void)
 {
-    SamplerPause pause = {sampler.countdown,
-                          sampler.is_paused || (sampler.is_armed && !sampler.countdown)};
+    SamplerPause pause = {sampler.countdown, sampler_is_inside()};
     if (!pause.is_nested) {
         sampler.is_paused = true;
         sampler.countdown = 0;

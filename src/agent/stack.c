@@ -27,13 +27,11 @@ typedef struct {
 } Workspace;
 
 /* A child keeps these mappings, and finds them empty like its lanes. */
-static Workspace *workspaces[CHANNEL_MAX_LANES];
+static void *_Atomic workspaces[CHANNEL_MAX_LANES];
 
 __attribute__((noinline)) static Workspace *renew_workspace(const Lane *lane)
 {
-    if (!workspaces[lane->index])
-        workspaces[lane->index] = pages_map(sizeof(Workspace), true);
-    Workspace *space = workspaces[lane->index];
+    Workspace *space = pages_map_once(&workspaces[lane->index], sizeof(Workspace), true);
     if (space) {
         space->generation = modules_generation;
         memset(&space->modules, 0, sizeof space->modules);
@@ -74,12 +72,13 @@ static void drop_agent_frames(UnwindWalk *walk)
     walk->count = kept;
 }
 
-static uint32_t publish(Lane *lane, const UnwindWalk *walk, uint32_t slot)
+static uint32_t publish(Lane *lane, const uint64_t *frames, size_t count, bool is_cut,
+                        uint32_t slot)
 {
-    size_t frames_bytes = walk->count * sizeof *walk->frames;
+    size_t frames_bytes = count * sizeof *frames;
     ChannelStack *event = lane_reserve(lane, sizeof *event + frames_bytes);
-    event->is_cut = walk->end != UNWIND_END_ROOT;
-    memcpy(event->frames, walk->frames, frames_bytes);
+    event->is_cut = is_cut;
+    memcpy(event->frames, frames, frames_bytes);
     lane_publish(lane, &event->event, EVENT_STACK, sizeof *event + frames_bytes, slot);
     return slot;
 }
@@ -94,7 +93,7 @@ __attribute__((noinline)) static uint32_t report_new(Lane *lane, Workspace *spac
     drop_agent_frames(&walk);
     if (!modules_announce(lane, &space->modules, walk.frames, walk.count))
         return CHANNEL_NO_STACK;
-    return publish(lane, &walk,
+    return publish(lane, walk.frames, walk.count, walk.end != UNWIND_END_ROOT,
                    walk.repeatable ? SLOT_FIRST_MEMO + memo_keep(&space->memo, key, &walk)
                                    : SLOT_ONE_OFF);
 }
@@ -116,6 +115,19 @@ __attribute__((noinline)) uint32_t stack_report_here(Lane *lane, const void *sit
     return report_new(lane, space, &registers, key);
 }
 
+uint32_t stack_report_site(Lane *lane, const void *site)
+{
+    Workspace *space = workspace_of(lane);
+    if (!space)
+        return CHANNEL_NO_STACK;
+
+    KEEP_ERRNO;
+    uint64_t call = (uintptr_t)site - 1;
+    if (!modules_announce(lane, &space->modules, &call, 1))
+        return CHANNEL_NO_STACK;
+    return publish(lane, &call, 1, true, SLOT_ONE_OFF);
+}
+
 uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context)
 {
     Workspace *space = workspace_of(lane);
@@ -129,5 +141,5 @@ uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context)
     walk_from(space, &registers, &walk);
     if (!modules_announce(lane, &space->modules, walk.frames, walk.count))
         return CHANNEL_NO_STACK;
-    return publish(lane, &walk, SLOT_ONE_OFF);
+    return publish(lane, walk.frames, walk.count, walk.end != UNWIND_END_ROOT, SLOT_ONE_OFF);
 }

@@ -12,5 +12,8 @@
  * paths apart, best the hook's return address. */
 uint32_t stack_report_here(Lane *lane, const void *site);
 
+/* A cut stack of one frame, for a call that has returned to `site` since. */
+uint32_t stack_report_site(Lane *lane, const void *site);
+
 /* The stack that a signal interrupted. */
 uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context);

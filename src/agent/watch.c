@@ -16,7 +16,7 @@ typedef _Atomic uintptr_t Bucket[BUCKET_SLOTS];
 
 _Atomic uint8_t watch_filter[1 << WATCH_FILTER_BITS];
 
-static Bucket *_Atomic levels[LEVEL_COUNT];
+static void *_Atomic levels[LEVEL_COUNT]; /* arrays of Bucket */
 
 /* What a counter holds when no address in the table falls on it. */
 static uint8_t empty_count;
@@ -48,16 +48,7 @@ static void adjust_counter(const void *address, int step)
 
 static Bucket *ensure_level(unsigned level)
 {
-    Bucket *existing = levels[level];
-    if (existing)
-        return existing;
-
-    size_t size = sizeof(Bucket) << level_bits(level);
-    Bucket *fresh = pages_map(size, false);
-    if (!fresh || atomic_compare_exchange_strong(&levels[level], &existing, fresh))
-        return fresh;
-    pages_unmap(fresh, size);
-    return existing;
+    return pages_map_once(&levels[level], sizeof(Bucket) << level_bits(level), false);
 }
 
 bool watch_add(const void *address, WatchKind kind)

@@ -19,6 +19,10 @@ typedef enum {
     EVENT_RESIZE_FAILED, /* the old block lives on */
     EVENT_FORK,
     EVENT_CPU,
+    EVENT_MAP, /* replaces whatever was there */
+    EVENT_UNMAP,
+    EVENT_REMAP_FROM, /* the thread is about to remap what lies at `start` */
+    EVENT_REMAP,      /* an EVENT_MAP with the owner and backing of that */
 } ChannelEventKind;
 
 enum {
@@ -65,7 +69,8 @@ typedef struct {
 typedef struct {
     ChannelEvent event;
     uint64_t address;
-    uint64_t size_bytes;
+    uint64_t size_bytes : 48;
+    uint64_t padding_bytes : 16; /* what the allocator adds, if that is known */
 } ChannelAllocate;
 
 typedef struct {
@@ -73,7 +78,7 @@ typedef struct {
     uint64_t address;
 } ChannelFree;
 
-/* Written just before a fork: the child inherits the blocks that are live now. */
+/* Written just before a fork: the child inherits the blocks and mappings that are live now. */
 typedef struct {
     ChannelEvent event;
     uint64_t fork_id;
@@ -85,8 +90,33 @@ typedef struct {
     char thread_name[16];
 } ChannelCpu;
 
+typedef enum {
+    CHANNEL_OWNER_PROGRAM,
+    CHANNEL_OWNER_ALLOCATOR,
+    CHANNEL_OWNER_AGENT,
+} ChannelOwner;
+
+typedef enum {
+    CHANNEL_BACKING_ANONYMOUS,
+    CHANNEL_BACKING_FILE,
+    CHANNEL_BACKING_SHARED,
+} ChannelBacking;
+
+/* Written after the call, and only if it succeeded. By then another thread may have been given the
+ * addresses that it unmapped, and have said so. An EVENT_UNMAP therefore ends only the mappings
+ * whose `call_stamp` is no later than its own. */
+typedef struct {
+    ChannelEvent event;
+    uint64_t start; /* whole pages */
+    uint64_t end;
+    uint64_t call_stamp; /* from before a call that unmaps, and from after one that maps */
+    uint32_t owner;      /* a ChannelOwner */
+    uint32_t backing;    /* a ChannelBacking */
+} ChannelMapping;
+
 _Static_assert(sizeof(ChannelEvent) == 16 && sizeof(ChannelStack) == 24 &&
                    sizeof(ChannelModule) == 80 && sizeof(ChannelCommand) == 24 &&
                    sizeof(ChannelAllocate) == 32 && sizeof(ChannelFree) == 24 &&
-                   sizeof(ChannelFork) == 24 && sizeof(ChannelCpu) == 40,
+                   sizeof(ChannelFork) == 24 && sizeof(ChannelCpu) == 40 &&
+                   sizeof(ChannelMapping) == 48,
                "the agent and the recorder share these layouts");

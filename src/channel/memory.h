@@ -32,6 +32,7 @@ typedef struct {
     _Atomic uint64_t lost_allocations;
     _Atomic uint64_t lost_frees;
     _Atomic uint64_t lost_cpu_samples;
+    _Atomic uint64_t lost_mappings;
     ChannelRing rings[CHANNEL_MAX_LANES];
 } ChannelHeader;
 
@@ -64,7 +65,8 @@ typedef struct {
     uint32_t failure;      /* an errno value */
     uint8_t is_forked;     /* it runs the same program as its parent */
     uint8_t malloc_hidden; /* another definition of malloc comes before the agent's */
-    uint8_t unused[2];
+    uint8_t malloc_is_glibcs;
+    uint8_t tracks_mappings;
 } ChannelHello;
 
 _Static_assert(sizeof(ChannelHello) == 48, "the agent and the recorder share this layout");

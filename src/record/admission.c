@@ -59,6 +59,18 @@ static void start_heap(Session *session, Process *process, const AgentArrival *a
                      name);
     else
         heap_log_start(&session->heap, process, arrival->hello.fork_id, time_ns);
+    if (!arrival->memory)
+        return;
+
+    if (arrival->hello.malloc_hidden)
+        heap_log_start_mappings(&session->heap, process, arrival->hello.fork_id);
+    process->heap.is_glibcs = arrival->hello.malloc_is_glibcs;
+    process->heap.sees_mappings = arrival->hello.tracks_mappings;
+    if (!process->heap.sees_mappings)
+        journal_warn(&session->journal, SUBJECT_MEMORY,
+                     "mappings not seen in %s: it has its own mmap, linked into the executable or "
+                     "preloaded ahead of the agent",
+                     name);
 }
 
 Process *admission_admit(Session *session, const AgentArrival *arrival, int64_t time_ns)

@@ -8,6 +8,10 @@
 /* No real block or tick comes near this, and sums of many stay within 64 bits. */
 #define LARGEST_AMOUNT (UINT64_C(1) << 47)
 
+enum {
+    SMALLEST_PAGE_BYTES = 4096
+};
+
 static size_t size_of(const AgentEvent *event)
 {
     return event->header.words * sizeof(uint64_t);
@@ -113,6 +117,76 @@ G_NO_INLINE static bool on_cpu(Session *session, const AgentEvent *event, StackI
     return true;
 }
 
+G_NO_INLINE static bool on_fork(HeapLog *log, const AgentEvent *event)
+{
+    Process *process = event->thread->process;
+    ChannelFork fork;
+    if (!copy_out(event, &fork, sizeof fork) ||
+        !(process->heap.is_seen || process->heap.sees_mappings))
+        return false;
+    heap_log_fork(log, process, fork.fork_id, event->time_ns);
+    return true;
+}
+
+static void add_region(const AgentEvent *event, const ChannelMapping *mapping, RegionOwner owner,
+                       Backing backing, StackId stack)
+{
+    Thread *thread = event->thread;
+    Heap *heap = &thread->process->heap;
+    Region region = {
+        .start = mapping->start,
+        .end = mapping->end,
+        .owner = owner,
+        .stamp = mapping->call_stamp,
+        .backing = backing,
+        .serial = owner == REGION_PROGRAM ? ++heap->mapping_count : 0,
+        .time_ns = event->time_ns,
+        .stack = stack,
+        .thread = thread->key,
+        .tid = thread->tid,
+    };
+    region_map_add(&heap->regions, &region);
+}
+
+G_NO_INLINE static bool on_mapping(const AgentEvent *event, StackId stack)
+{
+    static const RegionOwner OWNERS[] = {
+        [CHANNEL_OWNER_PROGRAM] = REGION_PROGRAM,
+        [CHANNEL_OWNER_ALLOCATOR] = REGION_ALLOCATOR,
+        [CHANNEL_OWNER_AGENT] = REGION_PROFILER,
+    };
+    static const Backing BACKINGS[] = {
+        [CHANNEL_BACKING_ANONYMOUS] = BACKING_ANONYMOUS,
+        [CHANNEL_BACKING_FILE] = BACKING_FILE,
+        [CHANNEL_BACKING_SHARED] = BACKING_SHARED,
+    };
+    ChannelMapping mapping;
+    if (!copy_out(event, &mapping, sizeof mapping) || mapping.start >= mapping.end ||
+        (mapping.start | mapping.end) % SMALLEST_PAGE_BYTES ||
+        mapping.owner >= G_N_ELEMENTS(OWNERS) || mapping.backing >= G_N_ELEMENTS(BACKINGS))
+        return false;
+
+    Thread *thread = event->thread;
+    RegionMap *regions = &thread->process->heap.regions;
+    if (event->header.kind == EVENT_MAP) {
+        add_region(event, &mapping, OWNERS[mapping.owner], BACKINGS[mapping.backing], stack);
+    } else if (event->header.kind == EVENT_REMAP_FROM) {
+        const Region *old = region_map_find(regions, mapping.start);
+        thread->remapping.is_known = old != NULL;
+        if (old) {
+            thread->remapping.owner = old->owner;
+            thread->remapping.backing = old->backing;
+        }
+    } else if (event->header.kind == EVENT_REMAP && thread->remapping.is_known) {
+        add_region(event, &mapping, thread->remapping.owner, thread->remapping.backing, stack);
+        thread->remapping.is_known = false;
+    } else {
+        /* What no hook saw being mapped stays unknown when it moves. */
+        region_map_remove(regions, mapping.start, mapping.end, mapping.call_stamp);
+    }
+    return true;
+}
+
 static bool on_heap_event(HeapLog *log, const AgentEvent *event, StackId stack)
 {
     Thread *thread = event->thread;
@@ -124,14 +198,8 @@ static bool on_heap_event(HeapLog *log, const AgentEvent *event, StackId stack)
         if (G_UNLIKELY(event->is_paused))
             heap_log_end_resize(log, thread, true, event->time_ns);
         else
-            heap_log_allocate(log, thread, block.address, block.size_bytes, stack, event->time_ns);
-        return true;
-    }
-    if (event->header.kind == EVENT_FORK) {
-        ChannelFork fork;
-        if (!copy_out(event, &fork, sizeof fork))
-            return false;
-        heap_log_fork(log, thread->process, fork.fork_id, event->time_ns);
+            heap_log_allocate(log, thread, block.address, block.size_bytes, block.padding_bytes,
+                              stack, event->time_ns);
         return true;
     }
 
@@ -159,8 +227,14 @@ bool agent_event_handle(Session *session, const AgentEvent *event)
     case EVENT_RESIZE:
     case EVENT_RESIZE_DONE:
     case EVENT_RESIZE_FAILED:
-    case EVENT_FORK:
         return event->thread->process->heap.is_seen && on_heap_event(&session->heap, event, stack);
+    case EVENT_MAP:
+    case EVENT_UNMAP:
+    case EVENT_REMAP_FROM:
+    case EVENT_REMAP:
+        return on_mapping(event, stack);
+    case EVENT_FORK:
+        return on_fork(&session->heap, event);
     case EVENT_STACK:
         return on_stack(session, event);
     case EVENT_MODULE:

@@ -6,6 +6,8 @@
 #include "record/agent_events.h"
 #include "record/procfs.h"
 
+#include <inttypes.h>
+
 enum {
     RELEASE_BYTES = 64 << 10, /* room is given back in steps, to spare the shared cache line */
     SCOUT_BYTES = 256,
@@ -49,6 +51,7 @@ struct Agent {
     int64_t earliest_ns; /* its events come after its arrival */
     VEC(LaneReader *) lanes;
     uint64_t lost_counted[LOSS_KIND_COUNT];
+    bool has_lost_mappings;
     GHashTable *outer_tids; /* only in a nested PID namespace */
 };
 
@@ -334,6 +337,13 @@ static void end_round(Agent *agent)
     count_lost(agent, LOSS_ALLOCATIONS, memory->lost_allocations);
     count_lost(agent, LOSS_FREES, memory->lost_frees);
     count_lost(agent, LOSS_CPU_SAMPLES, memory->lost_cpu_samples);
+    if (memory->lost_mappings && !agent->has_lost_mappings) {
+        agent->has_lost_mappings = true;
+        journal_warn(&agent->session->journal, SUBJECT_MEMORY,
+                     "process %u mapped memory faster than it could be recorded: at least "
+                     "%" PRIu64 " calls of mmap, munmap and the like are missing",
+                     agent->arrival.pid, (uint64_t)memory->lost_mappings);
+    }
     if (memory->closed)
         give_up_on(agent); /* we did not close it, and the agent has stopped */
     vec_each (lane, &agent->lanes)

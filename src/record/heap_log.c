@@ -20,6 +20,7 @@ static void fork_free(void *data)
 {
     Fork *fork = data;
     live_table_clear(&fork->heap.live);
+    region_map_clear(&fork->heap.regions);
     g_free(fork);
 }
 
@@ -39,17 +40,33 @@ static int64_t advance(Heap *heap, int64_t time_ns)
     return heap->last_ns = MAX(time_ns, heap->last_ns + 1);
 }
 
+/* False if no such fork waits. */
+static bool inherit(HeapLog *log, Process *process, uint64_t fork_id, ProcessKey *parent)
+{
+    Fork *fork = process->program_number ? NULL : g_hash_table_lookup(log->forks, &fork_id);
+    if (!fork)
+        return false;
+    *parent = fork->parent;
+    process->heap = fork->heap;
+    fork->heap = (Heap){0};
+    g_hash_table_remove(log->forks, &fork_id);
+    return true;
+}
+
+void heap_log_start_mappings(HeapLog *log, Process *process, uint64_t fork_id)
+{
+    /* A fork of a heap that is seen would bring blocks that the trace has not been told of. */
+    const Fork *fork = g_hash_table_lookup(log->forks, &fork_id);
+    if (fork && !fork->heap.is_seen)
+        inherit(log, process, fork_id, &(ProcessKey){0});
+}
+
 void heap_log_start(HeapLog *log, Process *process, uint64_t fork_id, int64_t time_ns)
 {
     Heap *heap = &process->heap;
-    Fork *fork = process->program_number ? NULL : g_hash_table_lookup(log->forks, &fork_id);
     ProcessKey parent = {0};
-    if (fork) {
-        parent = fork->parent;
-        *heap = fork->heap;
-        fork->heap = (Heap){0};
-        g_hash_table_remove(log->forks, &fork_id);
-    } else {
+    if (!inherit(log, process, fork_id, &parent) || !heap->is_seen) {
+        parent = (ProcessKey){0};
         heap->is_seen = true;
         heap->next_serial = MAX(heap->next_serial, 1);
         advance(heap, time_ns);
@@ -89,13 +106,13 @@ static void count_towards_step(HeapLog *log, const LiveBlock *block)
 }
 
 void heap_log_allocate(HeapLog *log, Thread *thread, uint64_t address, uint64_t size_bytes,
-                       StackId stack, int64_t time_ns)
+                       uint32_t padding_bytes, StackId stack, int64_t time_ns)
 {
     heap_log_end_resize(log, thread, true, time_ns);
     Heap *heap = &thread->process->heap;
     LiveBlock *block = claim(log, thread, address, time_ns);
     *block = (LiveBlock){address, heap->next_serial++, size_bytes,  advance(heap, time_ns),
-                         stack,   thread->key,         thread->tid, 0};
+                         stack,   thread->key,         thread->tid, padding_bytes};
 
     TraceHeapEvent event = {thread->key, stack, block->time_ns, block->serial, size_bytes, false};
     trace_write_heap_event(log->journal->writer, &event);
@@ -138,6 +155,7 @@ void heap_log_fork(HeapLog *log, Process *parent, uint64_t fork_id, int64_t time
     Fork *fork = g_new(Fork, 1);
     *fork = (Fork){fork_id, parent->key, parent->heap};
     fork->heap.live = live_table_copy(&parent->heap.live);
+    fork->heap.regions = region_map_copy(&parent->heap.regions);
     g_hash_table_replace(log->forks, &fork->id, fork);
 }
 
@@ -160,6 +178,7 @@ static int by_serial(const void *a, const void *b)
 void heap_log_checkpoint(HeapLog *log, Process *process)
 {
     Heap *heap = &process->heap;
+    region_map_carry(&heap->regions, log->journal);
     if (!heap->is_seen)
         return;
     journal_write(log->journal, TRACE_HEAP_START,

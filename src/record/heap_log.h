@@ -22,11 +22,14 @@ typedef struct {
 void heap_log_init(HeapLog *log, Journal *journal);
 void heap_log_clear(HeapLog *log);
 
-/* Starts a heap, with the blocks of the given fork if that is known. */
+/* Starts a heap, with the blocks and mappings of the given fork if that is known. */
 void heap_log_start(HeapLog *log, Process *process, uint64_t fork_id, int64_t time_ns);
 
+/* The same for a program whose blocks are hidden: it inherits only the mappings. */
+void heap_log_start_mappings(HeapLog *log, Process *process, uint64_t fork_id);
+
 void heap_log_allocate(HeapLog *log, Thread *thread, uint64_t address, uint64_t size_bytes,
-                       StackId stack, int64_t time_ns);
+                       uint32_t padding_bytes, StackId stack, int64_t time_ns);
 
 /* An address that is not live is ignored: it was allocated where no hook saw it. */
 void heap_log_free(HeapLog *log, Thread *thread, uint64_t address, StackId stack, int64_t time_ns);
@@ -36,12 +39,12 @@ void heap_log_begin_resize(HeapLog *log, Thread *thread, uint64_t address, Stack
                            int64_t time_ns);
 void heap_log_end_resize(HeapLog *log, Thread *thread, bool succeeded, int64_t time_ns);
 
-/* Keeps the blocks that are live now for a child. */
+/* Keeps the blocks and mappings that are live now for a child. */
 void heap_log_fork(HeapLog *log, Process *parent, uint64_t fork_id, int64_t time_ns);
 
 /* Drops forks whose child never came. True if others still wait: a child must be in the same
  * segment as its fork. */
 bool heap_log_expire_forks(HeapLog *log, int64_t now_ns);
 
-/* Carries the live blocks into a new segment. */
+/* Carries the live blocks and mappings into a new segment. */
 void heap_log_checkpoint(HeapLog *log, Process *process);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "trace/record.h"
+#include "record/journal.h"
 
 typedef enum {
     REGION_PROGRAM,   /* the program asked for it itself */
@@ -15,6 +15,7 @@ typedef struct {
     uint64_t start;
     uint64_t end;
     RegionOwner owner;
+    uint64_t stamp; /* the agent's, from when the call returned */
 
     /* Of the program's own. The pieces that a partial unmap leaves share all of these. */
     Backing backing;
@@ -28,11 +29,23 @@ typedef struct {
 typedef VEC(Region) Regions;
 
 typedef struct {
-    Regions regions;
+    GTree *tree; /* its keys are the regions */
 } RegionMap;
 
+/* Replaces what it covers. It must not be empty. */
+void region_map_add(RegionMap *map, const Region *region);
+
+/* Cuts this stretch out of every region whose stamp is no later than the given one. */
+void region_map_remove(RegionMap *map, uint64_t start, uint64_t end, uint64_t latest_stamp);
+
+/* NULL if there is none. Good until the next change. */
+const Region *region_map_find(const RegionMap *map, uint64_t address);
+
 /* Appends them all, in order of address. */
-static inline void region_map_list(const RegionMap *map, Regions *regions)
-{
-    vec_append(regions, map->regions.items, map->regions.count);
-}
+void region_map_list(const RegionMap *map, Regions *regions);
+
+/* Carries the stacks into a new segment. */
+void region_map_carry(RegionMap *map, Journal *journal);
+
+RegionMap region_map_copy(const RegionMap *map);
+void region_map_clear(RegionMap *map);

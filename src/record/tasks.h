@@ -38,6 +38,13 @@ typedef struct {
     /* heap_log.c's: the old block of a reallocation that is under way. */
     LiveBlock resizing;
     StackId resizing_stack;
+
+    /* agent_events.c's: what an mremap that is under way began with. */
+    struct {
+        bool is_known;
+        RegionOwner owner;
+        Backing backing;
+    } remapping;
 } Thread;
 
 typedef struct {
@@ -47,7 +54,8 @@ typedef struct {
     bool is_glibcs;     /* blocks come from glibc's malloc, whose mappings no hook sees */
     bool sees_mappings; /* the agent reports this program's mappings, even if not its blocks */
     uint64_t next_serial;
-    int64_t last_ns; /* of its latest event */
+    uint64_t mapping_count; /* the serial of the latest region */
+    int64_t last_ns;        /* of its latest event */
 } Heap;
 
 struct Process {
