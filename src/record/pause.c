@@ -2,6 +2,8 @@
 
 #include "record/procfs.h"
 
+static const int64_t CONFIRM_AFTER_NS = 20 * NS_PER_MS;
+
 /* Switches are still reported during a pause. With no source, the two logs make nothing of them. */
 static void close_accounts(Session *session, int64_t now_ns)
 {
@@ -13,6 +15,10 @@ static void close_accounts(Session *session, int64_t now_ns)
     session->cpu.source = CPU_SOURCE_NONE;
     session->waits.source = WAIT_SOURCE_NONE;
     session->paused_ns = now_ns;
+    if (session->settings.heap_mode != HEAP_MODE_OFF)
+        journal_warn(&session->journal, SUBJECT_MEMORY,
+                     "blocks allocated during a pause were not seen, so the ledger may count them "
+                     "as free");
 }
 
 /* A thread that runs shows itself by its next sample or switch. One that sleeps may never. */
@@ -49,7 +55,19 @@ void pause_set(Pump *pump, bool paused)
         agent_source_pause(pump->agents, paused);
 
     int64_t now_ns = session->journal.time.horizon_ns;
+    pump->confirm_resume_ns = paused ? 0 : now_ns + CONFIRM_AFTER_NS;
     (paused ? close_accounts : reopen_accounts)(session, now_ns);
     journal_write(&session->journal, TRACE_MARK,
                   .mark = {now_ns, paused ? MARK_PAUSE : MARK_RESUME, ""});
+}
+
+/* A task that was being born as we resumed may have copied its parent's events just before they
+ * were enabled, and joined their family just after. */
+void pause_run(Pump *pump)
+{
+    if (!pump->confirm_resume_ns || pump->session.journal.time.horizon_ns < pump->confirm_resume_ns)
+        return;
+    pump->confirm_resume_ns = 0;
+    if (pump->perf)
+        perf_source_pause(pump->perf, false);
 }

@@ -6,3 +6,6 @@
 
 /* Takes effect at the horizon, so it must follow a round. Does nothing if that is the state. */
 void pause_set(Pump *pump, bool paused);
+
+/* Called after each round. */
+void pause_run(Pump *pump);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "record/control.h"
 #include "record/memory_limit.h"
+#include "record/pause.h"
 #include "trace/chunk.h"
 
 enum {
@@ -152,6 +153,7 @@ bool pump_open_control(Pump *pump, const RecordOptions *options, const Output *o
 static bool serve_requests(Pump *pump, const Supervisor *supervisor, GError **error)
 {
     pump->holds_segment = false;
+    pause_run(pump);
     return (!pump->limit || memory_limit_run(pump->limit, supervisor, error)) &&
            (!pump->control || control_serve(pump->control, error));
 }

@@ -29,6 +29,7 @@ typedef struct {
     VEC(uint64_t) segment_starts; /* places in the file */
     bool holds_segment;           /* in this round, because a snapshot awaits its names */
     bool is_finishing;
+    int64_t confirm_resume_ns; /* pause.c's */
 
     uint64_t segment_limit_bytes;
     uint64_t checkpoint_bytes; /* the size of this segment's checkpoint */

@@ -72,6 +72,14 @@ def test_a_snapshot_stands_alone_and_the_recording_goes_on(sonde, puppet):
     assert "incomplete" not in now.text("summary")
 
 
+def test_a_snapshot_has_a_ledger_of_its_moment(sonde, grower):
+    running = sonde.start_recording(grower, "--memory-interval=1000s")
+    pid = running.read("pid")
+    running.ask("fill", 3)
+    (process,) = snapshot(sonde, pid).json("memory")["processes"]
+    assert process["ledger"]["heap_live"] == pytest.approx(3 * LARGE, rel=0.05)
+
+
 def test_a_snapshot_has_every_segment(sonde, puppet):
     running = sonde.start_recording(puppet, "--heap=exact", "--segment-size=1")
     pid = running.read("pid")
@@ -139,11 +147,14 @@ def test_nothing_from_a_pause_turns_up(sonde, grower):
     pid = running.read("pid")
     paused_ns = moment(sonde, pid, "pause")
     ctl(sonde, pid, "pause")
+    running.ask("spawn", 0)
     running.ask("burn", 600)
     running.ask("fill", 1)
-    running.ask("spawn", 0)
+    wait_until(lambda: process_state(pid) == "S")
     resumed_ns = moment(sonde, pid, "resume")
     ctl(sonde, pid, "resume")
+    after = f"--from={resumed_ns}ns"  # it has not woken since, and yet its wait is recorded
+    wait_until(lambda: snapshot(sonde, pid).profile("wait", after).cum("main") > 0)
     running.ask("work", 100)
     running.ask("fill", 2)
     running.finish()
@@ -157,8 +168,10 @@ def test_nothing_from_a_pause_turns_up(sonde, grower):
     assert cpu.cum("[unsampled]") + cpu.cum("[system]") < 400 * MS
     assert trace.profile("alloc_space").flat("fill") == 2 * LARGE
     during = [f"--from={paused_ns + 1}ns", f"--to={resumed_ns}ns"]
-    assert trace.profile("wall", *during).total == 0
-    assert trace.profile("wait", f"--from={resumed_ns}ns").cum("work") > 0
+    assert trace.profile("cpu", *during).total == 0
+    # Sampled states place a wait only roughly, so one may reach a little way into the pause.
+    slack_ns = (resumed_ns - paused_ns) // 2 if sonde.mode == "refused" else 0
+    assert trace.profile("wait", *during).total <= slack_ns
 
 
 def test_a_block_freed_in_a_pause_is_no_leak(sonde, puppet):
