@@ -1,8 +1,13 @@
 #include "record/state_sampler.h"
 
+#include "channel/stamp.h"
 #include "record/process_scan.h"
 #include "record/procfs.h"
 #include "record/wait_look.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static void write_growing(Session *session, Thread *thread)
 {
@@ -48,6 +53,27 @@ static void write_queued(Session *session, Thread *thread, int64_t queued_ns, in
     journal_write(&session->journal, TRACE_WAIT, .wait = wait);
 }
 
+/* A thread that began during the recording may have waited for a while before we found it. Its
+ * start is known only to a clock tick, so we take the latest that it can be. */
+static void catch_up(Session *session, Thread *thread, const SchedulerCounts *counts,
+                     int64_t now_ns)
+{
+    /* The command waited for us to let it go, and an exec keeps the start of the first thread. */
+    if (thread == session->tasks.first_thread ||
+        (thread->tid == thread->process->pid && thread->process->program_number))
+        return;
+    uint64_t start_unix_ns = procfs_start_unix_ns(thread->tid);
+    int64_t age_ns = (int64_t)(stamp_clock_ns(CLOCK_REALTIME) - start_unix_ns);
+    int64_t read_ns = timebase_now(&session->journal.time);
+    int64_t start_ns = read_ns - age_ns + NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+    if (!start_unix_ns || start_ns < 0)
+        return;
+    thread->wait.sampled.blocked_ns =
+        MAX(now_ns - start_ns - counts->run_ns - counts->queued_ns, 0);
+    thread->wait.sampled.has_blocks = true;
+    write_queued(session, thread, counts->queued_ns, now_ns);
+}
+
 /* Returns whether the thread has run since the last call. The counts lag while it runs or queues,
  * so its blocked time can be too high for now, and is placed only once it is blocked. */
 static bool take_counts(Session *session, Thread *thread, const SchedulerCounts *now,
@@ -60,12 +86,30 @@ static bool take_counts(Session *session, Thread *thread, const SchedulerCounts 
         state->sampled.blocked_ns +=
             now_ns - state->sampled.time_ns - (now->run_ns - before.run_ns) - queued_ns;
         write_queued(session, thread, queued_ns, now_ns);
+    } else {
+        catch_up(session, thread, now, now_ns);
     }
-    /* Each slice is followed by a wait. */
-    state->sampled.count += before.slices ? (uint32_t)(now->slices - before.slices) : 1;
     state->sampled.time_ns = now_ns;
     state->sampled.counts = *now;
     return now->slices != before.slices || now->run_ns != before.run_ns;
+}
+
+/* Counts the waits that have begun since the last call. The number of slices will not do, because a
+ * preemption ends one too. */
+static void count_waits(Thread *thread)
+{
+    static const char LABEL[] = "\nvoluntary_ctxt_switches:";
+    WaitState *state = &thread->wait;
+    char status[16 << 10] = "";
+    procfs_read_thread_file(thread->process->pid, thread->tid, "status", status, sizeof status);
+    const char *line = strstr(status, LABEL);
+    if (!line)
+        return;
+    uint64_t blocks = strtoull(line + strlen(LABEL), NULL, 10);
+    if (state->sampled.has_blocks && blocks > state->sampled.blocks)
+        state->sampled.count += (uint32_t)(blocks - state->sampled.blocks);
+    state->sampled.blocks = blocks;
+    state->sampled.has_blocks = true;
 }
 
 static void look(Session *session, Thread *thread)
@@ -75,6 +119,7 @@ static void look(Session *session, Thread *thread)
     Sighting sighting;
     process_scan_mappings_if_old(session, thread->process);
     LookOutcome outcome = wait_look(session, thread, &sighting);
+    count_waits(thread);
 
     /* Unless it has stayed where it was throughout, the stack may be torn. */
     SchedulerCounts after;
@@ -82,10 +127,15 @@ static void look(Session *session, Thread *thread)
         outcome != LOOK_TOO_LATE && procfs_thread_counts(pid, thread->tid, &after) &&
         after.slices == state->sampled.counts.slices &&
         (outcome == LOOK_DONE || procfs_thread_is_blocked(pid, thread->tid));
-    if (state->sampled.is_blocked)
+    if (state->sampled.is_blocked) {
+        /* The first wait that we see may have begun before we were counting. */
+        if (!state->sampled.was_ever_blocked)
+            state->sampled.count = MAX(state->sampled.count, 1);
+        state->sampled.was_ever_blocked = true;
         state->look = sighting;
-    else if (outcome != LOOK_DONE && procfs_thread_state(pid, thread->tid) == 'Z')
+    } else if (outcome != LOOK_DONE && procfs_thread_state(pid, thread->tid) == 'Z') {
         state->sampled.blocked_ns = 0;
+    }
 }
 
 static void visit_thread(Session *session, Thread *thread)
@@ -96,8 +146,16 @@ static void visit_thread(Session *session, Thread *thread)
         return;
     int64_t now_ns = timebase_now(&session->journal.time);
     bool has_run = take_counts(session, thread, &counts, now_ns);
-    if (has_run || !state->sampled.is_blocked)
+    const AddressSpace *space = &thread->process->space;
+    if (has_run || !state->sampled.is_blocked) {
         look(session, thread);
+        state->sampled.space_version = space->version;
+    } else if (state->sampled.space_version && state->sampled.space_version != space->version) {
+        /* The stack may have been cut at a library that we did not know yet. One more look will
+         * do, however often a JIT compiler goes on changing the mappings. */
+        look(session, thread);
+        state->sampled.space_version = 0;
+    }
     if (state->sampled.is_blocked)
         place(session, thread, &state->look, has_run ? EVIDENCE_ESTIMATED : EVIDENCE_SEEN);
     if (now_ns - state->sampled.growing.time_ns > WAIT_HOLD_NS)

@@ -1,7 +1,8 @@
 /* Waits where perf_event is refused.
  *
  * The scheduler's statistics give a thread's exact time on a CPU and in the run queue, and the rest
- * of its time it was blocked. That is charged to the next look that finds it so. */
+ * of its time it was blocked. That is charged to the next look that finds it so, with as
+ * many waits as the thread has made voluntary context switches meanwhile. */
 #pragma once
 
 #include "record/session.h"

@@ -1,5 +1,6 @@
 #include "record/wait_look.h"
 
+#include "record/process_scan.h"
 #include "record/procfs.h"
 #include "record/wait_cause.h"
 
@@ -56,6 +57,10 @@ LookOutcome wait_look(Session *session, Thread *thread, Sighting *sighting)
     if (is_crowded && !memory_probe_passes(&session->memory_probe, thread->tid,
                                            registers.value[UNWIND_REGISTER_SP]))
         return LOOK_TOO_LATE;
+    /* Without the kernel's reports, we learn of new code only by asking. */
+    if (!session->kernel_reports_tasks &&
+        !address_space_find(&process->space, registers.value[UNWIND_REGISTER_PC]))
+        process_scan_mappings(session, process);
     sighting->stack = sighting->user_stack =
         sample_unwinder_run_blocked(session->unwinder, thread, &registers);
     wait_cause_find(&session->journal, thread, &call, sighting);

@@ -54,8 +54,12 @@ static int64_t pay(WaitPacer *pacer, int64_t cost_ns, int64_t now_ns, bool is_cr
     int64_t income_ns = (now_ns - pacer->paid_until_ns) / STEADY_SHARE;
     pacer->savings_ns = CLAMP(pacer->savings_ns + income_ns - cost_ns, 0, MAX_SAVINGS_NS);
     pacer->paid_until_ns = now_ns;
+    /* One costly look, such as the first at a module, is no guide to the next. */
+    int64_t usual_ns = MIN(cost_ns, 4 * pacer->last_cost_ns);
+    pacer->last_cost_ns = cost_ns;
+    bool has_savings = pacer->savings_ns > cost_ns;
     /* In a crowd our own share of the CPU is small, and the rings need it. */
-    return cost_ns * (pacer->savings_ns > cost_ns && !is_crowded ? QUICK_SHARE : STEADY_SHARE);
+    return has_savings && !is_crowded ? usual_ns * QUICK_SHARE : cost_ns * STEADY_SHARE;
 }
 
 static void wake_at(WaitPacer *pacer, const Timebase *time)

@@ -11,6 +11,7 @@ typedef struct {
     int timer_fd; /* 0 if waits are not recorded */
     int64_t due_ns;
     int64_t paid_until_ns;
+    int64_t last_cost_ns;
     int64_t savings_ns; /* of our own time, that looks may still use at the higher rate */
 } WaitPacer;
 

@@ -44,8 +44,12 @@ typedef struct {
     struct {
         int64_t time_ns;
         SchedulerCounts counts;
-        int64_t blocked_ns; /* not yet placed */
-        uint32_t count;
+        int64_t blocked_ns;     /* not yet placed */
+        uint32_t count;         /* likewise */
+        uint64_t blocks;        /* how often the thread had blocked, by the kernel's count */
+        uint32_t space_version; /* of its process at the look, or 0 after a second one */
+        bool has_blocks;
+        bool was_ever_blocked;
         bool is_blocked;
         TraceWait growing;
     } sampled;

@@ -160,10 +160,11 @@ def test_thousands_of_short_sleeps(sonde, program):
 def test_short_sleeps_on_interleaved_paths(sonde, program):
     """From n looks, a share of 2/5 has a relative error of sqrt(1.5 / n).
 
-    That is about 2.5% for the 2,500 looks that switches allow, and 3.5% for the 1,200 without.
+    That is about 2.5% for the 2,500 looks that switches allow, and 3.5% for the 1,200 without. The
+    bounds are six times as much, which holds for the fewer looks of a busy machine too.
     """
     trace = sonde.record([program, "interleaved"])
-    wait, error = trace.profile("wait"), 0.15 if sonde.mode == "refused" else 0.1
+    wait, error = trace.profile("wait"), 0.21 if sonde.mode == "refused" else 0.15
     for path in ("often", "seldom"):
         assert wait.cum("interleaved", path, "nap") == own_time(trace, path, error), wait
 
@@ -176,6 +177,16 @@ def test_time_in_the_run_queue(sonde, program):
     assert trace.json("waits")["causes"]["run_queue"] == wait.flat("[run queue]")
     if sonde.mode != "refused":
         assert wait.through("compete").flat("[run queue]") == close_to(queued_ns)
+
+
+@every_mode
+def test_preemptions_are_not_counted_as_blocked_waits(sonde, program):
+    trace = sonde.record([program, "preempted"])
+    facts = trace.run.facts
+    assert facts["preemptions"] > 0
+    blocked = trace.profile("waits", "--thread", facts["pid"]).without("[run queue]")
+    # The thread may block once or twice more after it has counted.
+    assert 1 <= blocked.cum("preempted") <= facts["blocks"] + 2
 
 
 @every_mode
@@ -232,7 +243,7 @@ def test_wait_that_never_ends(sonde, program, victim):
     pid = running.read("pid")
     wait_until(lambda: process_state(pid) == "S")
     start_ns = time.monotonic_ns()
-    time.sleep(0.5 if victim == "program" else 1.5)
+    time.sleep(1 if victim == "program" else 1.5)
     blocked_ns = time.monotonic_ns() - start_ns
     os.kill(pid if victim == "program" else running.pid, signal.SIGKILL)
     running.process.wait()  # before its input ends, which would wake the program
@@ -257,9 +268,12 @@ def test_waits_are_whole_across_segments(sonde, program):
         assert wait.cum(function) == own_time(trace, function), function
     assert rows_under(report, "on_fifo")[0]["object"].endswith("requests.fifo")
     longest = rows_under(report, "on_condition")[0]
-    assert (longest["cause"], longest["count"]) == ("condition", 1)
-    if sonde.mode != "refused":
-        assert longest["max_ns"] == longest["wait_ns"]
+    assert longest["cause"] == "condition"
+    if sonde.mode == "refused":
+        # A brief wait that no look caught, as for a lock in the kernel, counts with the next seen.
+        assert 1 <= longest["count"] <= trace.run.facts["on_condition_blocks"]
+    else:
+        assert (longest["count"], longest["max_ns"]) == (1, longest["wait_ns"])
 
 
 @both_samplers

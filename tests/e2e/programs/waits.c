@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -193,6 +194,18 @@ FRAME static void *on_condition(void *unused)
     return unused;
 }
 
+/* Reports how often it has blocked by then, in the wait itself or on the way to it. The rest that
+ * follows keeps whatever blocks it while it exits apart from that wait. */
+FRAME static void *count_blocks(void *unused)
+{
+    struct rusage usage;
+    on_condition(NULL);
+    CHECK(getrusage(RUSAGE_THREAD, &usage) == 0);
+    CHECK(usleep(5 * ROUND_US) == 0);
+    report("on_condition_blocks", usage.ru_nvcsw);
+    return unused;
+}
+
 /* The array makes the frame's size unknown, so that its caller is found through RBP. */
 FRAME static int64_t poll_events(int epoll, int capacity)
 {
@@ -253,7 +266,7 @@ FRAME static void causes(void)
     fifo = open("requests.fifo", O_RDWR);
     CHECK(fifo >= 0);
 
-    void *(*bodies[])(void *) = {on_pipe, on_socket, on_fifo, on_condition, on_epoll, on_timer};
+    void *(*bodies[])(void *) = {on_pipe, on_socket, on_fifo, count_blocks, on_epoll, on_timer};
     pthread_t threads[COUNT_OF(bodies)];
     for (size_t i = 0; i < COUNT_OF(bodies); i++)
         threads[i] = start_thread(bodies[i], NULL);
@@ -315,21 +328,43 @@ FRAME static void *compete(void *total_ns)
     return NULL;
 }
 
-/* Three busy threads share one CPU. */
-FRAME static void crowd(void)
+static void stay_on_one_cpu(void)
 {
     cpu_set_t one;
     int cpu = sched_getcpu();
     CPU_ZERO(&one);
     CPU_SET(cpu, &one);
     CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+}
 
+/* Three busy threads share one CPU. */
+FRAME static void crowd(void)
+{
+    stay_on_one_cpu();
     _Atomic int64_t total_ns = 0;
     pthread_t first = start_thread(compete, &total_ns), second = start_thread(compete, &total_ns);
     compete(&total_ns);
     join_thread(first);
     join_thread(second);
     report("queued", total_ns);
+}
+
+/* Sleeps a few times, and is preempted many times in between. */
+FRAME static void preempted(void)
+{
+    struct rusage usage;
+    stay_on_one_cpu();
+    _Atomic int64_t unused_ns = 0;
+    pthread_t rival = start_thread(compete, &unused_ns);
+    for (int i = 0; i < 3; i++) {
+        burn_ms(50);
+        CHECK(usleep(ROUND_US) == 0);
+    }
+    join_thread(rival);
+    CHECK(getrusage(RUSAGE_THREAD, &usage) == 0);
+    report("pid", getpid());
+    report("blocks", usage.ru_nvcsw);
+    report("preemptions", usage.ru_nivcsw);
 }
 
 FRAME static void compute(void)
@@ -388,4 +423,5 @@ FRAME static void stuck(void)
 }
 
 MAIN(SCENARIO(convoy), SCENARIO(causes), SCENARIO(on_disk), SCENARIO(naps), SCENARIO(interleaved),
-     SCENARIO(crowd), SCENARIO(phases), SCENARIO(causes_and_churn), SCENARIO(stuck))
+     SCENARIO(crowd), SCENARIO(preempted), SCENARIO(phases), SCENARIO(causes_and_churn),
+     SCENARIO(stuck))
