@@ -18,6 +18,12 @@ PROGRAMS = Path(__file__).parent / "programs"
 IS_ROOT = os.geteuid() == 0
 LARGE = 16 << 20  # see programs/common.h
 DEFAULT_INTERVAL = 512 << 10
+# A fair estimate is further off than this many standard errors about once in a million times.
+SIGMAS = 5
+# How much CPU time may go astray at the edges of a stretch of work. A timer's sample carries all
+# the time since the last one, and on a busy machine a thread misses about one tick in ten, so this
+# allows for six misses in a row at 250 Hz.
+CPU_EDGE_NS = 30e6
 ALLOCATORS = {
     "glibc": "",
     "jemalloc": "libjemalloc.so.2",

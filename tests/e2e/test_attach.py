@@ -71,7 +71,9 @@ def test_every_thread_is_sampled_once_while_more_are_starting(sonde, program):
     sampled_ns = {thread["tid"]: thread["cpu_ns"] for thread in info["threads"]}
     for tid, used_ns in late.items():
         assert sampled_ns[tid] == pytest.approx(used_ns, rel=0.6), tid
-    assert cpu.cum("late", "late_work") == pytest.approx(sum(late.values()), rel=0.1, abs=4e6)
+    # What a thread uses after its last sample on a CPU has no stack: half a millisecond on average.
+    unsampled_ns = (2 * len(late) + 4) * 1e6
+    assert cpu.cum("late", "late_work") == pytest.approx(sum(late.values()), abs=unsampled_ns)
     assert not any(info["losses"].values())
 
 
@@ -106,10 +108,10 @@ def test_process_is_untouched_and_runs_on(sonde, program, ending):
     wait_until(lambda: process_state(target.pid) == "S")
     before = condition_of(target.pid)
     if ending == "duration":
-        sonde.run(attaching(sonde, target.pid, "--duration", "500ms"))
+        sonde.run(attaching(sonde, target.pid, "--duration", "1s"))
     else:
         recorder = attach(sonde, target)
-        time.sleep(0.5)
+        time.sleep(1)
         assert condition_of(target.pid) == before
         os.kill(recorder.pid, signal.SIGINT)
         recorder.finish()
@@ -118,9 +120,9 @@ def test_process_is_untouched_and_runs_on(sonde, program, ending):
 
     # The wait began before the recording and ended after it.
     info = sonde.trace.info()
-    assert info["complete"] and info["duration_ns"] >= 500e6
+    assert info["complete"] and info["duration_ns"] >= 1e9
     waited_ns = sonde.trace.profile("wait").cum("main", "quiet", "await_request")
-    assert 450e6 <= waited_ns <= info["duration_ns"]
+    assert 0.9e9 <= waited_ns <= info["duration_ns"]
     row = sonde.trace.json("waits")["waits"][0]
     assert (row["cause"], row["object"]) == ("descriptor", "epoll")
 

@@ -6,6 +6,7 @@ import time
 
 import pytest
 from support import (
+    CPU_EDGE_NS,
     LARGE,
     both_heaps,
     both_samplers,
@@ -35,7 +36,7 @@ def test_nothing_is_lost_at_any_ending(sonde, puppet, heap, command, number, fat
     script = f"burn 100\nhold 5\n{command} {int(number)}\n"
     trace = sonde.record(puppet, heap, stdin=script, status=128 + fatal if fatal else number)
     assert trace.profile("inuse_space").flat("hold") == 5 * LARGE
-    assert trace.profile("cpu").cum("burn") > 80e6
+    assert trace.profile("cpu").cum("burn") > 100e6 - CPU_EDGE_NS
     info = trace.info()
     ending = info["ending"]
     assert info["complete"] and info["processes"][0]["ending"] == ending
@@ -78,7 +79,7 @@ def test_program_outlives_a_killed_recorder(sonde, puppet, heap):
     assert not sonde.trace.info()["complete"]
     assert sonde.trace.json("top")["warnings"]
     assert sonde.trace.profile("inuse_space").flat("hold") == 2 * LARGE
-    assert sonde.trace.profile("cpu").cum("burn") > 80e6
+    assert sonde.trace.profile("cpu").cum("burn") > 100e6 - CPU_EDGE_NS
 
 
 def stop(pid):

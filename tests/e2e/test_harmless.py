@@ -95,7 +95,8 @@ def test_plugin_finds_its_siblings_through_origin(sonde, stage, heap):
 @both_samplers
 @both_heaps
 def test_program_built_with_address_sanitizer_runs(sonde, stage, heap):
-    trace = sonde.record([stage.build("chain.c", "-fsanitize=address")], heap)
+    # GCC 12's runtime crashes at random in a PIE where addresses have over 28 random bits.
+    trace = sonde.record([stage.build("chain.c", "-fsanitize=address", "-no-pie")], heap)
     assert trace.profile("cpu").cum("outer") > 90e6
     info = trace.info()
     if info["processes"][0]["heap_seen"]:

@@ -1,10 +1,11 @@
-"""Exact figures are right to the byte, and estimates are within four standard errors."""
+"""Exact figures are right to the byte, and estimates are within five standard errors."""
 
 import pytest
 from support import (
     ALLOCATORS,
     DEFAULT_INTERVAL,
     LARGE,
+    SIGMAS,
     both_heaps,
     every_block,
     every_mode,
@@ -47,13 +48,13 @@ def test_estimates_and_their_errors(sonde, program, allocator, interval):
     }
     for name, blocks in expected.items():
         error = sampling_error(blocks, interval)
-        assert rows[name]["flat"] == pytest.approx(size_of(blocks), abs=4 * error), name
+        assert rows[name]["flat"] == pytest.approx(size_of(blocks), abs=SIGMAS * error), name
         # Each site has some 300 samples or more, which fix its error to about 3%.
         assert rows[name]["flat_error"] == pytest.approx(error, rel=0.15), name
 
     small_error = sampling_error({16: expected["mixed"][16]}, interval) / 16
     objects = trace.profile("alloc_objects").flat("mixed")
-    assert objects == pytest.approx(sum(expected["mixed"].values()), abs=4 * small_error)
+    assert objects == pytest.approx(sum(expected["mixed"].values()), abs=SIGMAS * small_error)
 
     live = trace.profile("inuse_space")
     assert live.flat("retained") == rows["retained"]["flat"]
@@ -64,7 +65,7 @@ def test_threads_that_allocate_little_are_not_biased(sonde, program):
     trace = sonde.record([program, "frugal_threads", 6000])
     blocks = {16384: 6000}
     estimate = trace.profile("alloc_space").flat("medium")
-    assert estimate == pytest.approx(size_of(blocks), abs=4 * sampling_error(blocks))
+    assert estimate == pytest.approx(size_of(blocks), abs=SIGMAS * sampling_error(blocks))
 
 
 @every_mode

@@ -6,7 +6,7 @@ import socket
 import time
 
 import pytest
-from support import both_heaps, sampling_error, wait_until
+from support import SIGMAS, both_heaps, sampling_error, wait_until
 
 REQUESTS = 1500
 LEAK_BYTES = 100000
@@ -44,7 +44,7 @@ def test_leak_ranks_above_larger_start_up_data_cache_and_churn(sonde, stage, hea
     assert leak["file"].endswith("leaky_server.c")
     assert leak["line"] == stage.line_of("leaky_server.c", "xmalloc(LEAK_BYTES);")
     error = 0 if "exact" in heap else sampling_error({LEAK_BYTES: REQUESTS})
-    assert leak["live_bytes"] == pytest.approx(REQUESTS * LEAK_BYTES, abs=4 * error)
+    assert leak["live_bytes"] == pytest.approx(REQUESTS * LEAK_BYTES, abs=SIGMAS * error)
     assert leak["live_bytes_error"] == pytest.approx(error, rel=0.15)
     # Between the rate while requests came, and the rate over the whole recording.
     rates = [leak["live_bytes"] / s for s in (sonde.trace.info()["duration_ns"] / 1e9, seconds)]

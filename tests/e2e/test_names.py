@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import LARGE, both_heaps, every_mode, modes
+from support import CPU_EDGE_NS, LARGE, both_heaps, every_mode, modes
 
 CHAIN = ("main", "outer", "inlined", "inner")
 
@@ -122,7 +122,7 @@ def test_plugins_at_one_address_keep_their_own_names(sonde, stage, heap):
     cpu, allocated = trace.profile("cpu"), trace.profile("alloc_space")
     for name in names:
         assert allocated.flat("run", "plugin_run", name) == LARGE
-        assert cpu.cum("run", "plugin_run", name) == pytest.approx(200e6, rel=0.1)
+        assert cpu.cum("run", "plugin_run", name) == pytest.approx(200e6, abs=CPU_EDGE_NS)
 
 
 @every_mode
@@ -131,7 +131,7 @@ def test_generated_code_is_named_by_its_perf_map(sonde, stage):
     os.unlink(f"/tmp/perf-{trace.run.facts['pid']}.map")
     cpu = trace.profile("cpu")
     for name in ("jit bare", "jit_prefixed", "[anon]"):
-        assert cpu.cum("main", "run_generated", name) == pytest.approx(200e6, rel=0.1), name
+        assert cpu.cum("main", "run_generated", name) == pytest.approx(200e6, abs=CPU_EDGE_NS), name
 
 
 def test_cxx_names_are_demangled(sonde, stage):

@@ -57,10 +57,26 @@ NO_FRAME int64_t thread_cpu_ns(void)
     return clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
-/* Repeats a statement for so much of this thread's CPU time, reading the clock once a batch. */
-#define REPEAT_FOR_MS(ms, batch, statement)                                                   \
-    for (int64_t end_ns = thread_cpu_ns() + (ms)*INT64_C(1000000); thread_cpu_ns() < end_ns;) \
-        for (int repeat = 0; repeat < (batch); repeat++)                                      \
+typedef struct {
+    int64_t cpu_end_ns;
+    int64_t earliest_end_ns; /* by the wall clock */
+} CpuBudget;
+
+/* Reading the CPU clock lets the scheduler end a turn between two ticks. A thread that does so
+ * often can miss tick after tick on a busy machine, and CPU timers fire only on ticks. So it is
+ * read only once the wall clock says that the budget may be spent. */
+NO_FRAME int has_budget(CpuBudget *budget)
+{
+    int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    if (now_ns >= budget->earliest_end_ns)
+        budget->earliest_end_ns = now_ns + budget->cpu_end_ns - thread_cpu_ns();
+    return now_ns < budget->earliest_end_ns;
+}
+
+/* Repeats a statement for so much of this thread's CPU time, looking at the clock once a batch. */
+#define REPEAT_FOR_MS(ms, batch, statement)                                                     \
+    for (CpuBudget budget = {thread_cpu_ns() + (ms)*INT64_C(1000000), 0}; has_budget(&budget);) \
+        for (int repeat = 0; repeat < (batch); repeat++)                                        \
     statement
 
 /* Uses the CPU in the caller's own frame, and returns how much. */

@@ -29,7 +29,7 @@ static void report_thread(const char *kind, int64_t used_ns)
 
 FRAME static int64_t busy_work(void)
 {
-    return burn_ms(60);
+    return burn_ms(150);
 }
 
 FRAME static void *busy(void *unused)
