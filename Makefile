@@ -7,14 +7,14 @@
 #   make bench      measure against the peers; ONLY=name[,name] picks, ROUNDS=n repeats
 #   make lint       every static check; ONLY=name[,name] picks checks, FILES="path..." files
 #   make format     rewrite the sources in the project's style; FILES="path..." picks
-#   make sanitize   unit tests and real recordings under each sanitizer; ONLY=name[,name] picks
+#   make sanitize   unit tests and real recordings under each sanitizer; ONLY=preset[,preset] picks
 #   make clean      remove what was built
 
 BUILD ?= build
 PYTHON := /usr/bin/python3
 INSTALL := scripts/install-packages.sh
 
-.PHONY: all demo test bench lint format sanitize clean
+.PHONY: all demo test bench lint format sanitize sanitizer-builds clean
 # apt and Ninja each take a lock, and Ninja is parallel by itself.
 .NOTPARALLEL:
 
@@ -50,8 +50,12 @@ sanitize:
 	@$(MAKE) --no-print-directory $(BUILD)/spellcheck
 	scripts/sanitize.sh $(BUILD)/spellcheck $(ONLY)
 
+sanitizer-builds:
+	@$(INSTALL) build unit
+	scripts/sanitize.sh --build-only $(ONLY)
+
 clean:
-	rm -rf $(BUILD) build-asan build-ubsan build-tsan build-strict-gcc build-strict-clang
+	rm -rf $(BUILD) $(addprefix build-,asan ubsan asan-ubsan tsan strict-gcc strict-clang)
 
 $(BUILD)/spellcheck: examples/spellcheck.c
 	@mkdir -p $(@D)

@@ -1,13 +1,16 @@
 #!/bin/bash
-# Usage: sanitize.sh EXAMPLE [PRESET[,PRESET]...]
+# Usage: sanitize.sh EXAMPLE|--build-only [PRESET[,PRESET]...]
 # For each sanitizer preset: builds, runs the unit tests, then has the sanitized sonde record the
 # example program and report on it.
 set -euo pipefail
-example=$(realpath "$1")
-IFS=, read -ra presets <<<"${2:-asan,ubsan,tsan}"
+example=
+[[ $1 == --build-only ]] || example=$(realpath "$1")
+IFS=, read -ra presets <<<"${2:-asan-ubsan,tsan}"
 cd "$(dirname "$0")/.."
 
 readonly EXAMPLE_SECONDS=1.2 # long enough for more than one chunk of trace
+# Slow under ThreadSanitizer, and with no second thread for it to check.
+readonly SINGLE_THREADED='^(model_(heap|leaks)|symbols_(debug_file|dwarf)|unwind_oracle)$'
 
 export UBSAN_OPTIONS=print_stacktrace=1
 export TSAN_OPTIONS=halt_on_error=1
@@ -43,10 +46,15 @@ record_and_report() {
 
 for preset in "${presets[@]}"; do
     build=build-$preset
-    echo "== $build: unit tests"
+    echo "== $build"
     cmake --preset "$preset" --log-level=WARNING >/dev/null
     cmake --build "$build"
-    "${run[@]}" ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error
+    [[ -n $example ]] || continue
+
+    choice=()
+    [[ $preset != tsan ]] || choice=(--exclude-regex "$SINGLE_THREADED")
+    "${run[@]}" ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure \
+        --no-tests=error "${choice[@]}"
     record_and_report sampled
     record_and_report exact
 done
