@@ -11,13 +11,14 @@ enum {
 static int64_t find_peak(const MemoryHistory *history, int64_t to_ns)
 {
     int64_t peak_bytes = 0;
-    for (size_t i = memory_history_readings_before(history, to_ns); i-- > 0;) {
-        const Reading *reading = &history->readings.items[i];
+    Readings readings = memory_history_readings(history, 0, to_ns);
+    vec_each (reading, &readings) {
         peak_bytes = MAX(peak_bytes, (int64_t)reading->counters.peak_rss_bytes);
         peak_bytes = MAX(peak_bytes, reading_rss_bytes(reading));
     }
-    for (size_t i = memory_history_audits_before(history, to_ns); i-- > 0;)
-        peak_bytes = MAX(peak_bytes, (int64_t)history->audits.items[i].ledger.rss_bytes);
+    Audits audits = memory_history_audits(history, 0, to_ns);
+    vec_each (audit, &audits)
+        peak_bytes = MAX(peak_bytes, (int64_t)audit->ledger.rss_bytes);
     return peak_bytes;
 }
 

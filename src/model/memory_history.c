@@ -9,28 +9,33 @@ void memory_history_clear(MemoryHistory *history)
     vec_clear(&history->pins);
 }
 
-size_t memory_history_readings_before(const MemoryHistory *history, int64_t time_ns)
+Readings memory_history_readings(const MemoryHistory *history, int64_t from_ns, int64_t to_ns)
 {
-    return vec_partition_point(&history->readings, reading, reading->counters.time_ns < time_ns);
+    size_t first = vec_partition_point(&history->readings, at, at->counters.time_ns < from_ns);
+    size_t end = vec_partition_point(&history->readings, at, at->counters.time_ns < to_ns);
+    return first < end ? (Readings){history->readings.items + first, end - first} : (Readings){0};
 }
 
-size_t memory_history_audits_before(const MemoryHistory *history, int64_t time_ns)
+Audits memory_history_audits(const MemoryHistory *history, int64_t from_ns, int64_t to_ns)
 {
-    return vec_partition_point(&history->audits, audit, audit->ledger.time_ns < time_ns);
+    size_t first = vec_partition_point(&history->audits, at, at->ledger.time_ns < from_ns);
+    size_t end = vec_partition_point(&history->audits, at, at->ledger.time_ns < to_ns);
+    return first < end ? (Audits){history->audits.items + first, end - first} : (Audits){0};
 }
 
 MemoryLevel memory_history_last_level(const MemoryHistory *history, int64_t time_ns)
 {
     MemoryLevel level = {0};
-    size_t count = memory_history_readings_before(history, time_ns);
-    if (count) {
-        const Reading *reading = &history->readings.items[count - 1];
+    Readings readings = memory_history_readings(history, 0, time_ns);
+    if (readings.count) {
+        const Reading *reading = vec_last(&readings);
         level = (MemoryLevel){true, reading->counters.time_ns, reading_rss_bytes(reading)};
     }
-    count = memory_history_audits_before(history, time_ns);
-    const TraceLedger *ledger = count ? &history->audits.items[count - 1].ledger : NULL;
-    if (ledger && ledger->time_ns >= level.time_ns)
+    Audits audits = memory_history_audits(history, level.time_ns, time_ns);
+    if (audits.count) {
+        const TraceLedger *ledger = &vec_last(&audits)->ledger;
         level = (MemoryLevel){true, ledger->time_ns, (int64_t)ledger->rss_bytes};
+    }
     return level;
 }
 

@@ -48,9 +48,19 @@ typedef struct {
 
 void memory_history_clear(MemoryHistory *history);
 
-/* Each gives the number of those that were taken before `time_ns`. */
-size_t memory_history_readings_before(const MemoryHistory *history, int64_t time_ns);
-size_t memory_history_audits_before(const MemoryHistory *history, int64_t time_ns);
+typedef struct {
+    const Reading *items;
+    size_t count;
+} Readings;
+
+typedef struct {
+    const Audit *items;
+    size_t count;
+} Audits;
+
+/* Each gives those from `from_ns` and before `to_ns`. Valid until more are added. */
+Readings memory_history_readings(const MemoryHistory *history, int64_t from_ns, int64_t to_ns);
+Audits memory_history_audits(const MemoryHistory *history, int64_t from_ns, int64_t to_ns);
 
 typedef struct {
     bool is_known;

@@ -198,15 +198,15 @@ static void add_heap(Builder *builder, const Selection *selection, Measure famil
     blocks_in_use(selection, add_block, builder);
 }
 
-static void add_holding(void *context, const Holding *holding)
+static void add_piece(void *context, const Piece *piece)
 {
-    add_values(context, holding->process, holding->origin, (Estimate){0}, holding->resident_bytes);
+    add_values(context, piece->process, piece->origin, (Estimate){0}, piece->resident_bytes);
 }
 
 static void add_resident(Builder *builder, const Selection *selection)
 {
     set_heap_period(builder);
-    resident_visit_all(selection, add_holding, builder);
+    resident_visit_all(selection, add_piece, builder);
     notes_add_recording(&builder->profile->notes, selection, SUBJECT_HEAP);
     resident_note_moment(selection, &builder->profile->notes);
 }
@@ -250,7 +250,7 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     profile->chosen = measure - info->family;
     profile->start_unix_ns =
         (int64_t)(recording->settings.start_unix_ns + (uint64_t)selection_start_ns(selection));
-    profile->duration_ns = selection_end_ns(selection) - selection_start_ns(selection);
+    profile->duration_ns = selection_duration_ns(selection);
     add_main_mapping(profile, &recording->stacks);
 
     g_auto(Arena) scratch = {0};

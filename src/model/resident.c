@@ -8,7 +8,7 @@ typedef struct {
     const Selection *selection;
     uint32_t process;
     int64_t from_ns;
-    HoldingVisitor visit;
+    PieceVisitor visit;
     void *context;
     GHashTable *absences; /* from a Block to its last TraceBlockAbsent */
 } Walk;
@@ -26,10 +26,10 @@ static bool is_between(int64_t time_ns, int64_t after_ns, int64_t before_ns)
 const Audit *resident_audit(const Selection *selection, uint32_t process)
 {
     const Process *known = process_at(selection, process);
-    size_t count = memory_history_audits_before(&known->memory, selection->to_ns);
-    if (!count)
+    Audits audits = memory_history_audits(&known->memory, 0, selection->to_ns);
+    if (!audits.count)
         return NULL;
-    const Audit *audit = &known->memory.audits.items[count - 1];
+    const Audit *audit = vec_last(&audits);
     int64_t time_ns = audit->ledger.time_ns;
     bool is_replaced = is_between(known->exec_ns, time_ns, selection->to_ns) ||
                        (audit->heap && is_between(audit->heap->exec_ns, time_ns, selection->to_ns));
@@ -63,7 +63,7 @@ static void visit_block(void *context, const Heap *holder G_GNUC_UNUSED, const B
     Estimate size = weight_of(walk->selection->recording, block).bytes;
     Estimate resident = take_part(size, block->size_bytes - absent_bytes, block->size_bytes);
     walk->visit(walk->context,
-                &(Holding){HOLDING_BLOCK, walk->process, block->allocated_by, size, resident});
+                &(Piece){PIECE_BLOCK, walk->process, block->allocated_by, size, resident});
 }
 
 static void visit_blocks(Walk *walk, const MemoryHistory *history, const Audit *audit)
@@ -84,9 +84,9 @@ static void visit_blocks(Walk *walk, const MemoryHistory *history, const Audit *
 
 static void visit_mappings(const Walk *walk, const MemoryHistory *history, const Audit *audit)
 {
-    static const HoldingKind KINDS[] = {[BACKING_ANONYMOUS] = HOLDING_ANONYMOUS,
-                                        [BACKING_FILE] = HOLDING_FILE,
-                                        [BACKING_SHARED] = HOLDING_SHARED};
+    static const PieceKind KINDS[] = {[BACKING_ANONYMOUS] = PIECE_ANONYMOUS,
+                                      [BACKING_FILE] = PIECE_FILE,
+                                      [BACKING_SHARED] = PIECE_SHARED};
     /* Backwards, so that the first word on each mapping is the last that was said. */
     g_auto(Interner) seen = {0};
     for (size_t i = audit->end.mappings; i-- > audit->first.mappings;) {
@@ -96,10 +96,10 @@ static void visit_mappings(const Walk *walk, const MemoryHistory *history, const
         if (!is_latest || !mapping->size_bytes || mapping->mapped_ns < walk->from_ns ||
             !selection_has_origin(walk->selection, mapping->origin))
             continue;
-        Holding holding = {KINDS[mapping->backing], walk->process, mapping->origin,
-                           .size_bytes.value = mapping->size_bytes,
-                           .resident_bytes.value = mapping->resident_bytes};
-        walk->visit(walk->context, &holding);
+        Piece piece = {KINDS[mapping->backing], walk->process, mapping->origin,
+                       .size_bytes.value = mapping->size_bytes,
+                       .resident_bytes.value = mapping->resident_bytes};
+        walk->visit(walk->context, &piece);
     }
 }
 
@@ -118,8 +118,7 @@ static void visit_audit(Walk *walk, const Audit *audit)
     visit_mappings(walk, history, audit);
 }
 
-void resident_visit(const Selection *selection, uint32_t process, HoldingVisitor visit,
-                    void *context)
+void resident_visit(const Selection *selection, uint32_t process, PieceVisitor visit, void *context)
 {
     const Audit *audit = find_usable_audit(selection, process);
     if (audit)
@@ -127,7 +126,7 @@ void resident_visit(const Selection *selection, uint32_t process, HoldingVisitor
                     audit);
 }
 
-void resident_visit_all(const Selection *selection, HoldingVisitor visit, void *context)
+void resident_visit_all(const Selection *selection, PieceVisitor visit, void *context)
 {
     for (uint32_t i = 0; i < selection->recording->processes.count; i++) {
         const Audit *audit = resident_counts(selection, i) ? find_usable_audit(selection, i) : NULL;

@@ -6,23 +6,23 @@
 #include "model/notes.h"
 
 typedef enum {
-    HOLDING_BLOCK,
-    HOLDING_ANONYMOUS, /* the rest are mappings */
-    HOLDING_FILE,
-    HOLDING_SHARED,
-    HOLDING_KIND_COUNT,
-} HoldingKind;
+    PIECE_BLOCK,
+    PIECE_ANONYMOUS, /* the rest are mappings */
+    PIECE_FILE,
+    PIECE_SHARED,
+    PIECE_KIND_COUNT,
+} PieceKind;
 
 /* A block's figures are weighted. */
 typedef struct {
-    HoldingKind kind;
+    PieceKind kind;
     uint32_t process;
     OriginId origin;
     Estimate size_bytes;
     Estimate resident_bytes;
-} Holding;
+} Piece;
 
-typedef void (*HoldingVisitor)(void *context, const Holding *holding);
+typedef void (*PieceVisitor)(void *context, const Piece *piece);
 
 /* The last detailed reading of a process before the end of the range. NULL if there is none, or if
  * the process has run another program since. */
@@ -32,12 +32,12 @@ const Audit *resident_audit(const Selection *selection, uint32_t process);
 bool resident_counts(const Selection *selection, uint32_t process);
 
 /* Those of one process's resident_audit(), if it has one. */
-void resident_visit(const Selection *selection, uint32_t process, HoldingVisitor visit,
+void resident_visit(const Selection *selection, uint32_t process, PieceVisitor visit,
                     void *context);
 
 /* The measure resident_space: those of every process that counts. As in blocks_in_use(), a child
  * that has ended leaves what it inherited to its parent. */
-void resident_visit_all(const Selection *selection, HoldingVisitor visit, void *context);
+void resident_visit_all(const Selection *selection, PieceVisitor visit, void *context);
 
 /* Fails, with the reason, if resident_space was not measured. */
 bool resident_require(const Selection *selection, GError **error);

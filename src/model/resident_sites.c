@@ -14,21 +14,21 @@ typedef struct {
     ResidentSites rows;
 } Tally;
 
-static void add_holding(void *context, const Holding *holding)
+static void add_piece(void *context, const Piece *piece)
 {
     Tally *tally = context;
-    StackId stack = recording_origin(tally->recording, holding->origin).stack;
+    StackId stack = recording_origin(tally->recording, piece->origin).stack;
     SiteId id = sites_find(tally->sites, stack);
-    uint32_t key[] = {id.index, holding->kind};
+    uint32_t key[] = {id.index, piece->kind};
     uint32_t index = interner_add(&tally->keys, key, sizeof key, NULL);
     if (index >= tally->rows.count)
         vec_push(&tally->rows,
-                 (ResidentSite){id, sites_get(tally->sites, id), .kind = holding->kind});
+                 (ResidentSite){id, sites_get(tally->sites, id), .kind = piece->kind});
 
     ResidentSite *row = &tally->rows.items[index];
-    estimate_add(&row->size_bytes, holding->size_bytes);
-    estimate_add(&row->resident_bytes, holding->resident_bytes);
-    sites_vote(tally->sites, stack, holding->resident_bytes.value);
+    estimate_add(&row->size_bytes, piece->size_bytes);
+    estimate_add(&row->resident_bytes, piece->resident_bytes);
+    sites_vote(tally->sites, stack, piece->resident_bytes.value);
 }
 
 static int compare_resident(const void *left, const void *right)
@@ -43,7 +43,7 @@ static int compare_resident(const void *left, const void *right)
 ResidentSites resident_sites_new(const Selection *selection, uint32_t process, Sites *sites)
 {
     Tally tally = {.recording = selection->recording, .sites = sites};
-    resident_visit(selection, process, add_holding, &tally);
+    resident_visit(selection, process, add_piece, &tally);
     interner_clear(&tally.keys);
     vec_sort(&tally.rows, compare_resident);
     return tally.rows;

@@ -7,7 +7,7 @@
 typedef struct {
     SiteId id;
     const Site *site;
-    HoldingKind kind; /* a site has a row for each kind that it holds */
+    PieceKind kind; /* a site has a row for each kind that it holds */
     Estimate size_bytes;
     Estimate resident_bytes;
 } ResidentSite;

@@ -34,6 +34,11 @@ bool selection_require(const Selection *selection, Subject subject, GError **err
 int64_t selection_start_ns(const Selection *selection);
 int64_t selection_end_ns(const Selection *selection);
 
+static inline int64_t selection_duration_ns(const Selection *selection)
+{
+    return selection_end_ns(selection) - selection_start_ns(selection);
+}
+
 static inline bool selection_has_origin(const Selection *selection, OriginId origin)
 {
     return selection->has_thread[recording_origin(selection->recording, origin).thread];

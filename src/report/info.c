@@ -5,6 +5,7 @@
 #include "model/label_shares.h"
 #include "model/wait_sums.h"
 #include "report/ending.h"
+#include "report/marks.h"
 
 enum {
     SCREENFUL = 20
@@ -50,6 +51,7 @@ typedef struct {
 } ThreadRow;
 
 typedef struct {
+    const Selection *selection;
     const Recording *recording;
     int64_t duration_ns;
     Spelling cpu_source;
@@ -65,6 +67,8 @@ typedef struct {
     int64_t wait_count;
     int64_t allocation_count;
     int64_t free_count;
+    int64_t reading_count;
+    int64_t ledger_count;
     int64_t stack_count;
     int64_t frame_count;
     Notes notes;
@@ -134,14 +138,26 @@ static void count_heap(Info *info, const Selection *selection)
     }
 }
 
+static void count_readings(Info *info, const Selection *selection)
+{
+    vec_each (process, &info->processes) {
+        const MemoryHistory *history = &(*process)->memory;
+        info->reading_count +=
+            (int64_t)memory_history_readings(history, selection->from_ns, selection->to_ns).count;
+        info->ledger_count +=
+            (int64_t)memory_history_audits(history, selection->from_ns, selection->to_ns).count;
+    }
+}
+
 static Info gather(const Selection *selection)
 {
     const Recording *recording = selection->recording;
     const TraceSettings *settings = &recording->settings;
     const StackTable *table = &recording->stacks;
     Info info = {
+        .selection = selection,
         .recording = recording,
-        .duration_ns = selection_end_ns(selection) - selection_start_ns(selection),
+        .duration_ns = selection_duration_ns(selection),
         .cpu_source = settings->cpu_source < G_N_ELEMENTS(CPU_SOURCES)
                           ? CPU_SOURCES[settings->cpu_source]
                           : UNKNOWN_SOURCE,
@@ -163,12 +179,18 @@ static Info gather(const Selection *selection)
     notes_add_recording(&info.notes, selection, SUBJECT_ALL);
     count_threads(&info, selection);
     count_heap(&info, selection);
+    count_readings(&info, selection);
     return info;
 }
 
 static int64_t accounted_ns(const Recording *recording)
 {
     return (int64_t)(recording->end.user_ns + recording->end.system_ns);
+}
+
+static int64_t memory_interval_ns(const Recording *recording)
+{
+    return (int64_t)MIN(recording->settings.memory_interval_ns, (uint64_t)TIME_NEVER);
 }
 
 static void put_tasks(const Info *info, json_t *root)
@@ -225,7 +247,11 @@ static void write_json(const Info *info, FILE *out)
     json_put_text(heap, "mode", info->heap_mode);
     json_put_integer(heap, "interval_bytes", (int64_t)recording->settings.heap_interval_bytes);
 
+    json_put_integer(json_put_object(root, "memory"), "interval_ns", memory_interval_ns(recording));
+
     json_put(root, "ending", ending_json(recording_command(recording)));
+    json_t *marks = marks_json(info->selection);
+    json_put(root, "marks", marks);
     put_tasks(info, root);
 
     json_t *events = json_put_object(root, "events");
@@ -233,6 +259,9 @@ static void write_json(const Info *info, FILE *out)
     json_put_integer(events, "waits", info->wait_count);
     json_put_integer(events, "allocations", info->allocation_count);
     json_put_integer(events, "frees", info->free_count);
+    json_put_integer(events, "memory_readings", info->reading_count);
+    json_put_integer(events, "ledgers", info->ledger_count);
+    json_put_integer(events, "marks", (int64_t)json_array_size(marks));
     json_put_integer(root, "stacks", info->stack_count);
     json_put_integer(root, "frames", info->frame_count);
 
@@ -263,6 +292,14 @@ static void print_settings(const Info *info, FILE *out)
                    print_plural(info->wait_count, "wait").text, info->wait_source.text);
     else
         print_line(out, "Waits     not recorded");
+
+    if (settings->memory_interval_ns)
+        print_line(out, "Memory    read every %s: %s, %s",
+                   units_time(memory_interval_ns(recording)).text,
+                   print_plural(info->reading_count, "reading").text,
+                   print_plural(info->ledger_count, "ledger").text);
+    else
+        print_line(out, "Memory    not recorded");
 
     if (!recording->heaps.count) {
         print_line(out, "Heap      not %s", settings->heap_mode ? "seen" : "recorded");
@@ -337,6 +374,7 @@ static void write_text(Info *info, const ReportOptions *options, FILE *out)
     int64_t count = options->row_count;
     print_processes(info, report_limit(options, count, SCREENFUL, info->processes.count), out);
     print_threads(info, report_limit(options, count, SCREENFUL, info->threads.count), out);
+    marks_print(info->selection, options, out);
     print_notes(out, &info->notes);
 }
 

@@ -25,30 +25,6 @@ typedef struct {
     int64_t unsplit_bytes; /* the anonymous memory of a cheap reading */
 } Bar;
 
-typedef struct {
-    const Reading *items;
-    size_t count;
-} Readings;
-
-typedef struct {
-    const Audit *items;
-    size_t count;
-} Audits;
-
-static Readings find_readings(const Selection *selection, const MemoryHistory *history)
-{
-    size_t first = memory_history_readings_before(history, selection->from_ns);
-    size_t end = memory_history_readings_before(history, selection->to_ns);
-    return first < end ? (Readings){history->readings.items + first, end - first} : (Readings){0};
-}
-
-static Audits find_audits(const Selection *selection, const MemoryHistory *history)
-{
-    size_t first = memory_history_audits_before(history, selection->from_ns);
-    size_t end = memory_history_audits_before(history, selection->to_ns);
-    return first < end ? (Audits){history->audits.items + first, end - first} : (Audits){0};
-}
-
 /* Round, like the intervals that people choose, so that a tick and its ledger share a slot. */
 static int64_t choose_slot_ns(int64_t first_ns, int64_t last_ns)
 {
@@ -131,8 +107,8 @@ static bool print_bar(const Bar *bar, int64_t full_bytes, FILE *out)
 
 void memory_chart_print(const Selection *selection, const MemoryHistory *history, FILE *out)
 {
-    Readings readings = find_readings(selection, history);
-    Audits audits = find_audits(selection, history);
+    Readings readings = memory_history_readings(history, selection->from_ns, selection->to_ns);
+    Audits audits = memory_history_audits(history, selection->from_ns, selection->to_ns);
     if (!readings.count && !audits.count)
         return;
     Slot slots[MOST_BARS] = {0};

@@ -3,13 +3,13 @@
 #include "report/ledger.h"
 #include "report/site.h"
 
-const char *memory_json_kind(HoldingKind kind)
+const char *memory_json_kind(PieceKind kind)
 {
-    static const char *const KINDS[HOLDING_KIND_COUNT] = {
-        [HOLDING_BLOCK] = "heap",
-        [HOLDING_ANONYMOUS] = "mapped",
-        [HOLDING_FILE] = "file",
-        [HOLDING_SHARED] = "shared",
+    static const char *const KINDS[PIECE_KIND_COUNT] = {
+        [PIECE_BLOCK] = "heap",
+        [PIECE_ANONYMOUS] = "mapped",
+        [PIECE_FILE] = "file",
+        [PIECE_SHARED] = "shared",
     };
     return KINDS[kind];
 }
@@ -67,10 +67,10 @@ static const TraceTick *find_tick(const Recording *recording, const Reading *rea
 static const TraceLedger *find_ledger(const Recording *recording, const MemoryHistory *history,
                                       const TraceTick *tick)
 {
-    size_t index = memory_history_audits_before(history, tick->time_ns);
-    if (index == history->audits.count)
+    Audits later = memory_history_audits(history, tick->time_ns, TIME_NEVER);
+    if (!later.count)
         return NULL;
-    const TraceLedger *ledger = &history->audits.items[index].ledger;
+    const TraceLedger *ledger = &later.items->ledger;
     while (tick++ != vec_last(&recording->ticks) && tick->time_ns <= ledger->time_ns) {
         if (tick->reasons & TICK_MEMORY)
             return NULL;
@@ -101,9 +101,8 @@ json_t *memory_json_series(const Selection *selection, const MemoryHistory *hist
 {
     const Recording *recording = selection->recording;
     json_t *series = json_array();
-    size_t end = memory_history_readings_before(history, selection->to_ns);
-    for (size_t i = memory_history_readings_before(history, selection->from_ns); i < end; i++) {
-        const Reading *reading = &history->readings.items[i];
+    Readings readings = memory_history_readings(history, selection->from_ns, selection->to_ns);
+    vec_each (reading, &readings) {
         const TraceTick *tick = find_tick(recording, reading);
         if (tick)
             put_point(json_push_object(series), reading, tick,

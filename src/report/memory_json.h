@@ -14,4 +14,4 @@ json_t *memory_json_site(const MemoryAccounts *accounts, const ResidentSite *sit
 json_t *memory_json_series(const Selection *selection, const MemoryHistory *history);
 
 /* The value of a site's "kind". */
-const char *memory_json_kind(HoldingKind kind);
+const char *memory_json_kind(PieceKind kind);

@@ -1,0 +1,122 @@
+#include "report/summary_parts.h"
+
+#include "model/label_shares.h"
+#include "report/site.h"
+
+enum {
+    SITES_SHOWN = 3
+};
+
+void summary_heap_gather(HeapSummary *heap, const Selection *selection, Notes *notes)
+{
+    if (!selection_require(selection, SUBJECT_HEAP, &heap->absence))
+        return;
+    heap->settings = &selection->recording->settings;
+    heap->sites = sites_new(&selection->recording->stacks);
+    heap->allocated =
+        site_totals_new(selection, &(SiteQuery){.blocks = blocks_allocated}, heap->sites);
+    heap->allocated_sum = site_totals_sum(&heap->allocated);
+    heap->allocated.count = MIN(heap->allocated.count, SITES_SHOWN);
+    heap->peak_bytes = blocks_weigh(selection, blocks_at_peak).bytes;
+
+    heap->leak_sites = sites_new(&selection->recording->stacks);
+    heap->findings = leaks_find(selection, heap->leak_sites);
+    vec_each (finding, &heap->findings) {
+        estimate_add(&heap->inuse_bytes, finding->live.bytes);
+        heap->leak_count += finding->verdict == VERDICT_LEAK;
+        heap->unclear_count += finding->verdict == VERDICT_UNCLEAR && finding->spread > 1;
+    }
+    label_shares_note_blocks(selection, blocks_allocated, "alloc_space", notes);
+}
+
+json_t *summary_heap_json(const HeapSummary *heap)
+{
+    if (heap->absence)
+        return json_null();
+    json_t *json = json_object();
+    json_put_estimate(json, "alloc_bytes", heap->allocated_sum.bytes);
+    json_put_estimate(json, "alloc_objects", heap->allocated_sum.objects);
+    json_put_estimate(json, "peak_bytes", heap->peak_bytes);
+    json_put_estimate(json, "inuse_bytes", heap->inuse_bytes);
+    json_t *sites = json_put_array(json, "sites");
+    vec_each (total, &heap->allocated) {
+        json_t *row = json_push_object(sites);
+        site_put(row, heap->sites, total->id);
+        json_put_estimate(row, "bytes", total->all.bytes);
+    }
+    return json;
+}
+
+json_t *summary_heap_leaks_json(const HeapSummary *heap)
+{
+    if (heap->absence)
+        return json_null();
+    json_t *json = json_array();
+    for (size_t i = 0; i < heap->leak_count; i++) {
+        const Finding *finding = &heap->findings.items[i];
+        json_t *row = json_push_object(json);
+        site_put(row, heap->leak_sites, finding->id);
+        json_put_estimate(row, "live_bytes", finding->live.bytes);
+        json_put_integer(row, "bytes_per_second", finding->bytes_per_second);
+    }
+    return json;
+}
+
+static void print_leaks(const HeapSummary *heap, const char *arguments, FILE *out)
+{
+    if (heap->leak_count)
+        print_line(out, "Leaks: %s growing steadily",
+                   print_plural((int64_t)heap->leak_count, "site").text);
+    else if (heap->unclear_count)
+        print_line(out, "Leaks: none found, but too few blocks to judge %s",
+                   print_plural((int64_t)heap->unclear_count, "site").text);
+    else
+        print_line(out, "Leaks: none found");
+
+    for (size_t i = 0; i < MIN(heap->leak_count, SITES_SHOWN); i++) {
+        const Finding *finding = &heap->findings.items[i];
+        g_autofree char *name = site_text(finding->site);
+        g_autofree char *shortened = print_shorten(name, SUMMARY_NAME_COLUMNS);
+        print_line(out, "  %14s/s  %s holds %s", units_size(finding->bytes_per_second).text,
+                   shortened, print_figure(units_size, finding->live.bytes).text);
+    }
+    print_line(out, "  more: sonde leaks%s", arguments);
+}
+
+void summary_heap_print(const HeapSummary *heap, const char *arguments, FILE *out)
+{
+    const TraceSettings *settings = heap->settings;
+    if (heap->absence) {
+        print_line(out, "Heap: %s", heap->absence->message);
+        return;
+    }
+    if (settings->heap_mode == HEAP_MODE_SAMPLED && !heap->allocated.count &&
+        !heap->peak_bytes.value) {
+        print_line(out, "Heap: too little was allocated for a sample, which is taken every %s",
+                   units_size((int64_t)settings->heap_interval_bytes).text);
+        print_line(out, "  more: sonde record --heap=exact …");
+        return;
+    }
+
+    print_line(out, "Heap: %s allocated, %s at the peak, %s in use at the end",
+               print_figure(units_size, heap->allocated_sum.bytes).text,
+               print_figure(units_size, heap->peak_bytes).text,
+               print_figure(units_size, heap->inuse_bytes).text);
+    vec_each (total, &heap->allocated) {
+        g_autofree char *name = site_text(total->site);
+        summary_print_row(units_size, total->all.bytes, heap->allocated_sum.bytes, name, out);
+    }
+    print_line(out, "  more: sonde allocs%s", arguments);
+    print_line(out, "        sonde top --sample_index=peak_space%s", arguments);
+    fputc('\n', out);
+    print_leaks(heap, arguments, out);
+}
+
+void summary_heap_clear(HeapSummary *heap)
+{
+    g_clear_error(&heap->absence);
+    g_clear_pointer(&heap->sites, sites_free);
+    site_totals_clear(&heap->allocated);
+    g_clear_pointer(&heap->leak_sites, sites_free);
+    findings_clear(&heap->findings);
+}

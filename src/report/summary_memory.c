@@ -1,0 +1,195 @@
+/* The verdict on resident memory: what it is mostly made of, and why it is not the heap's size. */
+#include "report/summary_parts.h"
+
+#include "base/error.h"
+#include "model/pauses.h"
+#include "report/ledger.h"
+#include "report/memory_json.h"
+#include "report/site.h"
+
+enum {
+    ROWS_SHOWN = 3,
+    LEAST_ROW_PERCENT = 10,
+    /* RSS is much more than the live heap at this multiple, unless the gap is that of any program.
+     */
+    MUCH_MORE_FACTOR = 2,
+    MUCH_MORE_BYTES = 16 * MIB,
+};
+
+static void find_culprits(MemorySummary *memory, const MemoryAccount *account)
+{
+    const ResidentSite *largest = NULL;
+    vec_each (site, &account->sites) {
+        if (site->kind == PIECE_ANONYMOUS && !memory->largest_mapping)
+            memory->largest_mapping = site;
+        if (site->kind == PIECE_BLOCK &&
+            (!largest || site->size_bytes.value > largest->size_bytes.value))
+            largest = site;
+    }
+    if (largest && resident_site_is_absent(largest, (int64_t)account->audit->ledger.rss_bytes))
+        memory->absent_site = largest;
+}
+
+void summary_memory_gather(MemorySummary *memory, const Selection *selection)
+{
+    if (!selection_require(selection, SUBJECT_MEMORY, &memory->absence))
+        return;
+    memory->accounts = memory_accounts_new(selection);
+    if (!memory->accounts.count) {
+        error_set(&memory->absence, "no process that ran in this range has a memory reading");
+        return;
+    }
+    memory_accounts_explain(&memory->accounts, 1);
+    find_culprits(memory, memory->accounts.items);
+}
+
+/* The largest first. */
+static void rank_rows(const TraceLedger *ledger, LedgerRow ranked[LEDGER_ROW_COUNT])
+{
+    for (LedgerRow row = 0; row < LEDGER_ROW_COUNT; row++) {
+        size_t at = row;
+        for (; at && ledger_bytes(ledger, ranked[at - 1]) < ledger_bytes(ledger, row); at--)
+            ranked[at] = ranked[at - 1];
+        ranked[at] = row;
+    }
+}
+
+static double percent_of_rss(const TraceLedger *ledger, LedgerRow row)
+{
+    return print_percent(ledger_bytes(ledger, row), (int64_t)ledger->rss_bytes);
+}
+
+static const char *meaning_in(const TraceLedger *ledger, LedgerRow row)
+{
+    return row == LEDGER_OTHER && !ledger->sees_heap ? "the unseen heap and other anonymous memory"
+                                                     : ledger_meaning(row);
+}
+
+static char *verdict_text(const MemoryAccount *account)
+{
+    if (!account->audit)
+        return g_strdup("no detailed reading says what it is made of");
+    const TraceLedger *ledger = &account->audit->ledger;
+    LedgerRow ranked[LEDGER_ROW_COUNT];
+    rank_rows(ledger, ranked);
+    const char *lead = percent_of_rss(ledger, ranked[0]) > 50 ? "mostly" : "led by";
+
+    int64_t rss_bytes = (int64_t)ledger->rss_bytes;
+    int64_t live_bytes = ledger_bytes(ledger, LEDGER_HEAP_LIVE);
+    if (!ledger->sees_heap || rss_bytes < MUCH_MORE_FACTOR * live_bytes ||
+        rss_bytes - live_bytes < MUCH_MORE_BYTES)
+        return g_strdup_printf("%s %s", lead, meaning_in(ledger, ranked[0]));
+    return g_strdup_printf("much more than the %s of live heap, and %s %s",
+                           units_size(live_bytes).text, lead, meaning_in(ledger, ranked[0]));
+}
+
+static json_t *site_json(const MemorySummary *memory, const ResidentSite *site)
+{
+    return site ? memory_json_site(&memory->accounts, site) : json_null();
+}
+
+json_t *summary_memory_json(const MemorySummary *memory)
+{
+    if (memory->absence)
+        return json_null();
+    json_t *json = json_object();
+    g_autofree char *verdict = verdict_text(memory->accounts.items);
+    json_put_text(json, "verdict", verdict);
+    memory_json_put_account(json, &memory->accounts, memory->accounts.items);
+    json_put(json, "largest_mapping", site_json(memory, memory->largest_mapping));
+    json_put(json, "absent_site", site_json(memory, memory->absent_site));
+    return json;
+}
+
+static char *short_name(const Site *site)
+{
+    g_autofree char *name = site_text(site);
+    return print_shorten(name, SUMMARY_NAME_COLUMNS / 4 * 3);
+}
+
+static void print_culprit(int64_t size_bytes, const char *relation, const Site *site, FILE *out)
+{
+    g_autofree char *name = short_name(site);
+    print_line(out, "%22s%s %s %s", "", units_size(size_bytes).text, relation, name);
+}
+
+static void print_free_cause(const MemorySummary *memory, FILE *out)
+{
+    const MemoryAccount *account = memory->accounts.items;
+    if (pauses_total_ns(memory->accounts.selection->recording, 0, account->audit->ledger.time_ns))
+        print_line(out, "%22sblocks allocated during a pause count here too", "");
+    else if (account->has_much_free && !account->pins.count)
+        print_line(out, "%22sno site is seen to pin it", "");
+    if (account->pins.count)
+        print_culprit(account->pins.items->pinned_bytes.value, "is pinned by blocks from",
+                      account->pins.items->site, out);
+}
+
+static void print_rows(const MemorySummary *memory, const TraceLedger *ledger, FILE *out)
+{
+    LedgerRow ranked[LEDGER_ROW_COUNT];
+    rank_rows(ledger, ranked);
+    for (size_t i = 0; i < ROWS_SHOWN && percent_of_rss(ledger, ranked[i]) >= LEAST_ROW_PERCENT;
+         i++) {
+        summary_print_row(units_size, (Estimate){.value = ledger_bytes(ledger, ranked[i])},
+                          (Estimate){.value = (int64_t)ledger->rss_bytes},
+                          meaning_in(ledger, ranked[i]), out);
+        const ResidentSite *mapping = memory->largest_mapping;
+        if (ranked[i] == LEDGER_HEAP_FREE)
+            print_free_cause(memory, out);
+        if (ranked[i] == LEDGER_MAPPED && mapping)
+            print_culprit(mapping->resident_bytes.value, "was mapped by", mapping->site, out);
+    }
+}
+
+static void print_findings(const MemorySummary *memory, FILE *out)
+{
+    const MemoryAccount *account = memory->accounts.items;
+    /* In a small process the rows are those of any program. */
+    if (account->audit->ledger.rss_bytes >= MUCH_MORE_BYTES)
+        print_rows(memory, &account->audit->ledger, out);
+
+    const ResidentSite *site = memory->absent_site;
+    if (site) {
+        g_autofree char *name = short_name(site->site);
+        print_line(out, "  the heap's largest site is mostly not resident: %s of %s, from %s",
+                   units_size(site->resident_bytes.value).text,
+                   units_size(site->size_bytes.value).text, name);
+    }
+    if (memory_account_is_outdated(account))
+        print_line(out, "  by %s RSS was %s, with no detailed reading",
+                   units_time(account->latest.time_ns).text,
+                   units_size(account->latest.rss_bytes).text);
+}
+
+void summary_memory_print(const MemorySummary *memory, const char *arguments, FILE *out)
+{
+    if (memory->absence) {
+        print_line(out, "Memory: %s", memory->absence->message);
+        return;
+    }
+    const MemoryAccount *account = memory->accounts.items;
+    const Audit *audit = account->audit;
+    if (!audit && account->latest.time_ns <= MAX(account->process->exec_ns, 0)) {
+        print_line(out, "Memory: no reading was taken once the program had started");
+        return;
+    }
+
+    g_autofree char *verdict = verdict_text(account);
+    g_autofree char *whose = memory->accounts.count + memory->accounts.unread_count > 1
+                                 ? g_strdup_printf(" in process %u", account->process->pid)
+                                 : g_strdup("");
+    print_line(
+        out, "Memory: %s resident%s at %s: %s",
+        units_size(audit ? (int64_t)audit->ledger.rss_bytes : account->latest.rss_bytes).text,
+        whose, units_time(audit ? audit->ledger.time_ns : account->latest.time_ns).text, verdict);
+    if (audit)
+        print_findings(memory, out);
+    print_line(out, "  more: sonde memory%s", arguments);
+}
+
+void summary_memory_clear(MemorySummary *memory)
+{
+    g_clear_error(&memory->absence);
+    memory_accounts_clear(&memory->accounts);
+}
