@@ -138,7 +138,7 @@ def test_a_mark_divides_the_recording(sonde, puppet):
     running.finish(7)
     assert sonde.trace.profile("alloc_space", "--to", time).flat("hold") == LARGE
     assert sonde.trace.profile("alloc_space", "--from", time).flat("hold") == 2 * LARGE
-    assert [mark["text"] for mark in marks(sonde.trace, "text")] == ["cache is\x1b warm"]
+    assert [mark["text"] for mark in marks(sonde.trace, "mark")] == ["cache is\x1b warm"]
 
 
 @every_mode
@@ -193,7 +193,7 @@ def test_an_attached_recording_is_found_by_any_of_its_processes(sonde, grower):
     members = [pid, recorder.pid] + ([target.ask("child", 0)] if sonde.mode != "refused" else [])
     for member in members:
         ctl(sonde, member, "mark", member)
-    assert [int(mark["text"]) for mark in marks(snapshot(sonde, pid), "text")] == members
+    assert [int(mark["text"]) for mark in marks(snapshot(sonde, pid), "mark")] == members
 
 
 def test_a_process_that_is_not_recorded(sonde, puppet):
@@ -238,7 +238,7 @@ def test_only_the_owner_and_root_are_served(sonde, stage, puppet):
     ctl(root, pid, "mark", "root")
     now = snapshot(root, pid)
     assert now.path.stat().st_uid == 0
-    assert [mark["text"] for mark in marks(now, "text")] == ["root"]
+    assert [mark["text"] for mark in marks(now, "mark")] == ["root"]
 
 
 def test_silent_and_garbled_clients_lock_nobody_out(sonde, puppet):
@@ -256,7 +256,7 @@ def test_silent_and_garbled_clients_lock_nobody_out(sonde, puppet):
             assert outcome_of(client.recv(1024)) == FAILED
     ctl(sonde, pid, "mark", "served")
     running.finish(7)
-    assert [mark["text"] for mark in marks(sonde.trace, "text")] == ["served"]
+    assert [mark["text"] for mark in marks(sonde.trace, "mark")] == ["served"]
     for client in silent:
         client.close()
 
