@@ -34,6 +34,7 @@ static void reopen_accounts(Session *session, int64_t now_ns)
 {
     session->cpu.source = session->settings.cpu_source;
     session->waits.source = session->settings.wait_source;
+    session->waits.since_ns = now_ns;
     tasks_each (Process, process, session->tasks.processes) {
         int64_t used_ns; /* process_watch.c must not miss what was used meanwhile */
         if (procfs_cpu_time(process->pid, &used_ns))

@@ -53,7 +53,7 @@ static void write_queued(Session *session, Thread *thread, int64_t queued_ns, in
     journal_write(&session->journal, TRACE_WAIT, .wait = wait);
 }
 
-/* A thread that began during the recording may have waited for a while before we found it. Its
+/* A thread that began while we were recording may have waited for a while before we found it. Its
  * start is known only to a clock tick, so we take the latest that it can be. */
 static void catch_up(Session *session, Thread *thread, const SchedulerCounts *counts,
                      int64_t now_ns)
@@ -66,7 +66,7 @@ static void catch_up(Session *session, Thread *thread, const SchedulerCounts *co
     int64_t age_ns = (int64_t)(stamp_clock_ns(CLOCK_REALTIME) - start_unix_ns);
     int64_t read_ns = timebase_now(&session->journal.time);
     int64_t start_ns = read_ns - age_ns + NS_PER_SECOND / sysconf(_SC_CLK_TCK);
-    if (!start_unix_ns || start_ns < 0)
+    if (!start_unix_ns || start_ns < session->waits.since_ns)
         return;
     thread->wait.sampled.blocked_ns =
         MAX(now_ns - start_ns - counts->run_ns - counts->queued_ns, 0);

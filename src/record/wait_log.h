@@ -16,6 +16,7 @@ enum {
 typedef struct {
     Journal *journal;
     WaitSource source;
+    int64_t since_ns;      /* the end of the last pause, or 0 */
     GQueue unseen;         /* threads that are blocked and have had no look, the longest first */
     size_t runnable_count; /* threads that wait for a CPU */
     int64_t last_miss_ns;  /* when a wait that a look could have caught last ended without one */
