@@ -35,8 +35,9 @@ typedef struct {
     Need need;
     GList link; /* in the auditor's queue */
     uint64_t glanced_rss_bytes;
-    uint64_t read_rss_bytes; /* these two were so at its last reading */
+    uint64_t read_rss_bytes; /* these three were so at its last reading */
     int64_t read_heap_ns;
+    uint64_t read_mapping_count;
     AuditLog log;
 } Account;
 
@@ -185,9 +186,12 @@ static void copy_blocks(Audit *audit, const Process *process)
     const Heap *heap = &process->heap;
     vec_each (block, &heap->live.blocks) {
         if (block->address)
-            vec_push(&audit->blocks, (AuditBlock){block->address, block->serial, block->size_bytes,
-                                                  block->stack, block->padding_bytes & INT32_MAX,
-                                                  heap->is_glibcs || block->size_bytes < 16 * KIB});
+            vec_push(&audit->blocks,
+                     (AuditBlock){block->address, block->serial, block->size_bytes, block->stack,
+                                  block->padding_bytes & INT32_MAX,
+                                  heap->is_glibcs || size_census_is_thinned(
+                                                         &heap->census, block->size_bytes +
+                                                                            block->padding_bytes)});
     }
 }
 
@@ -201,7 +205,7 @@ static void start_job(Auditor *auditor, Account *account, const Process *process
         .audit = {process->pid, heap->is_seen && heap->is_glibcs,
                   auditor->settings->heap_interval_bytes,
                   .ledger = {process->key, MAX(journal->time.horizon_ns - 1, heap->last_ns),
-                             .sees_heap = heap->is_seen, .sees_mappings = heap->is_seen}},
+                             .sees_heap = heap->is_seen, .sees_mappings = heap->sees_mappings}},
         .account = account,
         .need = account->need,
         .is_idle = is_idle,
@@ -237,10 +241,12 @@ static void attend_to(Auditor *auditor, Account *account, const Process *process
     uint64_t rss_bytes = procfs_rss_bytes(account->pid);
     bool is_idle = account->need != NEED_DEMAND && rss_bytes == account->read_rss_bytes &&
                    process->heap.last_ns == account->read_heap_ns &&
+                   process->heap.mapping_count == account->read_mapping_count &&
                    account->log.segment == auditor->tasks->journal->segment;
     if (!is_idle || (auditor->idle_credit_ns > 0 && least_affordable(auditor) == NEED_JUMP)) {
         account->read_rss_bytes = rss_bytes;
         account->read_heap_ns = process->heap.last_ns;
+        account->read_mapping_count = process->heap.mapping_count;
         start_job(auditor, account, process, is_idle);
     }
     set_need(auditor, account, NEED_NONE);

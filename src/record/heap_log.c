@@ -75,13 +75,16 @@ void heap_log_start(HeapLog *log, Process *process, uint64_t fork_id, int64_t ti
                   .heap_start = {process->key, heap->last_ns, heap->next_serial, parent});
 }
 
-static void write_free(HeapLog *log, Thread *thread, uint64_t serial, StackId stack,
+static void write_free(HeapLog *log, Thread *thread, const LiveBlock *block, StackId stack,
                        int64_t time_ns)
 {
+    Heap *heap = &thread->process->heap;
+    if (!heap->is_glibcs)
+        size_census_remove(&heap->census, block->size_bytes + block->padding_bytes);
     TraceHeapEvent event = {.thread = thread->key,
                             .stack = stack,
-                            .time_ns = advance(&thread->process->heap, time_ns),
-                            .serial = serial,
+                            .time_ns = advance(heap, time_ns),
+                            .serial = block->serial,
                             .is_free = true};
     trace_write_heap_event(log->journal->writer, &event);
 }
@@ -91,7 +94,7 @@ static LiveBlock *claim(HeapLog *log, Thread *thread, uint64_t address, int64_t 
 {
     LiveBlock *slot = live_table_claim(&thread->process->heap.live, address);
     if (G_UNLIKELY(slot->address))
-        write_free(log, thread, slot->serial, (StackId){0}, time_ns);
+        write_free(log, thread, slot, (StackId){0}, time_ns);
     return slot;
 }
 
@@ -113,6 +116,8 @@ void heap_log_allocate(HeapLog *log, Thread *thread, uint64_t address, uint64_t 
     LiveBlock *block = claim(log, thread, address, time_ns);
     *block = (LiveBlock){address, heap->next_serial++, size_bytes,  advance(heap, time_ns),
                          stack,   thread->key,         thread->tid, padding_bytes};
+    if (!heap->is_glibcs)
+        size_census_add(&heap->census, size_bytes + padding_bytes);
 
     TraceHeapEvent event = {thread->key, stack, block->time_ns, block->serial, size_bytes, false};
     trace_write_heap_event(log->journal->writer, &event);
@@ -124,7 +129,7 @@ void heap_log_free(HeapLog *log, Thread *thread, uint64_t address, StackId stack
 {
     LiveBlock block;
     if (live_table_remove(&thread->process->heap.live, address, &block))
-        write_free(log, thread, block.serial, stack, time_ns);
+        write_free(log, thread, &block, stack, time_ns);
 }
 
 void heap_log_begin_resize(HeapLog *log, Thread *thread, uint64_t address, StackId stack,
@@ -141,7 +146,7 @@ void heap_log_end_resize(HeapLog *log, Thread *thread, bool succeeded, int64_t t
     if (!old->address)
         return;
     if (succeeded)
-        write_free(log, thread, old->serial, thread->resizing_stack, time_ns);
+        write_free(log, thread, old, thread->resizing_stack, time_ns);
     else
         *claim(log, thread, old->address, time_ns) = *old;
     old->address = 0;

@@ -19,6 +19,7 @@ static void forget_program(Process *process)
     g_clear_pointer(&process->executable, g_free);
     address_space_clear(&process->space);
     live_table_clear(&process->heap.live);
+    process->heap.census = (SizeCensus){0};
     region_map_clear(&process->heap.regions);
     process->heap.is_seen = process->heap.is_glibcs = process->heap.sees_mappings = false;
     process->memory_module = NULL;

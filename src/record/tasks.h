@@ -8,6 +8,7 @@
 #include "record/journal.h"
 #include "record/live_table.h"
 #include "record/region_map.h"
+#include "record/size_census.h"
 #include "record/wait_state.h"
 
 typedef struct Process Process;
@@ -50,6 +51,7 @@ typedef struct {
 typedef struct {
     bool is_seen;
     LiveTable live;
+    SizeCensus census; /* unless `is_glibcs`; sizes include their padding */
     RegionMap regions;
     bool is_glibcs;     /* blocks come from glibc's malloc, whose mappings no hook sees */
     bool sees_mappings; /* the agent reports this program's mappings, even if not its blocks */
