@@ -51,7 +51,8 @@ struct Agent {
     int64_t earliest_ns; /* its events come after its arrival */
     VEC(LaneReader *) lanes;
     uint64_t lost_counted[LOSS_KIND_COUNT];
-    bool has_lost_mappings;
+    uint64_t lost_mappings; /* as last seen, and as last warned of */
+    uint64_t lost_mappings_told;
     GHashTable *outer_tids; /* only in a nested PID namespace */
 };
 
@@ -331,19 +332,28 @@ static void count_lost(Agent *agent, LossKind kind, uint64_t total)
     agent->lost_counted[kind] = total;
 }
 
+/* Speaks at once, and again after a burst of losses if their number has doubled. */
+static void warn_of_lost_mappings(Agent *agent, uint64_t total)
+{
+    bool is_over =
+        total == agent->lost_mappings || !agent->lost_mappings_told || !is_current(agent);
+    agent->lost_mappings = total;
+    if (!is_over || !total || total / 2 < agent->lost_mappings_told)
+        return;
+    agent->lost_mappings_told = total;
+    journal_warn(&agent->session->journal, SUBJECT_MEMORY,
+                 "at least %" PRIu64 " calls of mmap, munmap and the like by process %u were lost: "
+                 "some of its memory may be credited to the wrong place",
+                 total, agent->arrival.pid);
+}
+
 static void end_round(Agent *agent)
 {
     ChannelHeader *memory = agent->arrival.memory;
     count_lost(agent, LOSS_ALLOCATIONS, memory->lost_allocations);
     count_lost(agent, LOSS_FREES, memory->lost_frees);
     count_lost(agent, LOSS_CPU_SAMPLES, memory->lost_cpu_samples);
-    if (memory->lost_mappings && !agent->has_lost_mappings) {
-        agent->has_lost_mappings = true;
-        journal_warn(&agent->session->journal, SUBJECT_MEMORY,
-                     "process %u mapped memory faster than it could be recorded: at least "
-                     "%" PRIu64 " calls of mmap, munmap and the like are missing",
-                     agent->arrival.pid, (uint64_t)memory->lost_mappings);
-    }
+    warn_of_lost_mappings(agent, memory->lost_mappings);
     if (memory->closed)
         give_up_on(agent); /* we did not close it, and the agent has stopped */
     vec_each (lane, &agent->lanes)

@@ -19,7 +19,7 @@ static bool deliver(Fixture *fixture, uint32_t tid, ChannelEvent header, const v
 
 static void heap_event(Fixture *fixture, uint32_t tid, uint8_t kind, uint64_t address)
 {
-    ChannelAllocate event = {{.kind = kind, .words = sizeof event / 8}, address, 1};
+    ChannelAllocate event = {{.kind = kind, .words = sizeof event / 8}, address, 1, 0};
     assert_true(deliver(fixture, tid, event.event, &event));
 }
 
@@ -58,6 +58,35 @@ static void a_failed_realloc_changes_nothing(G_GNUC_UNUSED void **state)
     assert_log(fixture, "+1-1");
 }
 
+static void mapping_event(Fixture *fixture, uint32_t tid, uint8_t kind, uint64_t start,
+                          uint64_t call_stamp, ChannelBacking backing)
+{
+    ChannelMapping event = {{.kind = kind, .words = sizeof event / 8},
+                            start,
+                            start + ADDRESS,
+                            call_stamp,
+                            CHANNEL_OWNER_PROGRAM,
+                            backing};
+    assert_true(deliver(fixture, tid, event.event, &event));
+}
+
+static void an_address_reused_during_an_mremap_stays_mapped(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) fixture = fixture_new(CPU_SOURCE_NONE);
+    mapping_event(fixture, FIXTURE_PID, EVENT_MAP, ADDRESS, 1, CHANNEL_BACKING_FILE);
+    mapping_event(fixture, FIXTURE_PID, EVENT_REMAP_FROM, ADDRESS, 2, 0);
+    mapping_event(fixture, OTHER_TID, EVENT_MAP, ADDRESS, 4, CHANNEL_BACKING_SHARED);
+    mapping_event(fixture, FIXTURE_PID, EVENT_UNMAP, ADDRESS, 3, 0);
+    mapping_event(fixture, FIXTURE_PID, EVENT_REMAP, 2 * ADDRESS, 5, 0);
+
+    Regions regions = {0};
+    region_map_list(&fixture->thread->process->heap.regions, &regions);
+    assert_int_equal(regions.count, 2);
+    assert_int_equal(regions.items[0].backing, BACKING_SHARED);
+    assert_int_equal(regions.items[1].backing, BACKING_FILE);
+    vec_clear(&regions);
+}
+
 static void any_bytes_leave_a_valid_trace(G_GNUC_UNUSED void **state)
 {
     enum {
@@ -87,6 +116,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_address_reused_during_a_realloc_stays_live),
         cmocka_unit_test(a_failed_realloc_changes_nothing),
+        cmocka_unit_test(an_address_reused_during_an_mremap_stays_mapped),
         cmocka_unit_test(any_bytes_leave_a_valid_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

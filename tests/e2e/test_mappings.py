@@ -1,0 +1,89 @@
+"""What a program maps itself is credited to the call that mapped it, and nothing else is."""
+
+import os
+import signal
+
+import pytest
+from support import ALLOCATORS, LARGE, both_heaps, both_samplers, process_state, wait_until
+
+PAGE = 4096
+# programs/mappings.c: the pages that each function of `calls` is left with.
+ANONYMOUS = {
+    "holed": 65,
+    "covered": 42,
+    "cover": 8,
+    "gone": 0,
+    "odd_length": 3,
+    "grown": 300,
+    "shrunk": 11,
+    "placed": 6,
+    "target": 14,
+    "left_behind": 13,
+    "moved_out": 13,
+    "zeroes": 19,
+    "by_sbrk": 20,
+    "by_brk": 7,
+    "survivor": 4,
+    "last_step": 1,
+}
+SHARED = {"shared": 17, "twinned": 5}
+
+
+def record(sonde, command, *options, **how):
+    """Returns the trace as it is while the program waits at its end."""
+    running = sonde.start_recording(command, "--memory-interval=100ms", *options, **how)
+    running.read("ready")
+    sonde.trace.await_value("resident_space", "last_step", PAGE)
+    return sonde.trace
+
+
+def assert_pages(trace, expected):
+    resident = trace.profile("resident_space")
+    assert {name: resident.flat(name) / PAGE for name in expected} == expected
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_every_call_on_every_allocator(sonde, stage, allocator):
+    command = [stage.build("mappings.c"), "calls"]
+    trace = record(sonde, command, env={"LD_PRELOAD": ALLOCATORS[allocator]})
+    assert_pages(trace, ANONYMOUS | SHARED)
+    assert trace.profile("resident_space").flat("main", "calls", "holed") == 65 * PAGE
+
+    (process,) = trace.json("memory")["processes"]
+    assert process["ledger"]["mapped"] == sum(ANONYMOUS.values()) * PAGE
+    assert process["ledger"]["heap_live"] >= 3 * LARGE
+
+
+def test_mappings_are_seen_where_the_heap_is_not(sonde, stage):
+    program = stage.build("mappings.c", stage.sources / "bump_allocator.c")
+    assert_pages(record(sonde, [program, "forks"]), {"inherited": 20, "in_child": 9})
+
+
+@both_samplers
+def test_a_child_has_its_own_copy(sonde, stage):
+    trace = record(sonde, [stage.build("mappings.c"), "forks"])
+    assert_pages(trace, {"inherited": 20, "in_child": 9})
+    trace.await_value("resident_space", "after_vfork", 3 * PAGE)
+
+
+@both_heaps
+@pytest.mark.parametrize("scenario, threads", [("races", 4), ("signals", 1)])
+def test_addresses_reused_at_once(sonde, stage, heap, scenario, threads):
+    trace = record(sonde, [stage.build("mappings.c"), scenario], heap)
+    assert_pages(trace, {"gone": 0, "survivor": 1000 * threads, "grown": 2000 * threads})
+
+
+def test_a_mapping_from_before_the_agent_started(sonde, stage):
+    env = {"LD_PRELOAD": str(stage.library("early_mapper.c"))}
+    assert_pages(record(sonde, [stage.build("mappings.c"), "finish"], env=env), {"map_early": 6})
+
+
+def test_dropped_mappings_are_reported(sonde, stage):
+    running = sonde.start_recording([stage.build("mappings.c"), "flood"])
+    running.read("ready")
+    os.kill(running.pid, signal.SIGSTOP)
+    wait_until(lambda: process_state(running.pid) == "T")
+    running.ask("done", 0)
+    os.kill(running.pid, signal.SIGCONT)
+    running.finish()
+    assert "calls of mmap" in sonde.trace.text("info")
