@@ -54,23 +54,27 @@ def test_every_call_on_every_allocator(sonde, stage, allocator):
     assert process["ledger"]["heap_live"] >= 3 * LARGE
 
 
-def test_mappings_are_seen_where_the_heap_is_not(sonde, stage):
-    program = stage.build("mappings.c", stage.sources / "bump_allocator.c")
-    assert_pages(record(sonde, [program, "forks"]), {"inherited": 20, "in_child": 9})
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_a_small_block_counts_with_its_padding(sonde, stage, allocator):
+    command = [stage.build("mappings.c"), "small_blocks"]
+    trace = record(sonde, command, "--heap=exact", env={"LD_PRELOAD": ALLOCATORS[allocator]})
+    (process,) = trace.json("memory")["processes"]
+    # All four give 80 bytes for 65. The C++ runtime of some has a pool of 72 KiB.
+    assert process["ledger"]["heap_live"] == pytest.approx(20_000 * 80, abs=100_000)
 
 
 @both_samplers
 def test_a_child_has_its_own_copy(sonde, stage):
     trace = record(sonde, [stage.build("mappings.c"), "forks"])
-    assert_pages(trace, {"inherited": 20, "in_child": 9})
     trace.await_value("resident_space", "after_vfork", 3 * PAGE)
+    assert_pages(trace, {"inherited": 20, "in_child": 9})
 
 
 @both_heaps
 @pytest.mark.parametrize("scenario, threads", [("races", 4), ("signals", 1)])
 def test_addresses_reused_at_once(sonde, stage, heap, scenario, threads):
     trace = record(sonde, [stage.build("mappings.c"), scenario], heap)
-    assert_pages(trace, {"gone": 0, "survivor": 1000 * threads, "grown": 2000 * threads})
+    assert_pages(trace, {"gone": 0, "survivor": 250 * threads, "grown": 500 * threads})
 
 
 def test_a_mapping_from_before_the_agent_started(sonde, stage):

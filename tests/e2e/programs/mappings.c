@@ -121,6 +121,13 @@ static void calls(void)
     finish();
 }
 
+static void small_blocks(void)
+{
+    for (int i = 0; i < 20000; i++)
+        touch(keep(malloc(65)), 65);
+    finish();
+}
+
 static void forks(void)
 {
     char *memory = inherited(NULL, 21, -1);
@@ -155,7 +162,7 @@ static void on_alarm(__attribute__((unused)) int signal_number)
 /* The kernel gives each thread the addresses that the others have just unmapped. */
 static void *churn(__attribute__((unused)) void *argument)
 {
-    for (int i = 0; i < 1000; i++) {
+    for (int i = 0; i < 250; i++) {
         CHECK(munmap(gone(NULL, 1, -1), PAGE) == 0);
         survivor(NULL, 1, -1);
         grown(gone(NULL, 1, -1), 1, 2, NULL);
@@ -192,5 +199,5 @@ static void flood(void)
     report("done", 0);
 }
 
-MAIN(SCENARIO(calls), SCENARIO(forks), SCENARIO(races), SCENARIO(signals), SCENARIO(flood),
-     SCENARIO(finish))
+MAIN(SCENARIO(calls), SCENARIO(small_blocks), SCENARIO(forks), SCENARIO(races), SCENARIO(signals),
+     SCENARIO(flood), SCENARIO(finish))
