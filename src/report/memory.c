@@ -117,7 +117,7 @@ static void print_account(const MemoryAccounts *accounts, const MemoryAccount *a
     const Process *process = account->process;
     g_autofree char *command = print_shorten(process->command, COMMAND_COLUMNS);
     print_line(out, "Process %u: %s", process->pid, command);
-    print_line(out, "RSS was %s at %s, and had been %s at most",
+    print_line(out, "RSS was %s at %s, and its peak until then %s",
                units_size(account->latest.rss_bytes).text, units_time(account->latest.time_ns).text,
                units_size(account->peak_rss_bytes).text);
     memory_chart_print(accounts->selection, &process->memory, out);

@@ -92,13 +92,19 @@ static void extend(GString *text, char glyph, int64_t sum_bytes, int64_t full_by
 /* Returns whether a part of it is not broken down. */
 static bool print_bar(const Bar *bar, int64_t full_bytes, FILE *out)
 {
+    /* Anonymous memory comes first, as it does in the bar of a cheap reading. */
+    static const LedgerRow ORDER[] = {LEDGER_HEAP_LIVE, LEDGER_HEAP_FREE, LEDGER_MAPPED,
+                                      LEDGER_GC_HEAP,   LEDGER_STACKS,    LEDGER_OTHER,
+                                      LEDGER_PROFILER,  LEDGER_FILES,     LEDGER_SHARED};
+    _Static_assert(G_N_ELEMENTS(ORDER) == LEDGER_ROW_COUNT, "a bar has every row");
+
     g_autoptr(GString) text = g_string_new(NULL);
     int64_t sum_bytes = bar->unsplit_bytes;
     extend(text, UNSPLIT_GLYPH, sum_bytes, full_bytes);
     bool has_unsplit = text->len;
-    for (LedgerRow row = 0; row < LEDGER_ROW_COUNT; row++) {
-        sum_bytes += bar->parts[row];
-        extend(text, ledger_glyph(row), sum_bytes, full_bytes);
+    for (size_t i = 0; i < LEDGER_ROW_COUNT; i++) {
+        sum_bytes += bar->parts[ORDER[i]];
+        extend(text, ledger_glyph(ORDER[i]), sum_bytes, full_bytes);
     }
     print_line(out, "%10s %11s |%s", units_time(bar->time_ns).text, units_size(bar->rss_bytes).text,
                text->str);

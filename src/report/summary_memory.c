@@ -65,22 +65,27 @@ static const char *meaning_in(const TraceLedger *ledger, LedgerRow row)
                                                      : ledger_meaning(row);
 }
 
-static char *verdict_text(const MemoryAccount *account)
+static char *makeup_text(const MemoryAccount *account)
 {
     if (!account->audit)
-        return g_strdup("no detailed reading says what it is made of");
+        return g_strdup("with no detailed reading");
     const TraceLedger *ledger = &account->audit->ledger;
     LedgerRow ranked[LEDGER_ROW_COUNT];
     rank_rows(ledger, ranked);
-    const char *lead = percent_of_rss(ledger, ranked[0]) > 50 ? "mostly" : "led by";
+    return g_strdup_printf("%s %s", percent_of_rss(ledger, ranked[0]) > 50 ? "mostly" : "above all",
+                           meaning_in(ledger, ranked[0]));
+}
 
-    int64_t rss_bytes = (int64_t)ledger->rss_bytes;
-    int64_t live_bytes = ledger_bytes(ledger, LEDGER_HEAP_LIVE);
-    if (!ledger->sees_heap || rss_bytes < MUCH_MORE_FACTOR * live_bytes ||
-        rss_bytes - live_bytes < MUCH_MORE_BYTES)
-        return g_strdup_printf("%s %s", lead, meaning_in(ledger, ranked[0]));
-    return g_strdup_printf("much more than the %s of live heap, and %s %s",
-                           units_size(live_bytes).text, lead, meaning_in(ledger, ranked[0]));
+/* NULL unless RSS is much more than the live heap. */
+static char *excess_text(const MemoryAccount *account)
+{
+    if (!account->audit || !account->audit->ledger.sees_heap)
+        return NULL;
+    int64_t rss_bytes = (int64_t)account->audit->ledger.rss_bytes;
+    int64_t live_bytes = ledger_bytes(&account->audit->ledger, LEDGER_HEAP_LIVE);
+    if (rss_bytes < MUCH_MORE_FACTOR * live_bytes || rss_bytes - live_bytes < MUCH_MORE_BYTES)
+        return NULL;
+    return g_strdup_printf("much more than the live heap (%s)", units_size(live_bytes).text);
 }
 
 static json_t *site_json(const MemorySummary *memory, const ResidentSite *site)
@@ -93,7 +98,10 @@ json_t *summary_memory_json(const MemorySummary *memory)
     if (memory->absence)
         return json_null();
     json_t *json = json_object();
-    g_autofree char *verdict = verdict_text(memory->accounts.items);
+    g_autofree char *makeup = makeup_text(memory->accounts.items);
+    g_autofree char *excess = excess_text(memory->accounts.items);
+    g_autofree char *verdict =
+        excess ? g_strconcat(excess, ", and ", makeup, NULL) : g_strdup(makeup);
     json_put_text(json, "verdict", verdict);
     memory_json_put_account(json, &memory->accounts, memory->accounts.items);
     json_put(json, "largest_mapping", site_json(memory, memory->largest_mapping));
@@ -160,6 +168,9 @@ static void print_findings(const MemorySummary *memory, FILE *out)
         print_line(out, "  by %s RSS was %s, with no detailed reading",
                    units_time(account->latest.time_ns).text,
                    units_size(account->latest.rss_bytes).text);
+    int64_t peak_bytes = account->peak_rss_bytes;
+    if (peak_bytes >= MUCH_MORE_FACTOR * account->latest.rss_bytes && peak_bytes >= MUCH_MORE_BYTES)
+        print_line(out, "  RSS had been %s before", units_size(peak_bytes).text);
 }
 
 void summary_memory_print(const MemorySummary *memory, const char *arguments, FILE *out)
@@ -175,12 +186,15 @@ void summary_memory_print(const MemorySummary *memory, const char *arguments, FI
         return;
     }
 
-    g_autofree char *verdict = verdict_text(account);
+    /* After an excess, the rows say what it is made of. */
+    g_autofree char *verdict = excess_text(account);
+    if (!verdict)
+        verdict = makeup_text(account);
     g_autofree char *whose = memory->accounts.count + memory->accounts.unread_count > 1
                                  ? g_strdup_printf(" in process %u", account->process->pid)
                                  : g_strdup("");
     print_line(
-        out, "Memory: %s resident%s at %s: %s",
+        out, "Memory: %s resident%s at %s, %s",
         units_size(audit ? (int64_t)audit->ledger.rss_bytes : account->latest.rss_bytes).text,
         whose, units_time(audit ? audit->ledger.time_ns : account->latest.time_ns).text, verdict);
     if (audit)

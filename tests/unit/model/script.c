@@ -25,6 +25,7 @@ Script *script_new(uint64_t interval_bytes)
         .heap_mode = interval_bytes ? HEAP_MODE_SAMPLED : HEAP_MODE_EXACT,
         .heap_interval_bytes = interval_bytes,
         .wait_source = WAIT_SOURCE_SWITCHES,
+        .memory_interval_ns = NS_PER_SECOND,
     };
     script_segment(script);
     script_declare(script, 1, 0, 0);
@@ -134,6 +135,47 @@ void script_end(Script *script)
     script_write(script, TRACE_END, .end = {.time_ns = ++script->now_ns});
 }
 
+void script_tick(Script *script, uint32_t reasons, uint64_t rss_bytes)
+{
+    script_write(
+        script, TRACE_MEMORY,
+        .memory = {{1}, ++script->now_ns, rss_bytes, .thread_count = 2, .threads_started = 3});
+    script_write(script, TRACE_TICK, .tick = {script->now_ns, reasons, 4, 5, 6});
+}
+
+void script_absent(Script *script, uint64_t serial, uint64_t absent_bytes)
+{
+    script_write(script, TRACE_BLOCK_ABSENT, .block_absent = {serial, absent_bytes});
+}
+
+void script_map(Script *script, uint32_t process, const char *path, TraceMapping mapping)
+{
+    mapping.stack = script_stack(script, path);
+    mapping.thread = (ThreadKey){process};
+    mapping.tid = 100 + process;
+    script_write(script, TRACE_MAPPING, .mapping = mapping);
+}
+
+void script_pin(Script *script, const char *path, uint64_t span_bytes, uint64_t live_bytes,
+                uint64_t error_bytes)
+{
+    StackId stack = script_stack(script, path);
+    script_write(script, TRACE_PIN, .pin = {stack, span_bytes, live_bytes, error_bytes});
+}
+
+void script_ledger(Script *script, uint32_t process, TraceLedger ledger)
+{
+    ledger.process = (ProcessKey){process};
+    ledger.time_ns = ++script->now_ns;
+    ledger.sees_heap = ledger.sees_mappings = true;
+    script_write(script, TRACE_LEDGER, .ledger = ledger);
+}
+
+void script_mark(Script *script, MarkKind kind, int64_t time_ns)
+{
+    script_write(script, TRACE_MARK, .mark = {time_ns, kind, ""});
+}
+
 static Recording *read_from(Script *script, uint64_t offset, GError **error)
 {
     assert_true(trace_writer_flush(script->tables.writer, NULL));
@@ -197,4 +239,20 @@ char *script_report(Report report, Recording *recording, bool json)
     report(selection, &options, out);
     fclose(out);
     return text;
+}
+
+json_t *script_json(Report report, Recording *recording)
+{
+    g_autofree char *text = script_report(report, recording, true);
+    json_error_t error;
+    json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+    if (!root)
+        fail_msg("%s in %s", error.text, text);
+    return root;
+}
+
+void assert_json(const json_t *value, const char *expected)
+{
+    g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
+    assert_string_equal(g_strdelimit(text, "\"", '\''), expected);
 }

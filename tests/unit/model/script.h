@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "model/profile_select.h"
+#include "report/json.h"
 #include "report/report.h"
 #include "trace/tables.h"
 
@@ -46,6 +47,18 @@ uint64_t script_allocate(Script *script, uint32_t process, const char *path, uin
 void script_release(Script *script, uint32_t process, uint64_t serial);
 void script_end(Script *script);
 
+/* A cheap reading of process 1, all of it anonymous, and the tick that follows. */
+void script_tick(Script *script, uint32_t reasons, uint64_t rss_bytes);
+
+/* A detailed reading is any of the first three, and then a ledger that sees everything. */
+void script_absent(Script *script, uint64_t serial, uint64_t absent_bytes);
+void script_map(Script *script, uint32_t process, const char *path, TraceMapping mapping);
+void script_pin(Script *script, const char *path, uint64_t span_bytes, uint64_t live_bytes,
+                uint64_t error_bytes);
+void script_ledger(Script *script, uint32_t process, TraceLedger ledger);
+
+void script_mark(Script *script, MarkKind kind, int64_t time_ns);
+
 /* Each reads what has been written so far. The script owns the result, until the next reading. */
 Recording *script_read(Script *script, GError **error);
 Recording *script_read_last_segment(Script *script);
@@ -60,6 +73,10 @@ typedef void (*Report)(const Selection *selection, const ReportOptions *options,
 
 /* What a report on the whole recording writes. The caller frees it. */
 char *script_report(Report report, Recording *recording, bool json);
+json_t *script_json(Report report, Recording *recording);
+
+/* `expected` is compact, with sorted keys and single quotes. */
+void assert_json(const json_t *value, const char *expected);
 
 #define RANGE(from, to) ((Filter){.from_ns = (from), .to_ns = (to)})
 #define ONLY(process) ((Filter){.to_ns = TIME_NEVER, .pid = 100 + (process)})

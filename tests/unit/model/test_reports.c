@@ -1,33 +1,15 @@
 #include "script.h"
 
-#include "report/json.h"
-
 static void top_of_heap(const Selection *selection, const ReportOptions *options, FILE *out)
 {
     g_autoptr(Profile) profile = profile_select(selection, MEASURE_ALLOC_SPACE, NULL);
     report_top(profile, options, out);
 }
 
-static json_t *run_json(Report report, Recording *recording)
-{
-    g_autofree char *text = script_report(report, recording, true);
-    json_error_t error;
-    json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &error);
-    if (!root)
-        fail_msg("%s in %s", error.text, text);
-    return root;
-}
-
-static void assert_json(const json_t *value, const char *expected)
-{
-    g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_SORT_KEYS);
-    assert_string_equal(g_strdelimit(text, "\"", '\''), expected);
-}
-
 TEST(names_stay_text_in_every_report)
 {
-    static const Report REPORTS[] = {top_of_heap,   report_info,  report_summary,
-                                     report_allocs, report_leaks, report_waits};
+    static const Report REPORTS[] = {top_of_heap,  report_info,  report_summary, report_allocs,
+                                     report_leaks, report_waits, report_memory};
     const char *name = "bad\"\\\n\x1b[2J\xff%s";
     g_autoptr(Script) script = script_new(0);
     script_write(script, TRACE_THREAD_NAME, .thread_name = {{1}, name});
@@ -35,6 +17,9 @@ TEST(names_stay_text_in_every_report)
     script_write(script, TRACE_WARNING, .warning = {1, SUBJECT_ALL, name});
     script_sample(script, 1, name, 5);
     script_allocate(script, 1, name, 5);
+    script_pin(script, name, 90 * MIB, 0, 0);
+    script_ledger(script, 1, (TraceLedger){.rss_bytes = 99 * MIB, .heap_free_bytes = 90 * MIB});
+    script_write(script, TRACE_MARK, .mark = {1, MARK_TEXT, name});
     StringId object = trace_intern_string(&script->tables, name);
     StackId stack = script_stack(script, name);
     script_write(script, TRACE_WAIT,
@@ -42,7 +27,7 @@ TEST(names_stay_text_in_every_report)
     Recording *recording = script_read(script, NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(REPORTS); i++) {
-        json_decref(run_json(REPORTS[i], recording));
+        json_decref(script_json(REPORTS[i], recording));
         g_autofree char *text = script_report(REPORTS[i], recording, false);
         assert_true(g_utf8_validate(text, -1, NULL) && !strchr(text, '\x1b'));
         assert_contains(text, "bad\"\\\\x0a\\x1b[2J");
@@ -57,7 +42,7 @@ TEST(the_log_tells_how_each_block_ended)
     script_exec(script, 1);
     script_allocate(script, 1, "c", 3);
 
-    json_auto_t *root = run_json(report_allocs, script_read(script, NULL));
+    json_auto_t *root = script_json(report_allocs, script_read(script, NULL));
     assert_json(json_object_get(root, "allocations"),
                 "[{'alloc_ns':3,'alloc_stack':['main','a'],'alloc_tid':101,'ended_by':'free',"
                 "'free_ns':4,'free_stack':['[lost]'],'free_tid':101,'pid':101,'size_bytes':1,"
@@ -74,7 +59,7 @@ TEST(info_tells_how_the_program_ended)
 {
     g_autoptr(Script) script = script_new(0);
     script_write(script, TRACE_WATERMARK, .watermark_ns = 40);
-    json_auto_t *running = run_json(report_info, script_read(script, NULL));
+    json_auto_t *running = script_json(report_info, script_read(script, NULL));
     assert_json(json_object_get(running, "complete"), "false");
     assert_json(json_object_get(running, "duration_ns"), "40");
     assert_json(json_object_get(json_object_get(running, "ending"), "how"), "'running'");
@@ -82,7 +67,7 @@ TEST(info_tells_how_the_program_ended)
     script_write(script, TRACE_PROCESS_END, .process_end = {{1}, 50, ENDING_UNKNOWN, 0});
     script_write(script, TRACE_PROCESS_END, .process_end = {{1}, 51, ENDING_SIGNAL, 11});
     script_write(script, TRACE_END, .end = {60, 0, 0});
-    json_auto_t *ended = run_json(report_info, script_read(script, NULL));
+    json_auto_t *ended = script_json(report_info, script_read(script, NULL));
     assert_json(json_object_get(ended, "complete"), "true");
     assert_json(json_object_get(ended, "ending"),
                 "{'how':'signal','signal':'SIGSEGV','signal_number':11,'status':null}");
@@ -91,8 +76,8 @@ TEST(info_tells_how_the_program_ended)
 TEST(a_recording_without_data_has_an_overview)
 {
     g_autoptr(Recording) recording = recording_new();
-    json_decref(run_json(report_info, recording));
-    json_decref(run_json(report_summary, recording));
+    json_decref(script_json(report_info, recording));
+    json_decref(script_json(report_summary, recording));
     g_autofree char *text = script_report(report_summary, recording, false);
     assert_contains(text, "incomplete");
 }

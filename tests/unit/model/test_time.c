@@ -83,6 +83,7 @@ static Script *any_run(uint32_t seed, uint32_t arrival_seed)
         script->now_ns += below(random, 9);
         const char *path = PATHS[below(random, G_N_ELEMENTS(PATHS))];
         script_allocate(script, 1, path, 1 + below(random, 200));
+        script_ledger(script, 1, (TraceLedger){.rss_bytes = below(random, 1000)});
     }
 
     Records records = any_events(script, random);
@@ -142,6 +143,7 @@ static void write_reports(Recording *recording, Filter filter, FILE *out)
     report_waits(selection, &json, out);
     report_allocs(selection, &json, out);
     report_leaks(selection, &json, out);
+    report_memory(selection, &json, out);
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
         g_autoptr(Profile) profile = profile_select(selection, measure, NULL);
         report_top(profile, &json, out);
