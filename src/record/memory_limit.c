@@ -8,11 +8,18 @@
 
 enum {
     CHECK_INTERVAL_MS = 10,
-    PROCESSES_IN_CHECK = 16, /* the others take turns, while the largest is in every check */
+    /* The largest process is read in every check, and the others take turns. */
+    TURNS_IN_CHECK = 32,
+    READS_IN_CHECK = 4,
     LEDGER_PATIENCE_NS = 200 * NS_PER_MS,
     /* Names that take longer come with a second copy, which replaces the first. */
     DRAFT_AFTER_NS = 500 * NS_PER_MS,
 };
+
+typedef struct {
+    uint32_t pid;
+    int64_t cpu_ns; /* at its previous turn */
+} Turn;
 
 /* The worker's while `is_copying`. */
 typedef struct {
@@ -33,7 +40,8 @@ struct MemoryLimit {
     const RecordOptions *options;
 
     int64_t due_ns;
-    VEC(uint32_t) turns; /* pids that are yet to be checked in this pass */
+    VEC(Turn) turns;    /* those that are left of this pass */
+    GHashTable *cpu_ns; /* by pid, as of each turn of this pass */
     uint32_t largest_pid;
 
     char *news; /* NULL until the limit is passed */
@@ -72,6 +80,7 @@ MemoryLimit *memory_limit_new(Pump *pump, const RecordOptions *options, GError *
     MemoryLimit *limit = g_new(MemoryLimit, 1);
     *limit = (MemoryLimit){.pump = pump,
                            .options = options,
+                           .cpu_ns = g_hash_table_new(NULL, NULL),
                            .worker = worker_new(run_copy),
                            .copy = {.trace_fd = trace_fd, .path = g_steal_pointer(&path)}};
     return limit;
@@ -99,6 +108,7 @@ void memory_limit_free(MemoryLimit *limit)
     g_free(limit->copy.path);
     g_free(limit->news);
     vec_clear(&limit->turns);
+    g_hash_table_unref(limit->cpu_ns);
     g_free(limit);
 }
 
@@ -107,21 +117,42 @@ static uint64_t rss_of(const Tasks *tasks, uint32_t pid)
     return tasks_find_process(tasks, pid) ? procfs_rss_bytes(pid) : 0;
 }
 
+static void begin_pass(MemoryLimit *limit)
+{
+    tasks_each (Process, process, limit->pump->session.tasks.processes) {
+        void *cpu_ns = g_hash_table_lookup(limit->cpu_ns, GUINT_TO_POINTER(process->pid));
+        vec_push(&limit->turns, (Turn){process->pid, (int64_t)GPOINTER_TO_SIZE(cpu_ns)});
+    }
+    g_hash_table_remove_all(limit->cpu_ns);
+}
+
+/* A process grows by running, and its clock is much cheaper to read than its RSS. */
+static bool has_run(MemoryLimit *limit, Turn turn)
+{
+    int64_t cpu_ns;
+    if (!procfs_cpu_time(turn.pid, &cpu_ns))
+        return false;
+    g_hash_table_insert(limit->cpu_ns, GUINT_TO_POINTER(turn.pid), GSIZE_TO_POINTER(cpu_ns));
+    return cpu_ns != turn.cpu_ns;
+}
+
 /* Returns the RSS of `largest_pid`. */
 static uint64_t find_largest(MemoryLimit *limit)
 {
     const Tasks *tasks = &limit->pump->session.tasks;
-    if (!limit->turns.count) {
-        tasks_each (Process, process, tasks->processes)
-            vec_push(&limit->turns, process->pid);
-    }
+    if (!limit->turns.count)
+        begin_pass(limit);
     uint64_t largest_bytes = rss_of(tasks, limit->largest_pid);
-    for (int i = 0; i < PROCESSES_IN_CHECK && limit->turns.count; i++) {
-        uint32_t pid = limit->turns.items[--limit->turns.count];
-        uint64_t rss_bytes = pid == limit->largest_pid ? 0 : rss_of(tasks, pid);
+    for (int i = 0, reads = 0; i < TURNS_IN_CHECK && reads < READS_IN_CHECK && limit->turns.count;
+         i++) {
+        Turn turn = limit->turns.items[--limit->turns.count];
+        if (turn.pid == limit->largest_pid || !has_run(limit, turn))
+            continue;
+        reads++;
+        uint64_t rss_bytes = rss_of(tasks, turn.pid);
         if (rss_bytes > largest_bytes) {
             largest_bytes = rss_bytes;
-            limit->largest_pid = pid;
+            limit->largest_pid = turn.pid;
         }
     }
     return largest_bytes;
@@ -152,7 +183,10 @@ static void check(MemoryLimit *limit, const Supervisor *supervisor)
     }
     /* A process may have passed the limit and died between two checks. */
     judge(limit, supervisor->peak_pid, " or of a child of it", supervisor->peak_rss_bytes);
-    pump->pause_ms = MIN(pump->pause_ms, CHECK_INTERVAL_MS);
+
+    /* A round costs something for every process, so a crowd gets no rounds for our sake. */
+    if (g_hash_table_size(pump->session.tasks.processes) <= TURNS_IN_CHECK)
+        pump->pause_ms = MIN(pump->pause_ms, CHECK_INTERVAL_MS);
 }
 
 static Progress what_to_copy(const MemoryLimit *limit)
