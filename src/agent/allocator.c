@@ -70,8 +70,10 @@ __attribute__((noinline)) static uint16_t learn_footprint(size_t grains)
     KEEP_ERRNO;
     size_t size = (grains ? grains : 1) * ALLOCATOR_GRAIN_BYTES;
     size_t footprint = footprint_of(size);
-    return footprints[grains] =
-               (uint16_t)(footprint >= size && footprint <= UINT16_MAX ? footprint : size);
+    if (footprint < size || footprint > UINT16_MAX)
+        footprint = size;
+    footprints[grains] = (uint16_t)footprint;
+    return (uint16_t)footprint;
 }
 
 uint32_t allocator_padding(size_t size_bytes)
