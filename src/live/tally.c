@@ -76,11 +76,16 @@ static void give_out_named(Tally *tally, int64_t named_until_ns)
         give_out_oldest(tally);
 }
 
-/* At the end, what was never freed counts as live, as it does in `top`. */
+/* Then what was never freed counts as live, as it does in `top`. */
+static bool is_over(const Figures *figures)
+{
+    return figures->tick.reasons & TICK_END || !figures->count.processes;
+}
+
 static void take_heap_figures(const Tally *tally, Figures *figures)
 {
     HeapSums sums = heaps_sums(tally->heaps);
-    bool is_start = figures->tick.reasons & TICK_START, is_end = figures->tick.reasons & TICK_END;
+    bool is_start = figures->tick.reasons & TICK_START, is_end = is_over(figures);
     figures->knows_allocated = tally->records_heap && (sums.has_seen_any || is_start);
     figures->knows_live =
         figures->knows_allocated && !sums.unknown_count && (sums.heap_count || is_start || is_end);
@@ -113,7 +118,7 @@ static Figures *take_figures(Tally *tally, const TraceTick *tick)
     };
     take_heap_figures(tally, figures);
     if (tally->sections & SECTION_TOP)
-        places_rank(tally->places, tick->reasons & TICK_END, &figures->top_cpu, &figures->top_heap);
+        places_rank(tally->places, is_over(figures), &figures->top_cpu, &figures->top_heap);
     return figures;
 }
 
