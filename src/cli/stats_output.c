@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <unistd.h>
 
 /* An earlier file keeps its contents until the program has started. A FIFO that nobody reads is an
@@ -37,7 +36,7 @@ static bool prepare(void *context, uint32_t pid, GError **error)
     if (fd < 0)
         return error_set_errno(error, "cannot write statistics to %s", name);
     output->fd = fd;
-    output->relay = relay_new(fd, name, streams_tell, error);
+    output->relay = relay_new(fd, name, streams_tell_unless_stuck, error);
     return output->relay != NULL;
 }
 
@@ -60,17 +59,14 @@ RecordListener stats_output_listener(StatsOutput *output)
 
 static void tell_of_gaps(RelayOutcome outcome)
 {
-    /* Standard error may be the very stream that is stuck. */
-    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) != 1)
-        return;
     if (outcome.fell_behind)
-        streams_tell("statistics fell too far behind the recording, and ended early; "
-                     "`sonde stats` prints them all");
+        streams_tell_unless_stuck("statistics fell too far behind the recording, and ended early; "
+                                  "`sonde stats` prints them all");
     if (outcome.dropped_count) {
         g_autofree char *message = g_strdup_printf(
             "dropped %s of statistics that the reader did not take; `sonde stats` prints them all",
             print_plural((int64_t)outcome.dropped_count, "record").text);
-        streams_tell(message);
+        streams_tell_unless_stuck(message);
     }
 }
 

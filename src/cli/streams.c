@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +18,12 @@ static bool is_standard(const char *path)
 void streams_tell(const char *message)
 {
     print_line(stderr, "sonde: %s", message);
+}
+
+void streams_tell_unless_stuck(const char *message)
+{
+    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) == 1)
+        streams_tell(message);
 }
 
 int streams_open_source(const char *path, GError **error)

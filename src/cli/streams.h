@@ -8,6 +8,9 @@
 /* One line on standard error, after the program's name. */
 void streams_tell(const char *message);
 
+/* The same, unless it would have to wait: statistics may have filled standard error. */
+void streams_tell_unless_stuck(const char *message);
+
 /* In these four, `path` may be "-", for standard input. */
 int streams_open_source(const char *path, GError **error); /* -1 on failure */
 void streams_close_source(int fd, const char *path);

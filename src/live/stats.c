@@ -23,14 +23,11 @@ static void print(void *context, const char *line, int64_t uptime_ns)
 
 bool stats_print_latest(int fd, uint64_t size_bytes, StatsStyle style, FILE *out, GError **error)
 {
-    enum {
-        READ_BYTES = 256 << 10
-    };
     Printer printer = {out, 0, INT64_MAX};
     g_autoptr(Tally) tally = tally_new(TALLY_LATEST, style, print, &printer);
-    g_autofree uint8_t *buffer = g_malloc(READ_BYTES);
+    uint8_t buffer[64 << 10];
     for (uint64_t done = 0; done < size_bytes;) {
-        size_t wanted = MIN(size_bytes - done, READ_BYTES);
+        size_t wanted = MIN(size_bytes - done, sizeof buffer);
         ssize_t count = TEMP_FAILURE_RETRY(pread(fd, buffer, wanted, (off_t)done));
         if (count < 0)
             return error_set_errno(error, "cannot read the trace");
