@@ -1,5 +1,6 @@
 """What a program maps itself is credited to the call that mapped it, and nothing else is."""
 
+import json
 import os
 import signal
 
@@ -77,6 +78,18 @@ def test_addresses_reused_at_once(sonde, stage, heap, scenario, threads):
     assert_pages(trace, {"gone": 0, "survivor": 250 * threads, "grown": 500 * threads})
 
 
+def test_mappings_outlive_a_segment_but_not_an_exec(sonde, stage):
+    options = ["--heap=exact", "--segment-size=16KiB", "--memory-interval=100ms"]
+    running = sonde.start_recording([stage.build("mappings.c"), "execs"], *options)
+    running.read("mapped")
+    sonde.trace.await_value("resident_space", "survivor", 4 * PAGE)
+    segments = sonde.trace.info()["segments"]
+    wait_until(lambda: sonde.trace.info()["segments"] > segments)
+    running.ask("ready", 0)
+    sonde.trace.await_value("resident_space", "last_step", PAGE)
+    assert_pages(sonde.trace, {"survivor": 4, "gone": 0})
+
+
 def test_a_mapping_from_before_the_agent_started(sonde, stage):
     env = {"LD_PRELOAD": str(stage.library("early_mapper.c"))}
     assert_pages(record(sonde, [stage.build("mappings.c"), "finish"], env=env), {"map_early": 6})
@@ -91,3 +104,15 @@ def test_dropped_mappings_are_reported(sonde, stage):
     os.kill(running.pid, signal.SIGCONT)
     running.finish()
     assert "calls of mmap" in sonde.trace.text("info")
+
+
+def test_mappings_are_seen_where_the_heap_is_not(sonde, stage):
+    program = stage.build("mappings.c", stage.sources / "bump_allocator.c")
+    sonde.start_recording([program, "forks"], "--memory-interval=100ms").read("ready")
+
+    def mapped_bytes():
+        outcome = sonde.trace.attempt("memory", "--json")
+        processes = json.loads(outcome.stdout)["processes"] if outcome.status == 0 else []
+        return {(process["ledger"] or {}).get("mapped") for process in processes}
+
+    wait_until(lambda: mapped_bytes() >= {3 * PAGE, 30 * PAGE})

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/time.h>
@@ -182,10 +183,29 @@ static void races(void)
 
 static void signals(void)
 {
-    signal(SIGALRM, on_alarm);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     churn(NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    finish();
+}
+
+static void execs(void)
+{
+    gone(NULL, 500, -1);
+    execl("/proc/self/exe", "mappings", "segments", NULL);
+}
+
+/* Goes on writing to the trace until it is sent a line, so that new segments begin. */
+static void segments(void)
+{
+    survivor(NULL, 4, -1);
+    report("mapped", 0);
+    while (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 1) == 0) {
+        for (size_t i = 1; i <= 500; i++)
+            free(keep(malloc(i)));
+    }
+    CHECK(read(STDIN_FILENO, &(char[64]){0}, 64) > 0);
     finish();
 }
 
@@ -200,4 +220,4 @@ static void flood(void)
 }
 
 MAIN(SCENARIO(calls), SCENARIO(small_blocks), SCENARIO(forks), SCENARIO(races), SCENARIO(signals),
-     SCENARIO(flood), SCENARIO(finish))
+     SCENARIO(execs), SCENARIO(segments), SCENARIO(flood), SCENARIO(finish))
