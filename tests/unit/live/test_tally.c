@@ -238,6 +238,12 @@ static size_t bytes_in_use(void)
 
 TEST(memory_does_not_follow_the_length_of_the_trace)
 {
+    g_autoptr(GBytes) probe = g_bytes_new_take(g_malloc0(MIB), MIB);
+    bool is_counted = bytes_in_use() >= MIB;
+    g_clear_pointer(&probe, g_bytes_unref);
+    if (!is_counted)
+        skip(); /* a sanitizer has replaced the allocator */
+
     g_autoptr(Script) script = script_new(0);
     g_autoptr(Tally) tally = tally_new(TALLY_INTERVALS, (StatsStyle){"top", false}, discard, NULL);
     size_t settled_bytes = 0;
@@ -247,8 +253,6 @@ TEST(memory_does_not_follow_the_length_of_the_trace)
         if (round == 100)
             settled_bytes = bytes_in_use();
     }
-    if (!settled_bytes)
-        skip(); /* a sanitizer has replaced the allocator */
     /* Keeping 8 bytes of each later process would break this bound. */
     assert_in_range(bytes_in_use(), 0, settled_bytes + 256 * KIB);
 }
