@@ -80,13 +80,14 @@ bool memory_account_is_outdated(const MemoryAccount *account)
     return change_bytes > OUTDATED_BYTES && change_bytes > rss_bytes / 100 * OUTDATED_PERCENT;
 }
 
-static const char *why_unseen(const TraceSettings *settings)
+static const char *why_unseen(const TraceSettings *settings, const TraceLedger *ledger)
 {
     if (settings->is_attached)
         return "the process was running before the recording began";
     if (settings->heap_mode == HEAP_MODE_OFF)
         return "the heap was not recorded (--heap=off)";
-    return "Sonde's hooks were not in effect in this program";
+    return ledger->sees_mappings ? "this program's allocator was not seen"
+                                 : "Sonde's hooks were not in effect in this program";
 }
 
 static void note_unmeasured(const Recording *recording, const TraceLedger *ledger, Notes *notes)
@@ -97,7 +98,7 @@ static void note_unmeasured(const Recording *recording, const TraceLedger *ledge
                        : ledger->sees_mappings ? "heap_live and heap_free were"
                                                : "heap_live, heap_free and mapped were";
     notes_add(notes, "%s not measured, because %s; `other` holds that memory", rows,
-              why_unseen(&recording->settings));
+              why_unseen(&recording->settings, ledger));
 }
 
 static void add_notes(const Recording *recording, MemoryAccount *account)
