@@ -30,9 +30,10 @@ typedef struct {
 
 typedef struct {
     TraceLedger ledger;
-    const Heap *heap; /* NULL if it was not seen */
-    bool is_whole;    /* false if it builds on a reading in a segment that is missing */
-    ChangeMark first; /* the changes that make up its state, those of earlier audits included */
+    const Heap *heap;  /* NULL if it was not seen */
+    bool is_whole;     /* false if it builds on a reading in a segment that is missing */
+    size_t tick_count; /* of the recording's ticks that came before it */
+    ChangeMark first;  /* the changes that make up its state, those of earlier audits included */
     ChangeMark end;
     size_t first_pin;
     size_t end_pin;

@@ -76,6 +76,13 @@ static const Heap *find_audited_heap(Recording *recording, const Process *proces
     return heap || process->exec_ns > time_ns ? heap : process->heap;
 }
 
+/* A ledger's time is the last instant that it covers, so the tick that called for it may be 1 ns
+ * later. Others may have been written while the reading was under way. */
+static size_t count_ticks_before(const Recording *recording, const TraceLedger *ledger)
+{
+    return vec_partition_point(&recording->ticks, tick, tick->time_ns <= ledger->time_ns + 1);
+}
+
 static bool add_ledger(Recording *recording, const TraceLedger *ledger, GError **error)
 {
     Process *process = recording_find_process(recording, ledger->process, error);
@@ -90,6 +97,7 @@ static bool add_ledger(Recording *recording, const TraceLedger *ledger, GError *
         .ledger = *ledger,
         .heap = ledger->sees_heap ? find_audited_heap(recording, process, ledger->time_ns) : NULL,
         .is_whole = ledger->starts_afresh || process->start_ns >= recording->start_ns,
+        .tick_count = count_ticks_before(recording, ledger),
         .first = {history->absences.count, history->mappings.count},
         .first_pin = history->pins.count,
     };

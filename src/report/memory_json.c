@@ -63,19 +63,19 @@ static const TraceTick *find_tick(const Recording *recording, const Reading *rea
     return tick->reasons & TICK_MEMORY ? tick : NULL;
 }
 
-/* The first from `tick` until the next of the memory interval, or NULL. */
+/* The first from the tick with this index until the next of the memory interval, or NULL. */
 static const TraceLedger *find_ledger(const Recording *recording, const MemoryHistory *history,
-                                      const TraceTick *tick)
+                                      size_t tick)
 {
-    Audits later = memory_history_audits(history, tick->time_ns, TIME_NEVER);
-    if (!later.count)
+    size_t index = vec_partition_point(&history->audits, audit, audit->tick_count <= tick);
+    if (index == history->audits.count)
         return NULL;
-    const TraceLedger *ledger = &later.items->ledger;
-    while (tick++ != vec_last(&recording->ticks) && tick->time_ns <= ledger->time_ns) {
-        if (tick->reasons & TICK_MEMORY)
+    const Audit *audit = &history->audits.items[index];
+    while (++tick < audit->tick_count) {
+        if (recording->ticks.items[tick].reasons & TICK_MEMORY)
             return NULL;
     }
-    return ledger;
+    return &audit->ledger;
 }
 
 static void put_point(json_t *row, const Reading *reading, const TraceTick *tick,
@@ -106,7 +106,7 @@ json_t *memory_json_series(const Selection *selection, const MemoryHistory *hist
         const TraceTick *tick = find_tick(recording, reading);
         if (tick)
             put_point(json_push_object(series), reading, tick,
-                      find_ledger(recording, history, tick));
+                      find_ledger(recording, history, reading->tick));
     }
     return series;
 }

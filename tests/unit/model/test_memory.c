@@ -84,6 +84,24 @@ TEST(each_point_of_the_series_takes_the_first_ledger_of_its_interval)
     assert_json(first_process(root, "pss_bytes"), "18");
 }
 
+TEST(a_ledger_belongs_to_the_tick_that_called_for_it)
+{
+    g_autoptr(Script) script = script_new(0);
+    script_tick(script, TICK_MEMORY, 10);
+    script->now_ns = 100;
+    script_tick(script, TICK_MEMORY, 20);
+    int64_t called_ns = script->now_ns;
+    script->now_ns = 200;
+    script_tick(script, TICK_MEMORY, 30);
+    script_write(script, TRACE_LEDGER, .ledger = {{1}, called_ns - 1, .pss_bytes = 19});
+
+    json_auto_t *root = script_json(report_memory, script_read(script, NULL));
+    json_t *series = first_process(root, "series");
+    assert_json(member_at(series, 0, "pss_bytes"), "null");
+    assert_json(member_at(series, 1, "pss_bytes"), "19");
+    assert_json(member_at(series, 2, "pss_bytes"), "null");
+}
+
 TEST(a_ledger_that_rss_has_left_behind_says_so)
 {
     g_autoptr(Script) script = script_new(0);
@@ -211,6 +229,7 @@ int main(void)
         cmocka_unit_test(other_is_what_the_rows_leave),
         cmocka_unit_test(rows_that_were_not_measured_are_null_and_go_to_other),
         cmocka_unit_test(each_point_of_the_series_takes_the_first_ledger_of_its_interval),
+        cmocka_unit_test(a_ledger_belongs_to_the_tick_that_called_for_it),
         cmocka_unit_test(a_ledger_that_rss_has_left_behind_says_so),
         cmocka_unit_test(the_chart_keeps_a_spike_and_fits_the_screen),
         cmocka_unit_test(only_pins_beyond_chance_are_named),
