@@ -31,6 +31,7 @@ typedef struct {
     double variance;
     double padding_bytes;
     Pin open; /* what the blocks that cannot pin have left for the next that can */
+    const Pin *last_charged;
     GHashTable *pins;
 } Walk;
 
@@ -69,6 +70,10 @@ static void charge(Walk *walk, const AuditBlock *block, double chance)
     pin->span_bytes += MIN(walk->open.span_bytes, most_bytes);
     pin->live_bytes += walk->open.live_bytes;
     pin->variance += walk->open.variance;
+    /* Between samples of two stacks, the span could as well have fallen to the other. */
+    if (pin != walk->last_charged)
+        pin->variance += walk->open.span_bytes * walk->open.span_bytes * (1 - chance);
+    walk->last_charged = pin;
     walk->open = (Pin){0};
 }
 

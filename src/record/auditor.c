@@ -10,7 +10,12 @@ enum {
     /* Millionths of a core, for all readings and for those of processes that seem unchanged. */
     EARNING_PPM = 6000,
     IDLE_EARNING_PPM = 1000,
-    MOST_CREDIT_NS = 50 * NS_PER_MS,
+    /* An exact recording is not meant to be cheap, and each of its readings visits every block. */
+    EXACT_EARNING_PPM = 60000,
+    MOST_CREDIT_NS = 80 * NS_PER_MS,
+    /* Less pressing readings leave this much for those of changed processes at an interval. */
+    JUMP_RESERVE_NS = 50 * NS_PER_MS,
+    IDLE_RESERVE_NS = 25 * NS_PER_MS,
 
     /* Between intervals we glance at a few processes, to catch the peak of a short life. */
     GLANCE_NS = 40 * NS_PER_MS,
@@ -227,12 +232,11 @@ static bool awaits_agent(const Auditor *auditor, const Process *process)
            auditor->tasks->journal->time.horizon_ns - process->program_start_ns < AGENT_DELAY_NS;
 }
 
-/* Half of the credit is kept for the readings that matter most. */
 static Need least_affordable(const Auditor *auditor)
 {
-    return auditor->credit_ns > MOST_CREDIT_NS / 2 ? NEED_JUMP
-           : auditor->credit_ns > 0                ? NEED_INTERVAL
-                                                   : NEED_DEMAND;
+    return auditor->credit_ns > JUMP_RESERVE_NS ? NEED_JUMP
+           : auditor->credit_ns > 0             ? NEED_INTERVAL
+                                                : NEED_DEMAND;
 }
 
 /* Settles the need, by a job or by finding it not worth one. */
@@ -243,7 +247,7 @@ static void attend_to(Auditor *auditor, Account *account, const Process *process
                    process->heap.last_ns == account->read_heap_ns &&
                    process->heap.mapping_count == account->read_mapping_count &&
                    account->log.segment == auditor->tasks->journal->segment;
-    if (!is_idle || (auditor->idle_credit_ns > 0 && least_affordable(auditor) == NEED_JUMP)) {
+    if (!is_idle || (auditor->idle_credit_ns > 0 && auditor->credit_ns > IDLE_RESERVE_NS)) {
         account->read_rss_bytes = rss_bytes;
         account->read_heap_ns = process->heap.last_ns;
         account->read_mapping_count = process->heap.mapping_count;
@@ -311,7 +315,8 @@ static void earn(Auditor *auditor, int64_t now_ns)
 {
     int64_t elapsed_ms = (now_ns - auditor->earned_until_ns) / NS_PER_MS;
     auditor->earned_until_ns += elapsed_ms * NS_PER_MS;
-    auditor->credit_ns = MIN(auditor->credit_ns + elapsed_ms * EARNING_PPM, MOST_CREDIT_NS);
+    int64_t ppm = auditor->settings->heap_mode == HEAP_MODE_EXACT ? EXACT_EARNING_PPM : EARNING_PPM;
+    auditor->credit_ns = MIN(auditor->credit_ns + elapsed_ms * ppm, MOST_CREDIT_NS);
     auditor->idle_credit_ns =
         MIN(auditor->idle_credit_ns + elapsed_ms * IDLE_EARNING_PPM, MOST_CREDIT_NS);
 }

@@ -372,7 +372,8 @@ typedef struct {
     uint64_t error_bytes; /* the standard error of the difference */
 } TracePin;
 
-/* Resident bytes by owner. What the rows leave of `rss_bytes` is "other". */
+/* Resident bytes by owner. What the rows leave of `rss_bytes` is "other". Its time is that of the
+ * last event that it takes into account, so it can be 1 ns before the tick that called for it. */
 typedef struct {
     ProcessKey process;
     int64_t time_ns;

@@ -22,11 +22,15 @@ def kernel_rss(pid):
         return next(int(line.split()[1]) << 10 for line in rollup if line.startswith("Rss:"))
 
 
+def await_last_step(trace):
+    wait_until(lambda: "last_step" in trace.attempt("folded", "--measure=resident_space").stdout)
+
+
 def record_until_killed(sonde, command, *options, **how):
     """Returns the report on the process, and its RSS as the kernel gave it to us."""
     running = sonde.start_recording(command, "--memory-interval=200ms", *options, **how)
     pid = running.read("ready")
-    sonde.trace.await_value("resident_space", "last_step", 4096)
+    await_last_step(sonde.trace)
     rss = kernel_rss(pid)
     os.kill(pid, signal.SIGKILL)
     running.finish(128 + signal.SIGKILL)
@@ -52,7 +56,7 @@ def test_the_ledger_of_a_killed_server(sonde, stage, allocator, order):
     assert process["ledger"]["mapped"] == 48 * MIB
 
     resident = sonde.trace.profile("resident_space")
-    assert resident.flat("make_pool") == 48 * MIB
+    assert resident.cum("make_pool") == 48 * MIB
     assert resident.flat("reserve_untouched") <= 2 * MIB  # a huge page, at most
     error = sampling_error(LEAKED, INTERVAL)
     assert resident.flat("leak_one") == pytest.approx(total(LEAKED), abs=5 * error)
@@ -84,7 +88,7 @@ def test_each_kind_of_memory_has_its_row(sonde, stage):
     resident = sonde.trace.profile("resident_space")
     assert resident.flat("half_touched") == pytest.approx(2 * LARGE, abs=4096)
     assert resident.flat("only_read") <= 2 * MIB
-    assert (resident.flat("map_file"), resident.flat("map_shared")) == (12 * MIB, 20 * MIB)
+    assert (resident.cum("map_file"), resident.cum("map_shared")) == (12 * MIB, 20 * MIB)
 
 
 def test_an_exact_heap_is_resident_to_the_byte_across_segments(sonde, stage):
@@ -93,7 +97,7 @@ def test_an_exact_heap_is_resident_to_the_byte_across_segments(sonde, stage):
     resident = sonde.trace.profile("resident_space")
     assert resident.flat("leak_one") == total(LEAKED)
     assert resident.flat("make_small") == total(SURVIVORS)
-    assert resident.flat("make_pool") == 48 * MIB
+    assert resident.cum("make_pool") == 48 * MIB
 
 
 @modes("unprivileged", "refused")
