@@ -71,6 +71,7 @@ const Elf64_Shdr *elf_file_section_at(const ElfFile *file, size_t index)
 {
     if (index == SHN_UNDEF || index >= file->section_count)
         return NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): all of them were read
     return file->sections[index].sh_type == SHT_NOBITS ? NULL : &file->sections[index];
 }
 
