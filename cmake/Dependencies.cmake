@@ -8,6 +8,8 @@ pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
+pkg_check_modules(EDITLINE REQUIRED IMPORTED_TARGET libedit)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 

@@ -18,6 +18,38 @@ static bool set_verb(Invocation *invocation, const Verb *verb, GError **error)
     return true;
 }
 
+static bool refuse(const char *name, GError **error)
+{
+    static const char *const UNSUPPORTED[][2] = {
+        {"web", "`sonde svg -o FILE` draws the same graph"},
+        {"http", "`sonde svg` and `sonde weblist` write files for a browser"},
+        {"no_browser", "Sonde opens no browser"},
+        {"eog", "`sonde svg -o FILE` writes the file for it"},
+        {"evince", "`sonde pdf -o FILE` writes the file for it"},
+        {"gv", "`sonde ps -o FILE` writes the file for it"},
+        {"kcachegrind", "`sonde callgrind -o FILE` writes the file for it"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(UNSUPPORTED); i++) {
+        if (g_str_equal(name, UNSUPPORTED[i][0]))
+            return error_set_usage(error, "pprof's -%s is not supported: %s", name,
+                                   UNSUPPORTED[i][1]);
+    }
+    return error_set_usage(error, "unknown option '%s%s'", *name && name[1] ? "--" : "-", name);
+}
+
+/* As pprof spells a report: -top, -list=REGEX or -list REGEX. */
+static bool take_verb_flag(Parser *parser, const char *name, const char *value, GError **error)
+{
+    const Verb *verb = verbs_find(name);
+    if (!verb)
+        return refuse(name, error);
+    if (verb->operands == OPERANDS_FUNCTION_SOURCE)
+        parser->invocation->pattern = value || !*parser->next ? value : *parser->next++;
+    else if (value && !g_str_equal(value, "true"))
+        return error_set_usage(error, "-%s takes no value", name);
+    return set_verb(parser->invocation, verb, error);
+}
+
 static bool take_option(Parser *parser, const char *argument, GError **error)
 {
     const char *start = argument + (argument[1] == '-' ? 2 : 1);
@@ -25,13 +57,10 @@ static bool take_option(Parser *parser, const char *argument, GError **error)
     g_autofree char *name = value ? g_strndup(start, (size_t)(value++ - start)) : g_strdup(start);
 
     const Option *option = options_find(name);
-    if (!option) {
-        const Verb *verb = value ? NULL : verbs_find(name); /* as pprof spells it: -top */
-        return verb ? set_verb(parser->invocation, verb, error)
-                    : error_set_usage(error, "unknown option '%s'", argument);
-    }
+    if (!option)
+        return take_verb_flag(parser, name, value, error);
 
-    if (!value && option->type != OPTION_FLAG) {
+    if (!value && !options_is_flag(option)) {
         if (!*parser->next)
             return error_set_usage(error, "%s needs a value", argument);
         value = *parser->next++;
@@ -70,19 +99,16 @@ static bool take_all(Parser *parser, GError **error)
 
 static bool check_operands(const Invocation *invocation, GError **error)
 {
-    static const unsigned MOST[] = {[OPERANDS_NONE] = 0,
-                                    [OPERANDS_COMMAND] = UINT_MAX,
-                                    [OPERANDS_SOURCE] = 1,
-                                    [OPERANDS_PATTERN_SOURCE] = 2,
-                                    [OPERANDS_FUNCTION_SOURCE] = 2,
-                                    [OPERANDS_CONTROL] = UINT_MAX};
     const Verb *verb = invocation->verb;
     if (verb->operands == OPERANDS_CONTROL && invocation->operands->len < 2)
         return error_set_usage(error, "%s needs a process id and a request", verb->name);
-    if (invocation->operands->len > MOST[verb->operands])
+    unsigned most = verb->operands == OPERANDS_NONE ? 0
+                    : verb->operands == OPERANDS_SOURCE && !(verb->options & OPTIONS_SOURCES)
+                        ? 1
+                        : UINT_MAX;
+    if (invocation->operands->len > most)
         return error_set_usage(error, "'%s' is one argument too many for %s",
-                               (char *)invocation->operands->pdata[MOST[verb->operands]],
-                               verb->name);
+                               (char *)invocation->operands->pdata[most], verb->name);
     return true;
 }
 
@@ -118,7 +144,8 @@ static bool check(const Parser *parser, GError **error)
         return error_set_usage(error, "give a verb, such as `record` or `top`");
 
     vec_each (option, &parser->given) {
-        if (!((*option)->group & (invocation->verb->options | OPTIONS_EVERYWHERE)))
+        if (!((*option)->group & (invocation->verb->options | OPTIONS_EVERYWHERE)) &&
+            !g_str_equal((*option)->name, invocation->verb->name))
             return error_set_usage(error, "%s does not take --%s", invocation->verb->name,
                                    (*option)->name);
     }
@@ -133,7 +160,11 @@ bool arguments_parse(char **arguments, Invocation *invocation, GError **error)
     *invocation = (Invocation){.settings = options_defaults(),
                                .operands = g_ptr_array_new_null_terminated(1, NULL, TRUE)};
     Parser parser = {.next = arguments, .invocation = invocation};
-    bool is_valid = take_all(&parser, error) && check(&parser, error);
+    bool is_valid = take_all(&parser, error);
+    /* -tree is an option of `entries`, and otherwise pprof's report. */
+    if (!invocation->verb && invocation->settings.report.as_tree)
+        invocation->verb = verbs_find("tree");
+    is_valid = is_valid && check(&parser, error);
     vec_clear(&parser.given);
     return is_valid;
 }
@@ -141,4 +172,5 @@ bool arguments_parse(char **arguments, Invocation *invocation, GError **error)
 void invocation_clear(Invocation *invocation)
 {
     g_clear_pointer(&invocation->operands, g_ptr_array_unref);
+    options_clear(&invocation->settings);
 }

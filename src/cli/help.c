@@ -47,7 +47,7 @@ static void write_verb(const Verb *verb, FILE *out)
 
     fputs("\nOptions:\n", out);
     for (const Option *option = OPTIONS; option->name; option++) {
-        if (option->group & verb->options)
+        if (option->group & verb->options && option->help)
             write_option(option, out);
     }
     fprintf(out, "\nExamples:\n%s", verb->examples);

@@ -1,6 +1,5 @@
 #include "cli/options.h"
 
-#include "base/error.h"
 #include "base/units.h"
 #include "record/record.h"
 
@@ -36,9 +35,102 @@ const Option OPTIONS[] = {
      "trace between checkpoints (default 64MiB)", 1, INT64_MAX},
     {"quiet", "q", OPTIONS_RECORD, OPTION_FLAG, AT(quiet), NULL,
      "print no summary at the end", 0, 0},
-    {"sample-index", "measure", OPTIONS_MEASURE, OPTION_MEASURE, AT(measure), "NAME",
-     "cpu (default), samples, wait, waits, wall, {alloc,inuse,peak}_{space,objects} or "
-     "resident_space", 0, 0},
+    {"sample-index", "measure", OPTIONS_MEASURE, OPTION_PATTERN, AT(sample_index), "NAME",
+     "a measure such as cpu, wait or inuse_space, or a profile's type or its number", 0, 0},
+    {"inuse-space", NULL, OPTIONS_MEASURE, OPTION_SHORTCUT, 0, "sample-index=inuse_space", NULL, 0, 0},
+    {"inuse-objects", NULL, OPTIONS_MEASURE, OPTION_SHORTCUT, 0, "sample-index=inuse_objects", NULL, 0, 0},
+    {"alloc-space", NULL, OPTIONS_MEASURE, OPTION_SHORTCUT, 0, "sample-index=alloc_space", NULL, 0, 0},
+    {"alloc-objects", NULL, OPTIONS_MEASURE, OPTION_SHORTCUT, 0, "sample-index=alloc_objects", NULL, 0, 0},
+    {"contentions", NULL, OPTIONS_MEASURE, OPTION_SHORTCUT, 0, "sample-index=contentions", NULL, 0, 0},
+    {"total-delay", NULL, OPTIONS_MEASURE, OPTION_SHORTCUT, 0, "sample-index=delay", NULL, 0, 0},
+    {"mean-delay", NULL, OPTIONS_MEASURE, OPTION_SHORTCUT, 0, "sample-index=delay,mean=true", NULL, 0, 0},
+    {"base", NULL, OPTIONS_SOURCES, OPTION_LIST, AT(source.bases), "SOURCE",
+     "subtract this profile", 0, 0},
+    {"diff-base", NULL, OPTIONS_SOURCES, OPTION_LIST, AT(source.diff_bases), "SOURCE",
+     "the same, with percentages of its total", 0, 0},
+    {"normalize", NULL, OPTIONS_SOURCES, OPTION_FLAG, AT(source.normalizes), NULL,
+     "scale the sources to the base's total first", 0, 0},
+    {"symbolize", NULL, OPTIONS_SOURCES, OPTION_PATTERN, AT(source.symbolize), "MODE",
+     "none, local (default), fastlocal or force", 0, 0},
+    {"buildid", NULL, OPTIONS_SOURCES, OPTION_PATTERN, AT(source.build_id), "HEX",
+     "take this for the program's build id", 0, 0},
+    {"add-comment", NULL, OPTIONS_SOURCES, OPTION_PATTERN, AT(source.comment), "TEXT",
+     "add a comment to the profile", 0, 0},
+    {"seconds", NULL, OPTIONS_SOURCES, OPTION_TIME, AT(source.seconds_ns), "TIME",
+     "ask a URL for a profile of this length", 0, INT64_MAX / 4},
+    {"timeout", NULL, OPTIONS_SOURCES, OPTION_TIME, AT(source.timeout_ns), "TIME",
+     "give up on a URL after this long", 0, INT64_MAX / 4},
+    {"tls-cert", NULL, OPTIONS_SOURCES, OPTION_TEXT, AT(source.tls_cert), "FILE",
+     "client certificate for https", 0, 0},
+    {"tls-key", NULL, OPTIONS_SOURCES, OPTION_TEXT, AT(source.tls_key), "FILE",
+     "its private key", 0, 0},
+    {"tls-ca", NULL, OPTIONS_SOURCES, OPTION_TEXT, AT(source.tls_ca), "FILE",
+     "certificates to trust for https", 0, 0},
+    {"focus", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.focus), "REGEX",
+     "keep the samples that have a matching frame", 0, 0},
+    {"ignore", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.ignore), "REGEX",
+     "drop the samples that have one", 0, 0},
+    {"hide", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.hide), "REGEX",
+     "leave matching frames out of stacks", 0, 0},
+    {"show", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.show), "REGEX",
+     "leave all other frames out", 0, 0},
+    {"show-from", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.show_from), "REGEX",
+     "drop the callers of the outermost match", 0, 0},
+    {"prune-from", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.prune_from), "REGEX",
+     "drop what the innermost match calls", 0, 0},
+    {"tagfocus", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.tag_focus), "[KEY=]MATCH",
+     "keep the samples whose label matches a pattern or a range", 0, 0},
+    {"tagignore", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.tag_ignore), "[KEY=]MATCH",
+     "drop those samples", 0, 0},
+    {"tagshow", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.tag_show), "REGEX",
+     "keep only the labels whose key matches", 0, 0},
+    {"taghide", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.tag_hide), "REGEX",
+     "drop those labels", 0, 0},
+    {"tagroot", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.tag_root), "KEY,…",
+     "add these labels as outermost frames", 0, 0},
+    {"tagleaf", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.tag_leaf), "KEY,…",
+     "add these labels as innermost frames", 0, 0},
+    {"noinlines", NULL, OPTIONS_STACK_FILTER, OPTION_FLAG, AT(no_inlines), NULL,
+     "count inlined functions as part of their callers", 0, 0},
+    {"relative-percentages", NULL, OPTIONS_STACK_FILTER, OPTION_FLAG, AT(relative_percentages), NULL,
+     "give percentages of what the filters leave", 0, 0},
+    {"mean", NULL, OPTIONS_VALUES, OPTION_FLAG, AT(report.mean), NULL,
+     "divide each value by its count", 0, 0},
+    {"unit", NULL, OPTIONS_VALUES, OPTION_PATTERN, AT(report.unit), "UNIT",
+     "show values in this unit, such as ms or MB, or auto", 0, 0},
+    {"divide-by", NULL, OPTIONS_VALUES, OPTION_REAL, AT(report.divide_by), "X",
+     "divide every value by X", 0, 0},
+    {"drop-negative", NULL, OPTIONS_VALUES, OPTION_FLAG, AT(report.drop_negative), NULL,
+     "leave out what has shrunk since the base", 0, 0},
+    {"compact-labels", NULL, OPTIONS_VALUES, OPTION_FLAG, AT(report.compact_labels), NULL,
+     "print a shorter heading", 0, 0},
+    {"granularity", NULL, OPTIONS_NODES, OPTION_GRANULARITY, AT(report.granularity), "KIND",
+     "functions (default), filefunctions, files, lines or addresses", 0, 0},
+    {"functions", NULL, OPTIONS_NODES, OPTION_SHORTCUT, 0, "granularity=functions", NULL, 0, 0},
+    {"filefunctions", NULL, OPTIONS_NODES, OPTION_SHORTCUT, 0, "granularity=filefunctions", NULL, 0, 0},
+    {"files", NULL, OPTIONS_NODES, OPTION_SHORTCUT, 0, "granularity=files", NULL, 0, 0},
+    {"lines", NULL, OPTIONS_NODES, OPTION_SHORTCUT, 0, "granularity=lines", NULL, 0, 0},
+    {"addresses", NULL, OPTIONS_NODES, OPTION_SHORTCUT, 0, "granularity=addresses", NULL, 0, 0},
+    {"showcolumns", NULL, OPTIONS_NODES, OPTION_FLAG, AT(report.show_columns), NULL,
+     "keep the columns of a line apart", 0, 0},
+    {"call-tree", NULL, OPTIONS_NODES, OPTION_FLAG, AT(report.call_tree), NULL,
+     "keep the callers of a function apart, in pictures and callgrind", 0, 0},
+    {"nodefraction", NULL, OPTIONS_NODES, OPTION_REAL, AT(report.node_fraction), "F",
+     "hide nodes under this share of the total (default 0.005)", 0, 0},
+    {"edgefraction", NULL, OPTIONS_NODES, OPTION_REAL, AT(report.edge_fraction), "F",
+     "hide edges under this share (default 0.001)", 0, 0},
+    {"trim", NULL, OPTIONS_NODES, OPTION_FLAG, AT(trims), NULL,
+     "with =false, hide nothing", 0, 0},
+    {"source-path", NULL, OPTIONS_CODE, OPTION_PATTERN, AT(report.source_path), "DIR:…",
+     "where source is (default: the working directory and its parents)", 0, 0},
+    {"trim-path", NULL, OPTIONS_CODE, OPTION_PATTERN, AT(report.trim_path), "DIR:…",
+     "prefixes to take off the profile's file names", 0, 0},
+    {"intel-syntax", NULL, OPTIONS_CODE, OPTION_FLAG, AT(report.intel_syntax), NULL,
+     "disassemble in Intel's syntax", 0, 0},
+    {"tools", NULL, OPTIONS_CODE, OPTION_PATTERN, AT(report.tools), "DIR",
+     "where objdump is (default: $PPROF_TOOLS, then $PATH)", 0, 0},
+    {"max-growth", NULL, OPTIONS_CHECK, OPTION_PERCENT, AT(max_growth), "PERCENT",
+     "how much a function may grow (default 5%)", 0, 0},
     {"hide-external", NULL, OPTIONS_MEASURE, OPTION_FLAG, AT(hides_external), NULL,
      "count system libraries and headers as part of their callers", 0, 0},
     {"mode", NULL, OPTIONS_ENTRIES, OPTION_ENTRY_MODE, AT(report.entry_mode), "MODE",
@@ -47,10 +139,12 @@ const Option OPTIONS[] = {
      "show a tree that grows from the function to its callers", 0, 0},
     {"calls", NULL, OPTIONS_ENTRIES, OPTION_FLAG, AT(report.with_calls), NULL,
      "also show what the function's call instructions cost", 0, 0},
-    {"cum", NULL, OPTIONS_ORDER, OPTION_FLAG, AT(report.by_cum), NULL,
-     "sort by cumulative value", 0, 0},
+    {"sort", NULL, OPTIONS_ORDER, OPTION_SORT, AT(report.by_cum), "KEY",
+     "flat (default) or cum", 0, 0},
+    {"cum", NULL, OPTIONS_ORDER, OPTION_SHORTCUT, 0, "sort=cum", NULL, 0, 0},
+    {"flat", NULL, OPTIONS_ORDER, OPTION_SHORTCUT, 0, "sort=flat", NULL, 0, 0},
     {"nodecount", "n", OPTIONS_ROWS, OPTION_NUMBER, AT(report.row_count), "N",
-     "show N rows, 0 for all (default: a screenful; all in JSON)", 0, INT32_MAX},
+     "show at most N rows or nodes, 0 for all", REPORT_DEFAULT_COUNT, INT32_MAX},
     {"limit", NULL, OPTIONS_LOG, OPTION_NUMBER, AT(report.log_count), "N",
      "show N allocations, 0 for all (default 20; all in JSON)", 0, INT64_MAX},
     {"short-lived", NULL, OPTIONS_LOG, OPTION_TIME, AT(report.short_lived_ns), "TIME",
@@ -82,12 +176,16 @@ Settings options_defaults(void)
         .segment_bytes = RECORD_DEFAULT_SEGMENT_BYTES,
         .records_waits = true,
         .memory_interval_ns = NS_PER_SECOND,
-        .measure = MEASURE_CPU,
+        .trims = true,
+        .max_growth = 0.05,
         .filter = FILTER_ALL,
         .report = {.row_count = REPORT_DEFAULT_COUNT,
                    .log_count = REPORT_DEFAULT_COUNT,
                    .short_lived_ns = NS_PER_MS,
-                   .arguments = ""},
+                   .arguments = "",
+                   .divide_by = 1,
+                   .node_fraction = REPORT_DEFAULT_FRACTION,
+                   .edge_fraction = REPORT_DEFAULT_FRACTION},
     };
 }
 
@@ -101,88 +199,8 @@ const Option *options_find(const char *name)
     return NULL;
 }
 
-static bool parse_flag(const char *text, bool *flag, GError **error)
+void options_clear(Settings *settings)
 {
-    *flag = !text || g_str_equal(text, "true") || g_str_equal(text, "1");
-    return *flag || g_str_equal(text, "false") || g_str_equal(text, "0") ||
-           error_set_usage(error, "'%s' is neither true nor false", text);
-}
-
-static bool parse_switch(const char *text, bool *is_on, GError **error)
-{
-    *is_on = g_str_equal(text, "on");
-    return *is_on || g_str_equal(text, "off") ||
-           error_set_usage(error, "'%s' is neither on nor off", text);
-}
-
-static bool parse_heap_mode(const char *text, HeapMode *mode, GError **error)
-{
-    if (g_str_equal(text, "sampled"))
-        *mode = HEAP_MODE_SAMPLED;
-    else if (g_str_equal(text, "exact"))
-        *mode = HEAP_MODE_EXACT;
-    else if (g_str_equal(text, "off"))
-        *mode = HEAP_MODE_OFF;
-    else
-        return error_set_usage(error, "'%s' is not sampled, exact or off", text);
-    return true;
-}
-
-static bool parse_number(const char *text, int64_t *number, GError **error)
-{
-    return g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, number, NULL) ||
-           error_set_usage(error, "'%s' is not a whole number", text);
-}
-
-static bool check_range(const Option *option, int64_t value, GError **error)
-{
-    UnitsText (*format)(int64_t) = option->type == OPTION_SIZE   ? units_size
-                                   : option->type == OPTION_TIME ? units_time
-                                                                 : units_count;
-    if (value < option->least)
-        return error_set_usage(error, "it must be at least %s", format(option->least).text);
-    if (value > option->most)
-        return error_set_usage(error, "it must be at most %s", format(option->most).text);
-    return true;
-}
-
-static bool parse(const Option *option, const char *text, void *field, GError **error)
-{
-    switch (option->type) {
-    case OPTION_FLAG:
-        return parse_flag(text, field, error);
-    case OPTION_SWITCH:
-        return parse_switch(text, field, error);
-    case OPTION_TEXT:
-        *(const char **)field = text;
-        return *text || error_set_usage(error, "it cannot be empty");
-    case OPTION_NUMBER:
-        return parse_number(text, field, error) && check_range(option, *(int64_t *)field, error);
-    case OPTION_SIZE:
-        return units_parse_size(text, field, error) &&
-               check_range(option, *(int64_t *)field, error);
-    case OPTION_TIME:
-        return units_parse_time(text, field, error) &&
-               check_range(option, *(int64_t *)field, error);
-    case OPTION_MEASURE:
-        return measure_parse(text, field, error);
-    case OPTION_HEAP_MODE:
-        return parse_heap_mode(text, field, error);
-    case OPTION_ENTRY_MODE:
-        return entry_mode_parse(text, field, error);
-    case OPTION_INTERVAL:
-        return stats_interval_parse(text, field, error);
-    case OPTION_SECTIONS:
-        *(const char **)field = text;
-        return sections_parse(text, &(Sections){0}, error);
-    }
-    g_assert_not_reached();
-}
-
-bool options_set(Settings *settings, const Option *option, const char *value, GError **error)
-{
-    if (parse(option, value, (char *)settings + option->offset, error))
-        return true;
-    g_prefix_error(error, "--%s: ", option->name);
-    return false;
+    vec_clear(&settings->source.bases);
+    vec_clear(&settings->source.diff_bases);
 }

@@ -20,7 +20,35 @@ typedef enum {
     OPTIONS_ENTRIES = 1 << 9,
     OPTIONS_STATS = 1 << 10,
     OPTIONS_RANGE = 1 << 11, /* the times of OPTIONS_FILTER alone */
+    OPTIONS_SOURCES = 1 << 12,
+    OPTIONS_STACK_FILTER = 1 << 13,
+    OPTIONS_VALUES = 1 << 14,
+    OPTIONS_NODES = 1 << 15,
+    OPTIONS_CODE = 1 << 16,
+    OPTIONS_CHECK = 1 << 17,
+
+    /* What every report on stacks takes. As in pprof, it may have no use for some. */
+    OPTIONS_OF_STACKS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_MEASURE | OPTIONS_SOURCES |
+                        OPTIONS_STACK_FILTER | OPTIONS_VALUES | OPTIONS_NODES | OPTIONS_CODE |
+                        OPTIONS_ROWS | OPTIONS_ORDER,
 } OptionGroup;
+
+typedef VEC(const char *) TextList;
+
+/* As pprof's options of these names. Text may be NULL. */
+typedef struct {
+    TextList bases;
+    TextList diff_bases;
+    bool normalizes;
+    const char *symbolize;
+    const char *build_id;
+    const char *comment;
+    int64_t seconds_ns; /* 0 if not given, as is the next */
+    int64_t timeout_ns;
+    const char *tls_cert;
+    const char *tls_key;
+    const char *tls_ca;
+} SourceOptions;
 
 /* Its text is borrowed from the arguments. */
 typedef struct {
@@ -41,9 +69,15 @@ typedef struct {
     const char *stats_output;
     bool quiet;
 
-    Measure measure;
+    SourceOptions source;
+    const char *sample_index; /* NULL for the default */
+    StackFilter stack_filter;
     bool hides_external;
-    Filter filter; /* its pid is also the one that `record` attaches to */
+    bool no_inlines;
+    bool relative_percentages;
+    bool trims;
+    double max_growth; /* as a fraction */
+    Filter filter;     /* its pid is also the one that `record` attaches to */
     ReportOptions report;
 } Settings;
 
@@ -54,7 +88,13 @@ typedef enum {
     OPTION_NUMBER,
     OPTION_SIZE,
     OPTION_TIME,
-    OPTION_MEASURE,
+    OPTION_PATTERN, /* text that may be empty */
+    OPTION_LIST,    /* text that may be given several times */
+    OPTION_REAL,
+    OPTION_PERCENT,
+    OPTION_SHORTCUT, /* a flag that stands for what its `value_name` sets, as NAME=VALUE,… */
+    OPTION_GRANULARITY,
+    OPTION_SORT,
     OPTION_HEAP_MODE,
     OPTION_ENTRY_MODE,
     OPTION_INTERVAL, /* a time or a size */
@@ -77,9 +117,15 @@ typedef struct {
 extern const Option OPTIONS[];
 
 Settings options_defaults(void);
+void options_clear(Settings *settings);
 
 /* Takes `-` and `_` for the same. NULL if there is none. */
 const Option *options_find(const char *name);
+
+static inline bool options_is_flag(const Option *option)
+{
+    return option->type == OPTION_FLAG || option->type == OPTION_SHORTCUT;
+}
 
 /* A flag's value may be NULL. */
 bool options_set(Settings *settings, const Option *option, const char *value, GError **error);

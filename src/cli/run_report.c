@@ -1,111 +1,164 @@
 /* The path that every report takes: read, select, write. The output is opened last, so that a
  * failure leaves an earlier report in place. */
-#include "cli/verbs.h"
+#include "cli/run_report.h"
 
 #include "base/error.h"
+#include "cli/refine.h"
 #include "cli/streams.h"
 #include "cli/suggestion.h"
-#include "model/external_frames.h"
-#include "model/profile_select.h"
 
 #include <unistd.h>
-
-typedef struct {
-    const char *pattern; /* may be NULL */
-    const char *source;
-} Request;
-
-static bool looks_like_source(const Verb *verb, const char *operand)
-{
-    if (g_str_equal(operand, "-") || g_str_has_suffix(operand, ".sonde"))
-        return true;
-    /* A function often has the name of a program in the same folder. */
-    return verb->operands != OPERANDS_FUNCTION_SOURCE && g_file_test(operand, G_FILE_TEST_EXISTS) &&
-           !g_file_test(operand, G_FILE_TEST_IS_DIR);
-}
-
-static Request read_operands(const Invocation *invocation)
-{
-    char **operands = (char **)invocation->operands->pdata;
-    if (invocation->operands->len == 0)
-        return (Request){.source = DEFAULT_TRACE_PATH};
-    if (invocation->operands->len == 2)
-        return (Request){operands[0], operands[1]};
-    if (invocation->verb->operands == OPERANDS_SOURCE ||
-        looks_like_source(invocation->verb, operands[0]))
-        return (Request){.source = operands[0]};
-    return (Request){operands[0], DEFAULT_TRACE_PATH};
-}
 
 static GRegex *compile(const char *pattern, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    GRegex *regex = g_regex_new(pattern, G_REGEX_RAW, 0, &cause);
+    GRegex *regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, &cause);
     if (!regex)
         error_set_usage(error, "%s", cause->message);
     return regex;
 }
 
-static void export(const Verb *verb, const Profile *profile, FILE *out)
+static FILE *open_output(const ReportRequest *request, GError **error)
 {
-    verb->export(profile, out);
-    vec_each (note, &profile->notes) {
-        g_autofree char *message = g_strconcat("warning: ", *note, NULL);
-        streams_tell(message);
+    const Settings *settings = request->settings;
+    const TextList *lists[] = {&settings->source.bases, &settings->source.diff_bases};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        vec_each (name, lists[i]) {
+            if (!streams_check_output(settings->output, *name, error))
+                return NULL;
+        }
     }
+    for (char *const *name = request->names; *name; name++) {
+        if (!streams_check_output(settings->output, *name, error))
+            return NULL;
+    }
+
+    FILE *out = streams_open_output(settings->output, NULL, error);
+    if (out && request->verb->is_binary && isatty(fileno(out))) {
+        streams_close_output(out, settings->output, NULL);
+        error_set_usage(error, "%s is binary, and not for a terminal: give -o FILE",
+                        request->verb->name);
+        return NULL;
+    }
+    return out;
 }
 
-static bool write_report(const Invocation *invocation, const Selection *selection,
-                         const char *source, const ReportOptions *options, GError **error)
+static bool report_on_recording(Recording *recording, const ReportRequest *request,
+                                const ReportOptions *options, GError **error)
 {
-    const Verb *verb = invocation->verb;
-    const Settings *settings = &invocation->settings;
-    g_autoptr(Profile) profile = NULL;
-    if (verb->on_selection ? !selection_require(selection, verb->needs, error)
-                           : !(profile = profile_select(selection, settings->measure, error)))
+    if (!recording)
+        return error_set(error, "%s needs one trace, as `sonde record` makes", request->verb->name);
+    g_autoptr(Selection) selection = selection_new(recording, &request->settings->filter, error);
+    if (!selection || !selection_require(selection, request->verb->needs, error))
         return false;
-    if (profile && settings->hides_external)
-        external_frames_hide(profile);
-
-    FILE *out = streams_open_output(settings->output, source, error);
+    FILE *out = open_output(request, error);
     if (!out)
         return false;
-    if (verb->is_binary && isatty(fileno(out))) {
-        streams_close_output(out, settings->output, NULL);
-        return error_set_usage(error, "%s is binary, and not for a terminal: give -o FILE",
-                               verb->name);
-    }
+    request->verb->on_selection(selection, options, out);
+    return streams_close_output(out, request->settings->output, error);
+}
 
-    if (verb->on_selection)
-        verb->on_selection(selection, options, out);
-    else if (verb->on_profile)
+static bool write_what_may_fail(const Profile *profile, const ReportRequest *request,
+                                const ReportOptions *options, GError **error)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *draft = open_memstream(&bytes, &size);
+    if (!draft)
+        return error_set_errno(error, "cannot make the report");
+    bool is_made = request->verb->try_on_profile(profile, options, draft, error);
+    fclose(draft);
+    FILE *out = is_made ? open_output(request, error) : NULL;
+    if (out)
+        fwrite(bytes, 1, size, out);
+    free(bytes);
+    return out && streams_close_output(out, request->settings->output, error);
+}
+
+static bool write_report(const Profile *profile, const ReportRequest *request,
+                         const ReportOptions *options, GError **error)
+{
+    const Verb *verb = request->verb;
+    if (verb->try_on_profile)
+        return write_what_may_fail(profile, request, options, error);
+    FILE *out = open_output(request, error);
+    if (!out)
+        return false;
+    if (verb->on_profile)
         verb->on_profile(profile, options, out);
     else
-        export(verb, profile, out);
-    return streams_close_output(out, settings->output, error);
+        verb->export(profile, out);
+    return streams_close_output(out, request->settings->output, error);
+}
+
+static bool report_on_profile(Sources *sources, const ReportRequest *request,
+                              const ReportOptions *options, GError **error)
+{
+    const Settings *settings = request->settings;
+    g_autoptr(Profile) profile = sources_profile(sources, settings->sample_index, &settings->filter,
+                                                 request->is_last, error);
+    if (!profile || !refine_profile(profile, request->verb, settings, error) ||
+        !write_report(profile, request, options, error))
+        return false;
+    if (request->verb->export || request->verb->omits_notes)
+        streams_tell_notes(&profile->notes);
+    return true;
+}
+
+bool run_report_on(Sources *sources, const ReportRequest *request, GError **error)
+{
+    const Settings *settings = request->settings;
+    g_autoptr(GRegex) pattern = request->pattern ? compile(request->pattern, error) : NULL;
+    if (request->pattern && !pattern)
+        return false;
+
+    g_autofree char *arguments = suggestion_arguments(&settings->filter, request->names[0]);
+    ReportOptions options = settings->report;
+    options.pattern = pattern;
+    options.arguments = arguments;
+    options.filter = &settings->stack_filter;
+    if (!settings->trims) {
+        options.row_count = 0;
+        options.node_fraction = options.edge_fraction = 0;
+    }
+    return request->verb->on_selection
+               ? report_on_recording(sources_recording(sources), request, &options, error)
+               : report_on_profile(sources, request, &options, error);
+}
+
+/* A function often has the name of a program in the same folder. */
+static bool begins_with_pattern(const Invocation *invocation)
+{
+    const GPtrArray *operands = invocation->operands;
+    Operands kind = invocation->verb->operands;
+    if (invocation->pattern || !operands->len || kind == OPERANDS_SOURCE)
+        return false;
+    const char *first = operands->pdata[0];
+    if (operands->len > 1)
+        return true;
+    if (g_str_equal(first, "-") || g_str_has_suffix(first, ".sonde"))
+        return false;
+    return kind == OPERANDS_FUNCTION_SOURCE || !g_file_test(first, G_FILE_TEST_EXISTS) ||
+           g_file_test(first, G_FILE_TEST_IS_DIR);
 }
 
 bool run_report(const Invocation *invocation, int *status G_GNUC_UNUSED, GError **error)
 {
-    const Settings *settings = &invocation->settings;
-    Request request = read_operands(invocation);
+    char **operands = (char **)invocation->operands->pdata;
+    ReportRequest request = {invocation->verb, &invocation->settings, invocation->pattern, operands,
+                             .is_last = true};
+    if (begins_with_pattern(invocation))
+        request.pattern = *request.names++;
     if (!request.pattern && invocation->verb->operands == OPERANDS_FUNCTION_SOURCE)
         return error_set_usage(error, "%s needs a REGEX that names a function",
                                invocation->verb->name);
-    g_autoptr(GRegex) pattern = request.pattern ? compile(request.pattern, error) : NULL;
-    if (request.pattern && !pattern)
-        return false;
+    char *default_names[] = {DEFAULT_TRACE_PATH, NULL};
+    if (!*request.names)
+        request.names = default_names;
+    if (request.verb->on_selection && request.names[1])
+        return error_set_usage(error, "'%s' is one argument too many for %s", request.names[1],
+                               request.verb->name);
 
-    g_autoptr(Recording) recording = streams_read(request.source, error);
-    if (!recording)
-        return false;
-    g_autoptr(Selection) selection = selection_new(recording, &settings->filter, error);
-    if (!selection)
-        return false;
-
-    g_autofree char *arguments = suggestion_arguments(&settings->filter, request.source);
-    ReportOptions options = settings->report;
-    options.pattern = pattern;
-    options.arguments = arguments;
-    return write_report(invocation, selection, request.source, &options, error);
+    g_autoptr(Sources) sources = sources_open(request.names, &invocation->settings.source, error);
+    return sources && run_report_on(sources, &request, error);
 }

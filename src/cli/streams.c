@@ -26,6 +26,12 @@ void streams_tell_unless_stuck(const char *message)
         streams_tell(message);
 }
 
+void streams_tell_notes(const Notes *notes)
+{
+    vec_each (note, notes)
+        print_line(stderr, "sonde: warning: %s", *note);
+}
+
 int streams_open_source(const char *path, GError **error)
 {
     int fd = is_standard(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
@@ -69,12 +75,16 @@ static bool is_same_file(const char *output, const char *source)
            S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+bool streams_check_output(const char *path, const char *source, GError **error)
+{
+    return !is_same_file(path, source) ||
+           error_set(error, "the output would overwrite the file that it is made from");
+}
+
 FILE *streams_open_output(const char *path, const char *source, GError **error)
 {
-    if (source && is_same_file(path, source)) {
-        error_set(error, "the output would overwrite the trace that it is made from");
+    if (source && !streams_check_output(path, source, error))
         return NULL;
-    }
     FILE *out = is_standard(path) ? stdout : fopen(path, "we");
     if (!out)
         error_set_errno(error, "cannot write %s", path);

@@ -1,12 +1,13 @@
 /* Where traces come from, and where reports and messages go. */
 #pragma once
 
-#include "model/recording.h"
+#include "model/notes.h"
 
 #include <stdio.h>
 
 /* One line on standard error, after the program's name. */
 void streams_tell(const char *message);
+void streams_tell_notes(const Notes *notes);
 
 /* The same, unless it would have to wait: statistics may have filled standard error. */
 void streams_tell_unless_stuck(const char *message);
@@ -16,6 +17,9 @@ int streams_open_source(const char *path, GError **error); /* -1 on failure */
 void streams_close_source(int fd, const char *path);
 const char *streams_source_name(const char *path);
 Recording *streams_read(const char *path, GError **error);
+
+/* Fails if writing to `path` would overwrite `source`. */
+bool streams_check_output(const char *path, const char *source, GError **error);
 
 /* For a `path` of NULL or "-", standard output. Refuses to overwrite `source`, which may be NULL.
  */

@@ -4,7 +4,6 @@
 #include "formats/pprof.h"
 
 enum {
-    OF_EXPORTS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_MEASURE,
     OF_REPORTS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_JSON,
 };
 
@@ -45,19 +44,7 @@ const Verb *const VERBS[] = {
         .run = run_report,
         .on_selection = report_info,
     },
-    &(const Verb){
-        .name = "top",
-        .purpose = "rank functions by time or memory",
-        .details = "`flat` is a function's own cost, and `cum` includes what it calls.\n"
-                   "± gives the standard error of a sampled heap figure.",
-        .examples = "  sonde top --cum\n"
-                    "  sonde top --sample_index=inuse_space --to 30s\n"
-                    "  sonde top --thread '^worker' --json server.sonde\n",
-        .operands = OPERANDS_SOURCE,
-        .options = OF_REPORTS | OPTIONS_MEASURE | OPTIONS_ROWS | OPTIONS_ORDER,
-        .run = run_report,
-        .on_profile = report_top,
-    },
+    &VERB_TOP,
     &(const Verb){
         .name = "entries",
         .purpose = "list the call paths that lead to a function",
@@ -70,9 +57,11 @@ const Verb *const VERBS[] = {
                     "  sonde entries '^parse$' --calls --from 2s --to 3s\n"
                     "  sonde entries xmalloc --sample_index=alloc_space server.sonde\n",
         .operands = OPERANDS_FUNCTION_SOURCE,
-        .options = OF_REPORTS | OPTIONS_MEASURE | OPTIONS_ROWS | OPTIONS_ENTRIES,
+        .options = OF_REPORTS | OPTIONS_MEASURE | OPTIONS_SOURCES | OPTIONS_STACK_FILTER |
+                   OPTIONS_ROWS | OPTIONS_ENTRIES,
         .run = run_report,
         .on_profile = report_entries,
+        .needs_names = true,
     },
     &(const Verb){
         .name = "leaks",
@@ -137,9 +126,10 @@ const Verb *const VERBS[] = {
         .examples = "  sonde folded | flamegraph.pl > cpu.svg\n"
                     "  sonde folded --sample_index=alloc_space -o allocated.txt\n",
         .operands = OPERANDS_SOURCE,
-        .options = OF_EXPORTS,
+        .options = OPTIONS_OF_STACKS,
         .run = run_report,
         .export = folded_write,
+        .needs_names = true,
     },
     &(const Verb){
         .name = "proto",
@@ -148,7 +138,7 @@ const Verb *const VERBS[] = {
         .examples = "  sonde proto -o cpu.pb.gz && go tool pprof -http=: cpu.pb.gz\n"
                     "  sonde proto --sample_index=inuse_space -o heap.pb.gz\n",
         .operands = OPERANDS_SOURCE,
-        .options = OF_EXPORTS,
+        .options = OPTIONS_OF_STACKS,
         .run = run_report,
         .export = pprof_write,
         .is_binary = true,
@@ -168,6 +158,8 @@ const Verb *const VERBS[] = {
 
 const Verb *verbs_find(const char *name)
 {
+    if (g_str_equal(name, "text")) /* pprof has both */
+        return &VERB_TOP;
     for (const Verb *const *verb = VERBS; *verb; verb++) {
         if (g_str_equal(name, (*verb)->name))
             return *verb;

@@ -20,6 +20,7 @@ typedef struct Verb Verb;
 typedef struct {
     const Verb *verb; /* NULL only with --help or --version */
     Settings settings;
+    const char *pattern; /* given as pprof does, in -list=REGEX; or NULL */
     GPtrArray *operands; /* borrows its text, and ends in NULL */
 } Invocation;
 
@@ -37,15 +38,26 @@ struct Verb {
     /* For run_report(), which calls the one that is set. */
     void (*on_selection)(const Selection *selection, const ReportOptions *options, FILE *out);
     void (*on_profile)(const Profile *profile, const ReportOptions *options, FILE *out);
+    bool (*try_on_profile)(const Profile *profile, const ReportOptions *options, FILE *out,
+                           GError **error);
     void (*export)(const Profile *profile, FILE *out);
     Subject needs;
     bool is_binary;
+    bool omits_notes; /* its output has no place for warnings, so they go to standard error */
+    bool needs_names; /* every sample must have a frame, and every frame a function */
 };
 
 /* Ends in NULL. */
 extern const Verb *const VERBS[];
 
+/* The reports on stacks, in files named for their group. */
+extern const Verb VERB_TOP, VERB_TREE, VERB_PEEK, VERB_TOPPROTO;
+extern const Verb VERB_DOT, VERB_SVG, VERB_PNG, VERB_PDF, VERB_GIF, VERB_PS, VERB_CALLGRIND;
+extern const Verb VERB_TRACES, VERB_TAGS, VERB_RAW, VERB_COMMENTS, VERB_TRIMPROTO;
+extern const Verb VERB_LIST, VERB_DISASM, VERB_WEBLIST;
+
 /* Those that are defined beside their code. */
+extern const Verb VERB_CHECK;
 extern const Verb VERB_STATS;
 extern const Verb VERB_CTL;
 

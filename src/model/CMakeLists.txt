@@ -1,2 +1,2 @@
 sonde_layer(model
-  USES sonde_trace)
+  USES sonde_symbols sonde_trace Threads::Threads)

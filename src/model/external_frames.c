@@ -30,7 +30,7 @@ static bool is_external(const Profile *profile, TextId path, PathVerdict *verdic
 static uint32_t rewrite_location(Rewrite *rewrite, Location location)
 {
     Profile *profile = rewrite->profile;
-    TextId image = profile->mappings.items[location.mapping.index].path;
+    TextId image = profile_mapping(profile, location.mapping)->path;
     if (is_external(profile, image, rewrite->images, system_paths_has_image))
         return 0;
 
@@ -40,12 +40,13 @@ static uint32_t rewrite_location(Rewrite *rewrite, Location location)
         Function function = rewrite->old.functions.items[line.function.index];
         if (is_external(profile, function.file, rewrite->sources, system_paths_has_source))
             continue;
-        vec_push(&profile->lines, (Line){profile_add_function(profile, function), line.number});
+        vec_push(&profile->lines, (Line){profile_add_function(profile, function), line.number, 0});
         kept.count++;
     }
     if (!kept.count)
         return 0;
-    vec_push(&profile->locations, (Location){location.address, location.mapping, kept});
+    vec_push(&profile->locations,
+             (Location){location.address, location.mapping, kept, location.is_folded});
     return (uint32_t)profile->locations.count;
 }
 

@@ -34,8 +34,7 @@ static void assign_lines(const Profile *profile, FunctionTotals *totals, uint32_
 
         FunctionTotal *total = &totals->items[rows[i]];
         total->name = profile_text(profile, function->name);
-        total->module =
-            profile_text(profile, profile->mappings.items[function->mapping.index].path);
+        total->module = profile_text(profile, profile_mapping(profile, function->mapping)->path);
         /* Any choice among several files will do, if it does not depend on the order of samples. */
         const char *file = profile_text(profile, function->file);
         if (!total->file || strcmp(file, total->file) > 0)

@@ -11,6 +11,7 @@ void profile_free(Profile *profile)
 {
     vec_clear(&profile->types);
     notes_clear(&profile->notes);
+    vec_clear(&profile->comments);
     vec_clear(&profile->mappings);
     vec_clear(&profile->functions);
     vec_clear(&profile->lines);
@@ -46,6 +47,46 @@ FunctionId profile_add_function(Profile *profile, Function function)
     if (added)
         vec_push(&profile->functions, function);
     return id;
+}
+
+const Mapping *profile_mapping(const Profile *profile, MappingId id)
+{
+    static const Mapping NONE;
+    return id.index == MAPPING_NONE.index ? &NONE : &profile->mappings.items[id.index];
+}
+
+static bool has_label(const Profile *profile, const Sample *sample, uint32_t key)
+{
+    for (uint32_t i = 0; i < sample->labels.count; i++) {
+        if (profile->labels.items[sample->labels.first + i].key.index == key)
+            return true;
+    }
+    return false;
+}
+
+ProfileWhole profile_whole(const Profile *profile)
+{
+    if (profile->has_whole)
+        return profile->whole;
+    uint32_t base_key;
+    bool has_base =
+        interner_find(&profile->texts, PROFILE_BASE_LABEL, strlen(PROFILE_BASE_LABEL), &base_key);
+    Estimate values[2] = {0}, counts[2] = {0}; /* of all, and of the base */
+    vec_each (sample, &profile->samples) {
+        int64_t value = MAX(profile_value(profile, sample).value, -INT64_MAX);
+        for (int i = 0; i < 1 + (has_base && has_label(profile, sample, base_key)); i++) {
+            estimate_add(&values[i], (Estimate){.value = ABS(value)});
+            estimate_add(&counts[i], (Estimate){.value = profile_divisor(profile, sample)});
+        }
+    }
+    int which = values[1].value > 0;
+    return (ProfileWhole){values[which].value, counts[which].value};
+}
+
+void profile_fix_whole(Profile *profile)
+{
+    profile->whole = profile_whole(profile);
+    profile->has_whole = true;
 }
 
 Estimate profile_total(const Profile *profile)

@@ -32,40 +32,70 @@ typedef struct {
     TextId unit;
 } ValueType;
 
+#define MAPPING_NONE ((MappingId){UINT32_MAX})
+
+typedef enum {
+    /* What has been looked up already, as in profile.proto. */
+    MAPPING_HAS_FUNCTIONS = 1 << 0,
+    MAPPING_HAS_FILES = 1 << 1,
+    MAPPING_HAS_LINES = 1 << 2,
+    MAPPING_HAS_INLINES = 1 << 3,
+    MAPPING_HAS_ALL = (1 << 4) - 1,
+    /* It comes from a trace: its locations have link-time addresses, and it has no range. */
+    MAPPING_IS_LINKED = 1 << 4,
+} MappingFlag;
+
 typedef struct {
     TextId path;
     TextId build_id;
+    uint64_t start;
+    uint64_t limit;
+    uint64_t file_offset;
+    uint64_t flags; /* MappingFlag bits */
 } Mapping;
 
 typedef struct {
     TextId name;
     TextId system_name;
     TextId file;
-    uint32_t start_line;
-    MappingId mapping;
+    int32_t start_line;
+    MappingId mapping; /* keeps namesakes apart in a trace; MAPPING_NONE in what is imported */
 } Function;
 
 typedef struct {
     FunctionId function;
-    uint32_t number;
+    int32_t number; /* 0 if unknown, as is the column */
+    int32_t column;
 } Line;
 
 typedef struct {
     uint64_t address;
-    MappingId mapping;
-    Span lines; /* innermost first; never empty */
+    MappingId mapping; /* may be MAPPING_NONE */
+    Span lines;        /* innermost first; empty if the address has no name */
+    bool is_folded;    /* the linker has merged several functions here */
 } Location;
 
 typedef struct {
     TextId key;
     TextId text; /* "" in a numeric label */
     int64_t number;
+    TextId unit; /* of the number; may be "" */
 } Label;
 
 typedef struct {
-    Span stack; /* in `stacks`, innermost first; never empty */
+    Span stack; /* in `stacks`, innermost first; may be empty, and may be shared with others */
     Span labels;
 } Sample;
+
+/* The label that marks the negated samples of a --diff-base. */
+#define PROFILE_BASE_LABEL "pprof::base"
+
+/* What percentages are of: the sum of the chosen values without their signs or, if there are
+ * samples of a --diff-base, of those alone. */
+typedef struct {
+    int64_t value;
+    int64_t count; /* the sum of the same samples' divisors, for --mean */
+} ProfileWhole;
 
 typedef struct {
     VEC(ValueType) types;
@@ -76,7 +106,14 @@ typedef struct {
     int64_t duration_ns;
     /* Sampling only shared out a total that is known, as with CPU time. */
     bool has_exact_total;
+    bool is_recorded; /* it was selected from a trace */
+    bool has_whole;
+    ProfileWhole whole;
     Notes notes;
+    VEC(TextId) comments;
+    TextId drop_frames;
+    TextId keep_frames;
+    TextId doc_url;
 
     VEC(Mapping) mappings;
     VEC(Function) functions;
@@ -106,12 +143,27 @@ static inline const char *profile_text(const Profile *profile, TextId id)
     return interner_get(&profile->texts, id.index);
 }
 
+/* MAPPING_NONE gives one that is all zeroes. */
+const Mapping *profile_mapping(const Profile *profile, MappingId id);
+
 /* A sample's value of the chosen type. */
 static inline Estimate profile_value(const Profile *profile, const Sample *sample)
 {
     size_t index = (size_t)(sample - profile->samples.items);
     return profile->values.items[index * profile->types.count + profile->chosen];
 }
+
+/* What --mean divides a sample's value by: its first value or, in a trace, its measure's count. */
+static inline int64_t profile_divisor(const Profile *profile, const Sample *sample)
+{
+    size_t index = (size_t)(sample - profile->samples.items);
+    size_t type = profile->is_recorded ? profile->chosen & ~(size_t)1 : 0;
+    return profile->values.items[index * profile->types.count + type].value;
+}
+
+/* The whole as it was fixed, which later filters do not change; or else as it is now. */
+ProfileWhole profile_whole(const Profile *profile);
+void profile_fix_whole(Profile *profile);
 
 /* The sum of the chosen values. */
 Estimate profile_total(const Profile *profile);

@@ -27,8 +27,11 @@ typedef struct {
 
 static MappingId add_mapping(Profile *profile, const Module *module)
 {
-    return profile_add_mapping(profile, (Mapping){profile_add_text(profile, module->path),
-                                                  profile_add_text(profile, module->build_id)});
+    return profile_add_mapping(
+        profile,
+        (Mapping){profile_add_text(profile, module->path),
+                  profile_add_text(profile, module->build_id),
+                  .flags = MAPPING_HAS_ALL | (module->kind == MODULE_ELF ? MAPPING_IS_LINKED : 0)});
 }
 
 static LocationId add_location(Builder *builder, FrameId id)
@@ -44,13 +47,14 @@ static LocationId add_location(Builder *builder, FrameId id)
     Span lines = {(uint32_t)profile->lines.count, frame->symbol_count};
     for (uint32_t i = 0; i < frame->symbol_count; i++) {
         const Symbol *symbol = &table->symbols.items[frame->first_symbol + i];
-        Function function = {.start_line = symbol->function_line, .mapping = mapping};
+        Function function = {.start_line = (int32_t)symbol->function_line, .mapping = mapping};
         function.name = profile_add_text(profile, symbol->function);
         function.system_name = profile_add_text(profile, symbol->system_name);
         function.file = profile_add_text(profile, symbol->file);
-        vec_push(&profile->lines, (Line){profile_add_function(profile, function), symbol->line});
+        vec_push(&profile->lines,
+                 (Line){profile_add_function(profile, function), (int32_t)symbol->line, 0});
     }
-    vec_push(&profile->locations, (Location){frame->address, mapping, lines});
+    vec_push(&profile->locations, (Location){frame->address, mapping, lines, false});
     *known = (uint32_t)profile->locations.count;
     return (LocationId){*known - 1};
 }
@@ -248,6 +252,7 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
         vec_push(&profile->types,
                  value_type(profile, measure_info(m)->name, measure_info(m)->unit));
     profile->chosen = measure - info->family;
+    profile->is_recorded = true;
     profile->start_unix_ns =
         (int64_t)(recording->settings.start_unix_ns + (uint64_t)selection_start_ns(selection));
     profile->duration_ns = selection_duration_ns(selection);

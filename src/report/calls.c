@@ -18,8 +18,8 @@ static bool find_site(const CallList *list, const CallCost *call, Site *site)
         *site = (Site){
             .function = profile_text(profile, function->name),
             .file = profile_text(profile, function->file),
-            .module = profile_text(profile, profile->mappings.items[location->mapping.index].path),
-            .line = line.number,
+            .module = profile_text(profile, profile_mapping(profile, location->mapping)->path),
+            .line = (uint32_t)line.number,
         };
         return true;
     }

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "model/entry_stacks.h"
-#include "model/profile.h"
+#include "model/granularity.h"
 #include "model/selection.h"
+#include "model/stack_filter.h"
 
 #include <stdio.h>
 
 #define REPORT_DEFAULT_COUNT INT64_C(-1) /* a screenful of text, or everything in JSON */
+#define REPORT_DEFAULT_FRACTION (-1.0)   /* pprof's, or nothing hidden in JSON */
 
 typedef struct {
     bool json;
@@ -21,6 +23,23 @@ typedef struct {
     int64_t short_lived_ns;
     const GRegex *pattern; /* keeps what has such a function in its stack; may be NULL */
     const char *arguments; /* what makes a suggested command look at the same data */
+
+    /* As pprof's options of these names. Text may be NULL. */
+    Granularity granularity;
+    bool show_columns;
+    bool mean;
+    bool call_tree;
+    bool drop_negative;
+    bool compact_labels;
+    bool intel_syntax;
+    double divide_by; /* 0 counts as 1 */
+    double node_fraction;
+    double edge_fraction;
+    const char *unit;
+    const char *source_path;
+    const char *trim_path;
+    const char *tools;
+    const StackFilter *filter; /* which has been applied; may be NULL */
 } ReportOptions;
 
 /* How many of `available` rows to show, given one of the counts above. */

@@ -5,7 +5,7 @@ static Line parse_line(Profile *profile, char *text, MappingId mapping, uint32_t
     Function function = {.mapping = mapping};
     function.name = profile_add_text(profile, strsep(&text, "@"));
     function.file = profile_add_text(profile, text ? text : "/src/demo.c");
-    return (Line){profile_add_function(profile, function), number};
+    return (Line){profile_add_function(profile, function), (int32_t)number, 0};
 }
 
 /* Addresses count from 1 in the order of first sight, and lines from 1 along each chain. */
@@ -20,7 +20,7 @@ static void add_location(Profile *profile, char *frame)
     g_auto(GStrv) chain = g_strsplit(strsep(&frame, "#"), "+", -1);
     Location location = {is_label ? 0 : profile->locations.count + 1,
                          profile_add_mapping(profile, mapping),
-                         {(uint32_t)profile->lines.count, g_strv_length(chain)}};
+                         .lines = {(uint32_t)profile->lines.count, g_strv_length(chain)}};
     for (uint32_t i = location.lines.count; i-- > 0;)
         vec_push(&profile->lines, parse_line(profile, chain[i], location.mapping, i + 1));
     vec_push(&profile->locations, location);

@@ -1,0 +1,15 @@
+/* Makes one report, for the command line and the shell alike. */
+#pragma once
+
+#include "cli/sources.h"
+#include "cli/verbs.h"
+
+typedef struct {
+    const Verb *verb;
+    const Settings *settings;
+    const char *pattern; /* may be NULL */
+    char *const *names;  /* of the sources */
+    bool is_last;        /* no further report will be made from them */
+} ReportRequest;
+
+bool run_report_on(Sources *sources, const ReportRequest *request, GError **error);

@@ -1,0 +1,24 @@
+/* What a stack report is made from: traces and profiles, from files, standard input and URLs. */
+#pragma once
+
+#include "cli/options.h"
+
+typedef struct Sources Sources;
+
+/* `names` ends in NULL, and may begin with the program's binary. Both arguments must outlive the
+ * result. */
+Sources *sources_open(char *const *names, const SourceOptions *options, GError **error);
+void sources_free(Sources *sources);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
+
+/* A profile of the caller's own: all sources merged, less their base, with names, without the
+ * frames that they ask to drop, and with the type that `sample_index` chooses, which may be NULL.
+ * With `is_last` there will be no further call, so nothing has to be copied. */
+Profile *sources_profile(Sources *sources, const char *sample_index, const Filter *filter,
+                         bool is_last, GError **error);
+
+/* If the only source is a trace, that; or NULL. */
+Recording *sources_recording(const Sources *sources);
+
+/* What `sample_index` can name, for g_strfreev(). */
+char **sources_sample_types(const Sources *sources);
