@@ -33,7 +33,7 @@ typedef struct {
 
 struct Heaps {
     Places *places;
-    Recording sampling; /* has nothing but the settings that blocks are weighed by */
+    TraceSettings sampling; /* only those that blocks are weighed by */
     HeapSums sums;
     uint64_t started_count;
     GHashTable *running; /* a set, which owns them */
@@ -70,8 +70,8 @@ void heaps_free(Heaps *heaps)
 
 void heaps_set_sampling(Heaps *heaps, const TraceSettings *settings)
 {
-    heaps->sampling.settings.heap_mode = settings->heap_mode;
-    heaps->sampling.settings.heap_interval_bytes = settings->heap_interval_bytes;
+    heaps->sampling.heap_mode = settings->heap_mode;
+    heaps->sampling.heap_interval_bytes = settings->heap_interval_bytes;
 }
 
 HeapSums heaps_sums(const Heaps *heaps)
@@ -93,8 +93,8 @@ void heaps_begin_segment(Heaps *heaps)
 
 static Weight weigh(const Heaps *heaps, const HeldBlock *block)
 {
-    return weight_of(&heaps->sampling,
-                     &(Block){.alloc_ns = block->alloc_ns, .size_bytes = block->size_bytes});
+    return weight_under(&heaps->sampling,
+                        &(Block){.alloc_ns = block->alloc_ns, .size_bytes = block->size_bytes});
 }
 
 static Weight count_in(Heaps *heaps, const HeldBlock *block)

@@ -119,12 +119,8 @@ static void add_notes(const Recording *recording, MemoryAccount *account)
         notes_add(notes,
                   "the ledger has no sites, because the trace lacks the reading that it builds on");
 
-    int64_t paused_ns = pauses_total_ns(recording, 0, ledger->time_ns);
-    if (paused_ns && ledger->sees_heap)
-        notes_add(
-            notes,
-            "blocks allocated in the %s for which the recording was paused count as heap_free",
-            units_time(paused_ns).text);
+    if (ledger->sees_heap && pauses_total_ns(recording, 0, ledger->time_ns))
+        notes_add(notes, "heap_free includes any live blocks that were allocated during a pause");
 }
 
 static void explain(MemoryAccounts *accounts, MemoryAccount *account)

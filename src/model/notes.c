@@ -62,7 +62,7 @@ void notes_add_recording(Notes *notes, const Selection *selection, Subject subje
     add_gaps(notes, selection);
     int64_t paused_ns =
         pauses_total_ns(recording, selection_start_ns(selection), selection_end_ns(selection));
-    if (paused_ns && subject != SUBJECT_MEMORY)
+    if (paused_ns)
         notes_add(notes, "the recording was paused for %s, in which nothing new was recorded",
                   units_time(paused_ns).text);
 

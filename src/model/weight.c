@@ -26,9 +26,9 @@ static Estimate scale(double amount, double p, double threshold)
     return (Estimate){(int64_t)whole + (scaled - whole > threshold), scaled * scaled * (1 - p)};
 }
 
-Weight weight_of_sample(const Recording *recording, const Block *block)
+Weight weight_of_sample(uint64_t interval_bytes, const Block *block)
 {
-    double p = weight_probability(recording, block);
+    double p = sampling_probability((uint64_t)block->size_bytes, interval_bytes);
     double threshold = dither(block);
     return (Weight){scale(1, p, threshold), scale((double)block->size_bytes, p, threshold)};
 }

@@ -25,11 +25,16 @@ static inline void weight_add(Weight *sum, Weight term)
 /* p, which is 1 in an exact recording. */
 double weight_probability(const Recording *recording, const Block *block);
 
-Weight weight_of_sample(const Recording *recording, const Block *block);
+Weight weight_of_sample(uint64_t interval_bytes, const Block *block);
+
+static inline Weight weight_under(const TraceSettings *settings, const Block *block)
+{
+    if (settings->heap_mode == HEAP_MODE_SAMPLED)
+        return weight_of_sample(settings->heap_interval_bytes, block);
+    return (Weight){.objects = {.value = 1}, .bytes = {.value = block->size_bytes}};
+}
 
 static inline Weight weight_of(const Recording *recording, const Block *block)
 {
-    if (recording->settings.heap_mode == HEAP_MODE_SAMPLED)
-        return weight_of_sample(recording, block);
-    return (Weight){.objects = {.value = 1}, .bytes = {.value = block->size_bytes}};
+    return weight_under(&recording->settings, block);
 }

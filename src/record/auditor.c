@@ -16,11 +16,16 @@ enum {
     /* Less pressing readings leave this much for those of changed processes at an interval. */
     JUMP_RESERVE_NS = 50 * NS_PER_MS,
     IDLE_RESERVE_NS = 25 * NS_PER_MS,
+    /* The state in which a process comes to rest may be its last, so that reading can borrow: this
+     * much, or one reading of any cost. */
+    MOST_DEBT_NS = 80 * NS_PER_MS,
+    SETTLING_NS = 300 * NS_PER_MS,
 
     /* Between intervals we glance at a few processes, to catch the peak of a short life. */
     GLANCE_NS = 40 * NS_PER_MS,
     GLANCE_PROCESSES = 4,
     LEAST_JUMP_BYTES = 2 * MIB,
+    LEAST_JUMP_BLOCKS = 8,
 
     AGENT_DELAY_NS = 100 * NS_PER_MS, /* before it reports, a program's heap would seem unknown */
     LAST_PATIENCE_NS = 500 * NS_PER_MS,
@@ -31,8 +36,15 @@ typedef enum {
     NEED_NONE,
     NEED_JUMP,
     NEED_INTERVAL,
+    NEED_SETTLED,
     NEED_DEMAND,
 } Need;
+
+/* Frees change the ledger even where they leave RSS alone. */
+typedef struct {
+    uint64_t rss_bytes;
+    uint64_t block_count;
+} Level;
 
 typedef struct {
     uint32_t pid;
@@ -40,7 +52,10 @@ typedef struct {
     Need need;
     GList link; /* in the auditor's queue */
     uint64_t glanced_rss_bytes;
-    uint64_t read_rss_bytes; /* these three were so at its last reading */
+    Level resting; /* it has stayed near this since `resting_ns` */
+    int64_t resting_ns;
+    uint64_t read_rss_bytes; /* these four were so at its last reading */
+    uint64_t read_block_count;
     int64_t read_heap_ns;
     uint64_t read_mapping_count;
     AuditLog log;
@@ -67,6 +82,7 @@ struct Auditor {
     size_t needy_count[NEED_DEMAND + 1];
     int64_t credit_ns;
     int64_t idle_credit_ns;
+    bool has_loan; /* the last reading was begun without credit */
     int64_t earned_until_ns;
     int64_t glance_due_ns;
 };
@@ -163,15 +179,49 @@ static void update_accounts(Auditor *auditor, Need need)
     }
 }
 
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return MAX(a, b) - MIN(a, b);
+}
+
+/* By more than one part in `parts`. */
+static bool has_moved(Level from, Level to, uint64_t parts)
+{
+    return distance(from.rss_bytes, to.rss_bytes) > MAX(LEAST_JUMP_BYTES, from.rss_bytes / parts) ||
+           distance(from.block_count, to.block_count) >
+               MAX(LEAST_JUMP_BLOCKS, from.block_count / parts);
+}
+
+static void watch_for_rest(Auditor *auditor, Account *account, Level level)
+{
+    int64_t now_ns = auditor->tasks->journal->time.horizon_ns;
+    if (has_moved(account->resting, level, 256)) {
+        account->resting = level;
+        account->resting_ns = now_ns;
+    } else if (now_ns - account->resting_ns >= SETTLING_NS &&
+               has_moved((Level){account->read_rss_bytes, account->read_block_count}, level, 32)) {
+        raise_need(auditor, account, NEED_SETTLED);
+    }
+}
+
 /* RSS has jumped if it is half as much again, or has come to rest somewhere else. */
 static void glance(Auditor *auditor, Account *account)
 {
     uint64_t rss_bytes = procfs_rss_bytes(account->pid), read_bytes = account->read_rss_bytes;
-    uint64_t change_bytes = MAX(rss_bytes, read_bytes) - MIN(rss_bytes, read_bytes);
+    uint64_t change_bytes = distance(rss_bytes, read_bytes);
     bool is_at_rest = rss_bytes == account->glanced_rss_bytes;
     account->glanced_rss_bytes = rss_bytes;
     if (rss_bytes && change_bytes >= MAX(LEAST_JUMP_BYTES, read_bytes / (is_at_rest ? 32 : 2)))
         raise_need(auditor, account, NEED_JUMP);
+    const Process *process = process_of(auditor, account);
+    if (rss_bytes && process)
+        watch_for_rest(auditor, account, (Level){rss_bytes, process->heap.live.count});
+}
+
+/* One round of glances then takes in all of them, and leaves the queue in its order. */
+static bool has_few_processes(const Auditor *auditor)
+{
+    return auditor->queue.length <= GLANCE_PROCESSES;
 }
 
 static void glance_at_some(Auditor *auditor)
@@ -179,7 +229,7 @@ static void glance_at_some(Auditor *auditor)
     update_accounts(auditor, NEED_NONE);
     for (guint i = 0; i < MIN(GLANCE_PROCESSES, auditor->queue.length); i++) {
         Account *account = auditor->queue.head->data;
-        if (account->need != NEED_NONE)
+        if (account->need != NEED_NONE && !has_few_processes(auditor))
             break;
         glance(auditor, account);
         send_to_back(auditor, account);
@@ -220,6 +270,7 @@ static void start_job(Auditor *auditor, Account *account, const Process *process
     copy_blocks(&job->audit, process);
     region_map_list(&heap->regions, &job->audit.regions);
     job->cost_ns = thread_cpu_ns() - start_ns;
+    auditor->has_loan = auditor->credit_ns <= 0;
 
     if (!auditor->worker)
         auditor->worker = worker_new(run_job);
@@ -234,8 +285,10 @@ static bool awaits_agent(const Auditor *auditor, const Process *process)
 
 static Need least_affordable(const Auditor *auditor)
 {
+    bool may_borrow = !auditor->has_loan || auditor->credit_ns > -MOST_DEBT_NS;
     return auditor->credit_ns > JUMP_RESERVE_NS ? NEED_JUMP
            : auditor->credit_ns > 0             ? NEED_INTERVAL
+           : may_borrow                         ? NEED_SETTLED
                                                 : NEED_DEMAND;
 }
 
@@ -249,6 +302,7 @@ static void attend_to(Auditor *auditor, Account *account, const Process *process
                    account->log.segment == auditor->tasks->journal->segment;
     if (!is_idle || (auditor->idle_credit_ns > 0 && auditor->credit_ns > IDLE_RESERVE_NS)) {
         account->read_rss_bytes = rss_bytes;
+        account->read_block_count = process->heap.live.count;
         account->read_heap_ns = process->heap.last_ns;
         account->read_mapping_count = process->heap.mapping_count;
         start_job(auditor, account, process, is_idle);
@@ -330,7 +384,8 @@ void auditor_run(Auditor *auditor, bool is_due)
     finish_job(auditor, 0);
     if (is_due || !auditor->known_processes) {
         update_accounts(auditor, NEED_INTERVAL);
-    } else if (now_ns >= auditor->glance_due_ns && least_affordable(auditor) == NEED_JUMP) {
+    } else if (now_ns >= auditor->glance_due_ns &&
+               (has_few_processes(auditor) || least_affordable(auditor) == NEED_JUMP)) {
         auditor->glance_due_ns = now_ns + GLANCE_NS;
         glance_at_some(auditor);
     }

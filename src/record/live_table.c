@@ -51,6 +51,7 @@ LiveBlock *live_table_claim(LiveTable *table, uint64_t address)
         *link = table->unused;
         table->unused = table->next.items[*link - 1];
         table->next.items[*link - 1] = 0;
+        table->count++;
     }
     return &table->blocks.items[*link - 1];
 }
@@ -66,6 +67,7 @@ bool live_table_remove(LiveTable *table, uint64_t address, LiveBlock *removed)
     *link = table->next.items[index];
     table->next.items[index] = table->unused;
     table->unused = index + 1;
+    table->count--;
     return true;
 }
 
@@ -81,6 +83,7 @@ LiveTable live_table_copy(const LiveTable *table)
         .buckets = g_memdup2(table->buckets, table->bucket_count * sizeof *table->buckets),
         .bucket_count = table->bucket_count,
         .unused = table->unused,
+        .count = table->count,
     };
     vec_append(&copy.blocks, table->blocks.items, table->blocks.count);
     vec_append(&copy.next, table->next.items, table->next.count);

@@ -21,6 +21,7 @@ typedef struct {
     uint32_t *buckets;     /* these links are an index plus one, and 0 ends a chain */
     size_t bucket_count;
     uint32_t unused;
+    uint32_t count; /* of the blocks in use */
 } LiveTable;
 
 /* The block at this address. If there was none, its address is 0, and the caller must fill it in

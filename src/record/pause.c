@@ -15,10 +15,6 @@ static void close_accounts(Session *session, int64_t now_ns)
     session->cpu.source = CPU_SOURCE_NONE;
     session->waits.source = WAIT_SOURCE_NONE;
     session->paused_ns = now_ns;
-    if (session->settings.heap_mode != HEAP_MODE_OFF)
-        journal_warn(&session->journal, SUBJECT_MEMORY,
-                     "blocks allocated during a pause were not seen, so the ledger may count them "
-                     "as free");
 }
 
 /* A thread that runs shows itself by its next sample or switch. One that sleeps may never. */

@@ -9,6 +9,7 @@ enum {
     MOST_BARS = 16,
     BAR_COLUMNS = 55,
     NEAR_PERCENT = 5, /* a ledger this close to the largest reading of its slot stands for it */
+    SAME_PERCENT = 1, /* and an earlier one does, if RSS has stayed this close to it */
     UNSPLIT_GLYPH = '?',
 };
 
@@ -64,21 +65,46 @@ static void fill_slots(Readings readings, Audits audits, Slot slots[MOST_BARS])
     }
 }
 
-static Bar choose_bar(Slot slot)
+static Bar ledger_bar(const TraceLedger *ledger, int64_t time_ns, int64_t rss_bytes)
+{
+    Bar bar = {.time_ns = time_ns, .rss_bytes = rss_bytes};
+    for (LedgerRow row = 0; row < LEDGER_ROW_COUNT; row++)
+        bar.parts[row] = ledger_bytes(ledger, row);
+    return bar;
+}
+
+/* The last ledger before the reading, or NULL if RSS has moved since. */
+static const TraceLedger *standing_ledger(const MemoryHistory *history, const Reading *reading)
+{
+    int64_t time_ns = reading->counters.time_ns;
+    Audits audits = memory_history_audits(history, 0, time_ns);
+    if (!audits.count)
+        return NULL;
+    const TraceLedger *ledger = &vec_last(&audits)->ledger;
+    int64_t rss_bytes = (int64_t)ledger->rss_bytes;
+    Readings since = memory_history_readings(history, ledger->time_ns, time_ns + 1);
+    vec_each (later, &since) {
+        if (ABS(reading_rss_bytes(later) - rss_bytes) > rss_bytes / 100 * SAME_PERCENT)
+            return NULL;
+    }
+    return ledger;
+}
+
+static Bar choose_bar(const MemoryHistory *history, Slot slot)
 {
     int64_t cheap_bytes = slot.reading ? reading_rss_bytes(slot.reading) : 0;
     if (slot.reading && (!slot.ledger || (int64_t)slot.ledger->rss_bytes <
                                              cheap_bytes / 100 * (100 - NEAR_PERCENT))) {
         const TraceMemory *counters = &slot.reading->counters;
+        const TraceLedger *standing = standing_ledger(history, slot.reading);
+        if (standing)
+            return ledger_bar(standing, counters->time_ns, cheap_bytes);
         return (Bar){counters->time_ns, cheap_bytes,
                      .parts[LEDGER_FILES] = (int64_t)counters->file_bytes,
                      .parts[LEDGER_SHARED] = (int64_t)counters->shared_bytes,
                      .unsplit_bytes = (int64_t)counters->anonymous_bytes};
     }
-    Bar bar = {.time_ns = slot.ledger->time_ns, .rss_bytes = (int64_t)slot.ledger->rss_bytes};
-    for (LedgerRow row = 0; row < LEDGER_ROW_COUNT; row++)
-        bar.parts[row] = ledger_bytes(slot.ledger, row);
-    return bar;
+    return ledger_bar(slot.ledger, slot.ledger->time_ns, (int64_t)slot.ledger->rss_bytes);
 }
 
 /* Rounds the running sum, so that the bar's length is right whatever its parts. */
@@ -126,7 +152,7 @@ void memory_chart_print(const Selection *selection, const MemoryHistory *history
     for (size_t i = 0; i < MOST_BARS; i++) {
         if (!slots[i].reading && !slots[i].ledger)
             continue;
-        bars[count] = choose_bar(slots[i]);
+        bars[count] = choose_bar(history, slots[i]);
         full_bytes = MAX(full_bytes, bars[count].rss_bytes);
         count++;
     }

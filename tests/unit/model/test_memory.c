@@ -135,6 +135,22 @@ TEST(the_chart_keeps_a_spike_and_fits_the_screen)
         assert_in_range(g_utf8_strlen(*line, -1), 0, 80);
 }
 
+TEST(the_chart_repeats_a_ledger_until_rss_moves)
+{
+    g_autoptr(Script) script = script_new(0);
+    script_ledger(script, 1, (TraceLedger){.rss_bytes = 100 * MIB, .mapped_bytes = 100 * MIB});
+    static const uint64_t RSS_MIB[] = {100, 200, 100};
+    for (size_t i = 0; i < G_N_ELEMENTS(RSS_MIB); i++) {
+        script->now_ns = (int64_t)(i + 1) * NS_PER_SECOND;
+        script_tick(script, TICK_MEMORY, RSS_MIB[i] * MIB);
+    }
+    script_end(script);
+    g_autofree char *text = script_report(report_memory, script_read(script, NULL), false);
+    assert_contains(text, "1.00s   100.00MiB |mmm");
+    assert_contains(text, "2.00s   200.00MiB |???");
+    assert_contains(text, "3.00s   100.00MiB |???");
+}
+
 #define FRAGMENTED ((TraceLedger){.rss_bytes = 128 * MIB, .heap_free_bytes = 100 * MIB})
 
 TEST(only_pins_beyond_chance_are_named)
@@ -215,7 +231,7 @@ TEST(pauses_are_clipped_to_the_range)
     static const Report REPORTS[] = {report_summary, report_waits, report_leaks, report_memory};
     for (size_t i = 0; i < G_N_ELEMENTS(REPORTS); i++)
         assert_says(REPORTS[i], recording, "paused for 37ns");
-    assert_says(report_memory, recording, "count as heap_free");
+    assert_says(report_memory, recording, "allocated during a pause");
 
     json_auto_t *root = script_json(report_info, recording);
     assert_int_equal(json_array_size(json_object_get(root, "marks")), 4);
@@ -231,6 +247,7 @@ int main(void)
         cmocka_unit_test(each_point_of_the_series_takes_the_first_ledger_of_its_interval),
         cmocka_unit_test(a_ledger_belongs_to_the_tick_that_called_for_it),
         cmocka_unit_test(a_ledger_that_rss_has_left_behind_says_so),
+        cmocka_unit_test(the_chart_repeats_a_ledger_until_rss_moves),
         cmocka_unit_test(the_chart_keeps_a_spike_and_fits_the_screen),
         cmocka_unit_test(only_pins_beyond_chance_are_named),
         cmocka_unit_test(pins_claim_no_more_than_is_free),
