@@ -25,7 +25,9 @@ enum {
     GLANCE_NS = 40 * NS_PER_MS,
     GLANCE_PROCESSES = 4,
     LEAST_JUMP_BYTES = 2 * MIB,
-    LEAST_JUMP_BLOCKS = 8,
+    /* A smaller process must move as far as one of this size. */
+    SMALL_BYTES = 64 * MIB,
+    SMALL_BLOCKS = 256,
 
     AGENT_DELAY_NS = 100 * NS_PER_MS, /* before it reports, a program's heap would seem unknown */
     LAST_PATIENCE_NS = 500 * NS_PER_MS,
@@ -187,9 +189,8 @@ static uint64_t distance(uint64_t a, uint64_t b)
 /* By more than one part in `parts`. */
 static bool has_moved(Level from, Level to, uint64_t parts)
 {
-    return distance(from.rss_bytes, to.rss_bytes) > MAX(LEAST_JUMP_BYTES, from.rss_bytes / parts) ||
-           distance(from.block_count, to.block_count) >
-               MAX(LEAST_JUMP_BLOCKS, from.block_count / parts);
+    return distance(from.rss_bytes, to.rss_bytes) > MAX(from.rss_bytes, SMALL_BYTES) / parts ||
+           distance(from.block_count, to.block_count) > MAX(from.block_count, SMALL_BLOCKS) / parts;
 }
 
 static void watch_for_rest(Auditor *auditor, Account *account, Level level)
