@@ -18,3 +18,8 @@ typedef struct {
     const char *tag_root;
     const char *tag_leaf;
 } StackFilter;
+
+/* Applies all but `tag_root` and `tag_leaf`, in pprof's order, and notes those that match nothing.
+ * A pattern that cannot be used is a usage error, after which the profile is only fit to be freed.
+ */
+bool stack_filter_apply(const StackFilter *filter, Profile *profile, GError **error);

@@ -1,0 +1,144 @@
+#include "model/profile_rewrite.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+
+void profile_keep_samples(Profile *profile,
+                          bool (*keeps)(Profile *profile, Sample *sample, void *context),
+                          void *context)
+{
+    size_t kept = 0, width = profile->types.count;
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        if (!keeps(profile, &profile->samples.items[i], context))
+            continue;
+        for (size_t j = 0; j < width; j++)
+            profile->values.items[kept * width + j] = profile->values.items[i * width + j];
+        profile->samples.items[kept++] = profile->samples.items[i];
+    }
+    profile->samples.count = kept;
+    profile->values.count = kept * width;
+}
+
+void profile_remove_frames(Profile *profile, const bool *is_removed)
+{
+    g_autofree LocationId *old = g_steal_pointer(&profile->stacks.items);
+    vec_clear(&profile->stacks);
+    g_auto(Interner) old_spans = {0};
+    g_autofree Span *new_spans = g_new0(Span, profile->samples.count + 1);
+    vec_each (sample, &profile->samples) {
+        bool added;
+        Span stack = sample->stack;
+        Span *span = &new_spans[interner_add(&old_spans, &stack, sizeof stack, &added)];
+        if (added) {
+            span->first = (uint32_t)profile->stacks.count;
+            for (uint32_t i = 0; i < stack.count; i++) {
+                if (!is_removed[old[stack.first + i].index])
+                    vec_push(&profile->stacks, old[stack.first + i]);
+            }
+            span->count = (uint32_t)profile->stacks.count - span->first;
+        }
+        sample->stack = *span;
+    }
+}
+
+Span profile_keep_lines(Profile *profile, Span lines,
+                        bool (*keeps)(const Profile *profile, const Function *function,
+                                      void *context),
+                        void *context)
+{
+    size_t first = profile->lines.count;
+    for (uint32_t i = 0; i < lines.count; i++) {
+        Line line = profile->lines.items[lines.first + i];
+        if (keeps(profile, &profile->functions.items[line.function.index], context))
+            vec_push(&profile->lines, line);
+    }
+    Span kept = {(uint32_t)first, (uint32_t)(profile->lines.count - first)};
+    if (kept.count < lines.count)
+        return kept;
+    profile->lines.count = first;
+    return lines;
+}
+
+static FunctionId add_function(Profile *profile, TextId name, TextId file)
+{
+    return profile_add_function(profile, (Function){name, .file = file, .mapping = MAPPING_NONE});
+}
+
+static Span add_line(Profile *profile, FunctionId function)
+{
+    vec_push(&profile->lines, (Line){.function = function});
+    return (Span){(uint32_t)profile->lines.count - 1, 1};
+}
+
+LocationId profile_add_named_frame(Profile *profile, TextId name, TextId file)
+{
+    Span lines = add_line(profile, add_function(profile, name, file));
+    vec_push(&profile->locations, (Location){.mapping = MAPPING_NONE, .lines = lines});
+    return (LocationId){(uint32_t)profile->locations.count - 1};
+}
+
+void profile_fill_empty_stacks(Profile *profile, const char *name)
+{
+    Span filler = {0};
+    vec_each (sample, &profile->samples) {
+        if (sample->stack.count)
+            continue;
+        if (!filler.count) {
+            filler = (Span){(uint32_t)profile->stacks.count, 1};
+            vec_push(&profile->stacks, profile_add_named_frame(
+                                           profile, profile_add_text(profile, name), (TextId){0}));
+        }
+        sample->stack = filler;
+    }
+}
+
+void profile_drop_inlines(Profile *profile)
+{
+    vec_each (location, &profile->locations) {
+        if (location->lines.count)
+            location->lines = (Span){location->lines.first + location->lines.count - 1, 1};
+    }
+    vec_each (mapping, &profile->mappings)
+        mapping->flags &= ~(uint64_t)MAPPING_HAS_INLINES;
+}
+
+static TextId name_address(Profile *profile, const Location *location)
+{
+    const Mapping *mapping = profile_mapping(profile, location->mapping);
+    const char *file = text_basename(profile_text(profile, mapping->path));
+    uint64_t offset = location->address;
+    if (*file && offset >= mapping->start)
+        offset = offset - mapping->start + mapping->file_offset;
+    g_autofree char *name = g_strdup_printf("%s%s0x%" PRIx64, file, *file ? "+" : "", offset);
+    return profile_add_text(profile, name);
+}
+
+static void name_location(Profile *profile, Location *location)
+{
+    if (!location->lines.count) {
+        TextId name = name_address(profile, location);
+        location->lines = add_line(profile, add_function(profile, name, (TextId){0}));
+    }
+    for (uint32_t i = 0; i < location->lines.count; i++) {
+        Line *line = &profile->lines.items[location->lines.first + i];
+        Function function = profile->functions.items[line->function.index];
+        if (function.name.index)
+            continue;
+        function.name =
+            function.system_name.index ? function.system_name : name_address(profile, location);
+        line->function = profile_add_function(profile, function);
+    }
+}
+
+void profile_name_everything(Profile *profile)
+{
+    g_autofree bool *is_used = g_new0(bool, profile->locations.count + 1);
+    vec_each (id, &profile->stacks)
+        is_used[id->index] = true;
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        if (is_used[i])
+            name_location(profile, &profile->locations.items[i]);
+    }
+    profile_fill_empty_stacks(profile, LABEL_NO_STACK);
+}
