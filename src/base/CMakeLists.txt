@@ -1,2 +1,2 @@
 sonde_layer(base
-  USES PkgConfig::GLIB PkgConfig::XXHASH m)
+  USES PkgConfig::GLIB PkgConfig::XXHASH Threads::Threads m)
