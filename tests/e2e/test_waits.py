@@ -59,13 +59,16 @@ def test_convoy_names_the_holder_and_what_it_was_doing(sonde, program, activity,
 
     facts, holder = trace.run.facts, convoy["holders"][0]
     assert (holder["tid"], holder["name"]) == (facts["holder_tid"], "holder")
-    assert activity in holder["stack"] and holder["function"] in holder["stack"]
+    assert holder["function"] in holder["stack"]
     assert holder["wait_ns"] > convoy["wait_ns"] / 2
     text = trace.text("waits")
     assert all(word in text for word in ("mutex", "look_up", "holder", holder["function"]))
     # On a crowded machine a holder that computes may truly spend as long in the run queue.
     if facts["holder_queued"] < facts["holder_cpu"] / 2 or activity == "flush_index":
-        assert holder["doing"] == doing
+        assert holder["doing"] == doing and activity in holder["stack"]
+    else:
+        # Sampled states give time in the run queue no callers.
+        assert activity in holder["stack"] or holder["stack"] == ["[run queue]"]
 
 
 @both_samplers
