@@ -5,5 +5,5 @@ add_custom_command(
 
 sonde_layer(formats
   GENERATED ${CMAKE_CURRENT_BINARY_DIR}/pprof.pb-c.c
-  USES sonde_model PkgConfig::PROTOBUF_C PkgConfig::DEFLATE)
+  USES sonde_model PkgConfig::PROTOBUF_C PkgConfig::DEFLATE PkgConfig::ZLIB)
 target_include_directories(sonde_formats SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

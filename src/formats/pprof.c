@@ -1,13 +1,9 @@
 #include "formats/pprof.h"
 
 #include "base/text.h"
+#include "formats/gzip.h"
 
-#include <libdeflate.h>
 #include <pprof.pb-c.h>
-
-enum {
-    COMPRESSION_LEVEL = 6
-};
 
 /* protobuf-c wants each repeated message as an array of pointers. */
 #define new_messages(arena, Type, count, initial)           \
@@ -140,17 +136,6 @@ static void convert_code(const Profile *profile, Arena *arena, Pprof__Profile *o
         convert_function(profile, i, out->functions[i]);
 }
 
-static void write_gzipped(const void *bytes, size_t size, FILE *out)
-{
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
-    if (!compressor)
-        g_error("libdeflate: out of memory");
-    size_t bound = libdeflate_gzip_compress_bound(compressor, size);
-    g_autofree void *gzipped = g_malloc(bound);
-    fwrite(gzipped, 1, libdeflate_gzip_compress(compressor, bytes, size, gzipped, bound), out);
-    libdeflate_free_compressor(compressor);
-}
-
 void pprof_write(const Profile *profile, FILE *out)
 {
     g_auto(Arena) arena = {0};
@@ -168,5 +153,5 @@ void pprof_write(const Profile *profile, FILE *out)
         convert_sample(profile, i, &arena, message.samples[i]);
 
     g_autofree uint8_t *packed = g_malloc(pprof__profile__get_packed_size(&message));
-    write_gzipped(packed, pprof__profile__pack(&message, packed), out);
+    gzip_write(packed, pprof__profile__pack(&message, packed), out);
 }

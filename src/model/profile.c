@@ -55,6 +55,15 @@ const Mapping *profile_mapping(const Profile *profile, MappingId id)
     return id.index == MAPPING_NONE.index ? &NONE : &profile->mappings.items[id.index];
 }
 
+size_t profile_default_type(const Profile *profile)
+{
+    for (size_t i = 0; profile->default_type.index && i < profile->types.count; i++) {
+        if (profile->types.items[i].name.index == profile->default_type.index)
+            return i;
+    }
+    return profile->types.count - 1;
+}
+
 static bool has_label(const Profile *profile, const Sample *sample, uint32_t key)
 {
     for (uint32_t i = 0; i < sample->labels.count; i++) {

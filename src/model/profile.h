@@ -147,6 +147,9 @@ static inline const char *profile_text(const Profile *profile, TextId id)
 /* MAPPING_NONE gives one that is all zeroes. */
 const Mapping *profile_mapping(const Profile *profile, MappingId id);
 
+/* The type that `default_type` names, or else the last. */
+size_t profile_default_type(const Profile *profile);
+
 /* A sample's value of the chosen type. */
 static inline Estimate profile_value(const Profile *profile, const Sample *sample)
 {
