@@ -68,7 +68,8 @@ static bool measure_with(z_stream *stream, Cursor file, size_t limit_bytes, size
                              "profile, decompress it first",
                              offset, GZIP_ALLOWANCE_BYTES >> 20, GZIP_RATIO_LIMIT);
         if (status == Z_BUF_ERROR)
-            return error_set(error, "the gzip data is truncated: it ends early, at byte %zu", offset);
+            return error_set(error, "the gzip data is truncated: it ends early, at byte %zu",
+                             offset);
         if (status != Z_OK && status != Z_STREAM_END)
             return error_set(error, "the gzip data is damaged before byte %zu: %s", offset,
                              stream->msg ? stream->msg : zError(status));
@@ -79,7 +80,8 @@ static bool measure_with(z_stream *stream, Cursor file, size_t limit_bytes, size
         if (is_padding(rest))
             return true;
         if (!gzip_has_magic(rest))
-            return error_set(error, "the gzip data is followed by something else at byte %zu", offset);
+            return error_set(error, "the gzip data is followed by something else at byte %zu",
+                             offset);
         inflateReset(stream);
     }
 }

@@ -61,7 +61,8 @@ static bool read_trace(Cursor head, int fd, Import *import, GError **error)
     return true;
 }
 
-/* profile.proto has no magic. It begins with one of its fields, and soon has a control character. */
+/* profile.proto has no magic. It begins with one of its fields, and soon has a control character.
+ */
 static bool may_be_pprof(Cursor bytes)
 {
     bool is_binary = false;
@@ -69,7 +70,8 @@ static bool may_be_pprof(Cursor bytes)
         is_binary |= bytes.at[i] < ' ' && !g_ascii_isspace(bytes.at[i]) && bytes.at[i] != '\033';
     WireField first;
     return is_binary && wire_read_field(&bytes, &first) != WIRE_INVALID && first.number &&
-           first.number < PPROF_FIELD_END && (first.type == WIRE_BYTES || first.type == WIRE_VARINT);
+           first.number < PPROF_FIELD_END &&
+           (first.type == WIRE_BYTES || first.type == WIRE_VARINT);
 }
 
 static const char *describe_unknown(Cursor bytes)
@@ -91,7 +93,11 @@ static bool read_content(Cursor content, size_t file_bytes, ImportTextOptions op
         return read_trace(content, -1, import, error);
 
     GError *flaw = NULL;
+#if __has_include("import_text.c")
     import->profile = import_text(content.at, cursor_left(&content), options, &flaw);
+#else
+    (void)options;
+#endif
     if (flaw) {
         g_propagate_error(error, flaw);
         return false;
@@ -125,7 +131,8 @@ bool import_bytes(GBytes *bytes, ImportTextOptions options, Import *import, GErr
     /* A server may compress a file that is compressed already. */
     int layers = 0;
     for (; layers < 2 && gzip_has_magic(cursor_over_bytes(content)); layers++) {
-        size_t limit = MIN(IMPORT_LIMIT_BYTES, GZIP_ALLOWANCE_BYTES + GZIP_RATIO_LIMIT * file_bytes);
+        size_t limit =
+            MIN(IMPORT_LIMIT_BYTES, GZIP_ALLOWANCE_BYTES + GZIP_RATIO_LIMIT * file_bytes);
         GBytes *expanded = gzip_expand(cursor_over_bytes(content), limit, error);
         g_bytes_unref(content);
         content = expanded;

@@ -33,8 +33,8 @@ bool pprof_walk_fail(const PprofWalk *walk, GError **error, const char *format, 
     va_end(arguments);
     bool is_one_of_many = walk->kind && walk->kind <= PPROF_STRING;
     g_autofree char *rank = is_one_of_many ? g_strdup_printf(" #%zu", walk->passed) : g_strdup("");
-    return error_set(error, "malformed profile.proto: %s%s at byte %td: %s", NAMES[walk->kind], rank,
-                     walk->item - walk->file, cause);
+    return error_set(error, "malformed profile.proto: %s%s at byte %td: %s", NAMES[walk->kind],
+                     rank, walk->item - walk->file, cause);
 }
 
 static bool has_right_type(PprofField kind, WireType type)
@@ -92,8 +92,10 @@ bool pprof_outline_make(Cursor file, PprofOutline *outline, GError **error)
     }
     PprofField missing = outline->kinds[PPROF_STRING].count ? PPROF_TYPE : PPROF_STRING;
     return outline->kinds[missing].count ||
-           error_set(error, "malformed profile.proto: it ends at byte %td without any %s, so it "
-                            "may be truncated", file.at - here.file, NAMES[missing]);
+           error_set(error,
+                     "malformed profile.proto: it ends at byte %td without any %s, so it "
+                     "may be truncated",
+                     file.at - here.file, NAMES[missing]);
 }
 
 void pprof_outline_clear(PprofOutline *outline)

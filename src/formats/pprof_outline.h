@@ -54,7 +54,9 @@ static inline bool pprof_walk_field(const PprofWalk *walk, Cursor *message, uint
         return false;
     }
     uint32_t bit = field->number < 32 ? 1u << field->number : 0;
-    uint32_t fitting = field->type == WIRE_VARINT ? numbers : field->type == WIRE_BYTES ? nested : 0;
+    uint32_t fitting = field->type == WIRE_VARINT  ? numbers
+                       : field->type == WIRE_BYTES ? nested
+                                                   : 0;
     return !(bit & (numbers | nested) & ~fitting) ||
            pprof_walk_fail(walk, error, "its field %u has the wrong type", (unsigned)field->number);
 }

@@ -241,7 +241,8 @@ static bool read_line(const Reader *reader, const PprofWalk *walk, Cursor messag
     if (!read_numbers(walk, message, PPROF_LINE_COLUMN, fields, error))
         return false;
     *line = (Line){{id_table_find(&reader->functions, fields[PPROF_LINE_FUNCTION])},
-                   to_line(fields[PPROF_LINE_NUMBER]), to_line(fields[PPROF_LINE_COLUMN])};
+                   to_line(fields[PPROF_LINE_NUMBER]),
+                   to_line(fields[PPROF_LINE_COLUMN])};
     return line->function.index != ID_UNKNOWN ||
            pprof_walk_fail(walk, error, "there is no function with the id %" PRIu64,
                            fields[PPROF_LINE_FUNCTION]);
@@ -334,7 +335,8 @@ static bool read_label(const Reader *reader, const PprofWalk *walk, Cursor messa
     if (!read_numbers(walk, message, PPROF_LABEL_UNIT, fields, error) ||
         !find_text(reader, walk, fields[PPROF_LABEL_KEY], &label.key, error) ||
         !find_text(reader, walk, fields[PPROF_LABEL_TEXT], &label.text, error) ||
-        (!label.text.index && !find_text(reader, walk, fields[PPROF_LABEL_UNIT], &label.unit, error)))
+        (!label.text.index &&
+         !find_text(reader, walk, fields[PPROF_LABEL_UNIT], &label.unit, error)))
         return false;
     label.number = label.text.index ? 0 : (int64_t)fields[PPROF_LABEL_NUMBER];
     /* A bare 0 and an empty text look alike on the wire, and count as no label. */

@@ -99,7 +99,7 @@ typedef struct {
 
 typedef struct {
     VEC(ValueType) types;
-    size_t chosen; /* the type that reports show */
+    size_t chosen;       /* the type that reports show */
     TextId default_type; /* the name of the type to choose if the user does not; "" for the last */
     ValueType period_type;
     int64_t period;
