@@ -43,6 +43,7 @@ typedef enum {
     MAPPING_HAS_ALL = (1 << 4) - 1,
     /* It comes from a trace: its locations have link-time addresses, and it has no range. */
     MAPPING_IS_LINKED = 1 << 4,
+    MAPPING_IS_GIVEN = 1 << 5, /* its path comes from the command line */
 } MappingFlag;
 
 typedef struct {

@@ -46,7 +46,7 @@ static LocationId add_location(Builder *builder, FrameId id)
     MappingId mapping = add_mapping(profile, &table->modules.items[frame->module]);
     Span lines = {(uint32_t)profile->lines.count, frame->symbol_count};
     for (uint32_t i = 0; i < frame->symbol_count; i++) {
-        const Symbol *symbol = &table->symbols.items[frame->first_symbol + i];
+        const FrameSymbol *symbol = &table->symbols.items[frame->first_symbol + i];
         Function function = {.start_line = (int32_t)symbol->function_line, .mapping = mapping};
         function.name = profile_add_text(profile, symbol->function);
         function.system_name = profile_add_text(profile, symbol->system_name);

@@ -58,7 +58,7 @@ static bool is_wrapper(Sites *sites, const Module *module, uint32_t symbol)
 
 static Site site_at(const StackTable *table, const Frame *frame, uint32_t depth)
 {
-    const Symbol *symbol = &table->symbols.items[frame->first_symbol + depth];
+    const FrameSymbol *symbol = &table->symbols.items[frame->first_symbol + depth];
     return (Site){symbol->function, symbol->file, table->modules.items[frame->module].path,
                   symbol->line, symbol->line ? 0 : frame->address};
 }

@@ -19,7 +19,7 @@ typedef struct {
 /* Finds sites as they are asked for, and numbers them from 0 in that order. */
 typedef struct Sites Sites;
 
-typedef bool (*WrapperTest)(const Module *module, const Symbol *symbol);
+typedef bool (*WrapperTest)(const Module *module, const FrameSymbol *symbol);
 
 /* The table must not change while this lives. The first finds allocation sites. */
 Sites *sites_new(const StackTable *table);

@@ -20,9 +20,9 @@ static uint32_t add_module(StackTable *table, const TraceModule *module)
     return index;
 }
 
-static Symbol stand_in_symbol(StackTable *table, const Module *module, uint64_t address)
+static FrameSymbol stand_in_symbol(StackTable *table, const Module *module, uint64_t address)
 {
-    Symbol symbol = {
+    FrameSymbol symbol = {
         .function = module->path, .system_name = table->no_text, .file = table->no_text};
     if (module->kind == MODULE_ELF || module->kind == MODULE_FILE) {
         g_autofree char *name =
@@ -111,7 +111,7 @@ static void move_chain_to_end(StackTable *table, Frame *frame)
         return;
     uint32_t first = (uint32_t)table->symbols.count;
     for (uint32_t i = 0; i < frame->symbol_count; i++) {
-        Symbol symbol = table->symbols.items[frame->first_symbol + i];
+        FrameSymbol symbol = table->symbols.items[frame->first_symbol + i];
         vec_push(&table->symbols, symbol);
     }
     frame->first_symbol = first;
@@ -126,7 +126,7 @@ static bool add_symbol(StackTable *table, const TraceSymbol *named, GError **err
     if (named->depth && named->depth != frame->symbol_count)
         return error_set(error, "an inline chain is out of order");
 
-    Symbol symbol = {
+    FrameSymbol symbol = {
         .function = stack_table_string(table, named->function),
         .system_name = stack_table_string(table, named->system_name),
         .file = stack_table_string(table, named->file),

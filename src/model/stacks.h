@@ -18,7 +18,7 @@ typedef struct {
     const char *file;
     uint32_t line;
     uint32_t function_line;
-} Symbol;
+} FrameSymbol;
 
 /* Its chain runs from the innermost function, and is never empty: until the trace names a frame,
  * it has one symbol that is made from its module. */
@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     VEC(Module) modules;
     VEC(Frame) frames;
-    VEC(Symbol) symbols;
+    VEC(FrameSymbol) symbols;
     VEC(TraceStack) stacks;
     StackId lost;             /* stands in for a stack that an event lacks */
     uint32_t own_frame_count; /* the frames, and as many stacks, that no trace defined */
@@ -77,7 +77,7 @@ static inline const Frame *stack_table_frame(const StackTable *table, FrameId fr
     return &table->frames.items[frame.index - 1];
 }
 
-typedef VEC(const Symbol *) SymbolPath;
+typedef VEC(const FrameSymbol *) SymbolPath;
 
 /* Replaces `path` with the functions of a stack, inlined ones included, innermost first. */
 void stack_table_expand(const StackTable *table, StackId stack, SymbolPath *path);

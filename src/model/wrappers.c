@@ -166,20 +166,20 @@ static bool says_only_allocate(const char *name)
     return has_allocator || (has_verb && (!library || is_abbreviation(library, name)));
 }
 
-static bool is_runtime(const Module *module, const Symbol *symbol)
+static bool is_runtime(const Module *module, const FrameSymbol *symbol)
 {
     return has_any_prefix(text_basename(module->path), RUNTIME_MODULES) ||
            contains_any(symbol->file, RUNTIME_FOLDERS) || is_runtime_name(symbol->function);
 }
 
-bool wrappers_is_system(const Module *module, const Symbol *symbol)
+bool wrappers_is_system(const Module *module, const FrameSymbol *symbol)
 {
     return module->kind == MODULE_KERNEL ||
            has_any_prefix(text_basename(module->path), SYSTEM_MODULES) ||
            system_paths_has_source(symbol->file) || is_runtime(module, symbol);
 }
 
-bool wrappers_include(const Module *module, const Symbol *symbol)
+bool wrappers_include(const Module *module, const FrameSymbol *symbol)
 {
     if (is_runtime(module, symbol))
         return true;

@@ -5,8 +5,8 @@
 #include "model/stacks.h"
 
 /* True for the kernel, the C library and its headers, and a language's runtime and containers. */
-bool wrappers_is_system(const Module *module, const Symbol *symbol);
+bool wrappers_is_system(const Module *module, const FrameSymbol *symbol);
 
 /* True for a language's runtime and containers, and for a function whose name says nothing but
  * "allocate": xmalloc, ztrymalloc_usable or sqlite3DbMallocRaw, but not allocate_session. */
-bool wrappers_include(const Module *module, const Symbol *symbol);
+bool wrappers_include(const Module *module, const FrameSymbol *symbol);

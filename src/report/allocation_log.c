@@ -84,7 +84,7 @@ static void append_origin(Writer *writer, const char *event, OriginId origin)
                            tid_of(writer, origin), event);
     expand(writer, origin);
     for (size_t i = writer->path.count; i-- > 0;) {
-        const Symbol *symbol = writer->path.items[i];
+        const FrameSymbol *symbol = writer->path.items[i];
         char **quoted = &writer->quoted[symbol - writer->recording->stacks.symbols.items];
         if (!*quoted) {
             json_auto_t *name = json_text(symbol->function);

@@ -45,7 +45,7 @@ void site_put(json_t *object, const Sites *sites, SiteId id)
 void site_print_path(FILE *out, const SymbolPath *path, size_t skipped, size_t most)
 {
     for (size_t i = skipped; i < path->count; i++) {
-        const Symbol *symbol = path->items[i];
+        const FrameSymbol *symbol = path->items[i];
         if (i - skipped == most) {
             print_line(out, "        … %zu more", path->count - i);
             return;

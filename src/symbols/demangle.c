@@ -155,3 +155,16 @@ char *demangle(const char *name)
     char *text = demangle_plain(plain);
     return text ? text : g_steal_pointer(&plain);
 }
+
+char *demangle_in_full(const char *name)
+{
+    g_autofree char *plain = g_strdup(name);
+    strip_clone_suffixes(plain);
+    g_autofree char *rust = NULL;
+    char *text = NULL;
+    if (strlen(plain) <= MAX_MANGLED_BYTES &&
+        !(rust = run_demangler(rust_demangle_callback, plain, DMGL_NO_OPTS)))
+        text = run_demangler(cplus_demangle_v3_callback, plain,
+                             DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
+    return text ? text : demangle(name);
+}

@@ -10,3 +10,6 @@ bool demangle_is_mangled(const char *name);
  * return type, hash or suffix of a compiler's clone. A name that is not mangled, is malformed or
  * would expand beyond reason loses only that suffix. Needs up to 2 MiB of stack. */
 char *demangle(const char *name);
+
+/* The same, but a C++ name keeps its parameters and return type. */
+char *demangle_in_full(const char *name);

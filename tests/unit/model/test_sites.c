@@ -6,7 +6,7 @@
 static void assert_wrappers(const char *const *names, bool expected)
 {
     for (; *names; names++) {
-        Symbol symbol = {.function = *names, .file = ""};
+        FrameSymbol symbol = {.function = *names, .file = ""};
         if (wrappers_include(&(Module){.path = "/bin/demo"}, &symbol) != expected)
             fail_msg("%s is %s", *names, expected ? "not a wrapper" : "a wrapper");
     }
