@@ -1,0 +1,188 @@
+/* Sums the samples by pair of neighbouring nodes. */
+#include "model/graph.h"
+
+#include "model/graph_shares.h"
+
+#define ABSENT UINT32_MAX
+
+/* A frame of the node table, as this graph sees it. */
+typedef struct {
+    uint32_t position; /* or ABSENT */
+    uint8_t wants;
+} Frame;
+
+typedef struct {
+    uint64_t ends; /* caller and callee; they differ, so 0 is an empty slot */
+    int64_t value;
+    int64_t count;
+    uint32_t last_sample; /* its index plus one, so that recursion counts once */
+    bool is_real_call;    /* in some sample */
+    bool is_residual;
+} Slot;
+
+/* Open addressing, with the sums in the slots: one cache miss for each frame at worst. */
+typedef struct {
+    Slot *slots;
+    unsigned bits;
+    size_t count;
+} EdgeTable;
+
+typedef struct {
+    const Graph *graph;
+    const Frame *frames;
+    EdgeTable *shares;
+    size_t share_count;
+} Linking;
+
+static size_t slot_count(const EdgeTable *table)
+{
+    return (size_t)1 << table->bits;
+}
+
+static EdgeTable edge_table_new(unsigned bits)
+{
+    return (EdgeTable){.slots = g_new0(Slot, (size_t)1 << bits), .bits = bits};
+}
+
+static inline Slot *probe(const EdgeTable *table, uint64_t ends)
+{
+    uint64_t hash = (ends ^ (ends >> 29)) * UINT64_C(0x9e3779b97f4a7c15);
+    size_t mask = slot_count(table) - 1;
+    for (size_t i = (hash >> 32) & mask;; i = (i + 1) & mask) {
+        if (table->slots[i].ends == ends || !table->slots[i].ends)
+            return &table->slots[i];
+    }
+}
+
+/* Makes sure that `extra` more edges leave it no more than two thirds full. */
+static void reserve(EdgeTable *table, size_t extra)
+{
+    unsigned bits = table->bits;
+    while ((table->count + extra) * 3 > (size_t)2 << bits)
+        bits++;
+    if (bits == table->bits)
+        return;
+    EdgeTable larger = edge_table_new(bits);
+    for (size_t i = 0; i < slot_count(table); i++) {
+        if (table->slots[i].ends)
+            *probe(&larger, table->slots[i].ends) = table->slots[i];
+    }
+    g_free(table->slots);
+    table->slots = larger.slots;
+    table->bits = bits;
+}
+
+/* A call that a sample makes several times is as its outermost one. */
+static inline void add_call(EdgeTable *table, Slot call)
+{
+    Slot *slot = probe(table, call.ends);
+    if (G_UNLIKELY(!slot->ends)) {
+        *slot = call;
+        table->count++;
+        reserve(table, 0);
+    } else if (slot->last_sample != call.last_sample) {
+        GraphSum sum = {slot->value, slot->count, 0};
+        graph_sum_add(&sum, (GraphSum){call.value, call.count, 0});
+        slot->value = sum.value;
+        slot->count = sum.count;
+        slot->last_sample = call.last_sample;
+        slot->is_real_call |= call.is_real_call;
+        slot->is_residual |= call.is_residual;
+    }
+}
+
+static void add_sample(const Linking *linking, uint32_t index, EdgeTable *edges)
+{
+    const NodeTable *table = linking->graph->table;
+    const Profile *profile = table->profile;
+    const Sample *sample = &profile->samples.items[index];
+    GraphSum term = graph_sum_of(profile, sample, linking->graph->mean);
+    if (!term.value && !term.count)
+        return;
+
+    Frame caller = {.position = ABSENT};
+    bool has_skipped = false;
+    for (uint32_t depth = sample->stack.count; depth--;) {
+        Span run = table->locations[profile->stacks.items[sample->stack.first + depth].index];
+        for (uint32_t i = run.count; i--;) {
+            Frame callee = linking->frames[run.first + i];
+            if (callee.position == ABSENT) {
+                has_skipped = true;
+                continue;
+            }
+            bool is_wanted =
+                (callee.wants & GRAPH_WANTS_CALLERS) | (caller.wants & GRAPH_WANTS_CALLEES);
+            if (is_wanted && caller.position != ABSENT && caller.position != callee.position) {
+                uint64_t ends = (uint64_t)caller.position << 32 | callee.position;
+                add_call(edges,
+                         (Slot){ends, term.value, term.count, index + 1,
+                                .is_real_call = i == run.count - 1, .is_residual = has_skipped});
+            }
+            caller = callee;
+            has_skipped = false;
+        }
+    }
+}
+
+static void link_share(void *context, size_t index)
+{
+    const Linking *linking = context;
+    Span share = graph_share(linking->graph->table->profile, index, linking->share_count);
+    EdgeTable edges = edge_table_new(8);
+    for (uint32_t i = 0; i < share.count; i++)
+        add_sample(linking, share.first + i, &edges);
+    linking->shares[index] = edges;
+}
+
+static Frame *view_frames(const Graph *graph, const uint8_t *wants)
+{
+    const NodeTable *table = graph->table;
+    g_autofree Frame *nodes = g_new(Frame, table->nodes.count + 1);
+    memset(nodes, 0xff, table->nodes.count * sizeof *nodes);
+    for (uint32_t i = 0; i < graph->nodes.count; i++) {
+        nodes[graph->nodes.items[i].id.index] =
+            (Frame){i, wants ? wants[i] : GRAPH_WANTS_CALLERS | GRAPH_WANTS_CALLEES};
+    }
+    Frame *frames = g_new(Frame, table->frames.count);
+    for (size_t i = 0; i < table->frames.count; i++)
+        frames[i] = nodes[table->frames.items[i].index];
+    return frames;
+}
+
+/* Shares have different samples, so add_call() counts every slot. */
+static void absorb(EdgeTable *whole, EdgeTable *share)
+{
+    /* Slots come in the order of their hashes, and would pile up in a table that filled meanwhile.
+     */
+    reserve(whole, share->count);
+    for (size_t i = 0; i < slot_count(share); i++) {
+        if (share->slots[i].ends)
+            add_call(whole, share->slots[i]);
+    }
+    g_free(share->slots);
+}
+
+void graph_link(Graph *graph, const uint8_t *wants)
+{
+    size_t share_count = graph_share_count(graph->table->profile);
+    g_autofree EdgeTable *shares = g_new0(EdgeTable, share_count);
+    g_autofree Frame *frames = view_frames(graph, wants);
+    parallel_run(share_count, link_share, &(Linking){graph, frames, shares, share_count});
+    EdgeTable *whole = &shares[0];
+    for (size_t i = 1; i < share_count; i++)
+        absorb(whole, &shares[i]);
+
+    graph->edges.count = 0;
+    vec_reserve(&graph->edges, whole->count);
+    for (const Slot *slot = whole->slots; slot < whole->slots + slot_count(whole); slot++) {
+        if (slot->ends) {
+            vec_push(&graph->edges, (GraphEdge){.caller = (uint32_t)(slot->ends >> 32),
+                                                .callee = (uint32_t)slot->ends,
+                                                .weight = {slot->value, slot->count, 0},
+                                                .is_inline = !slot->is_real_call,
+                                                .is_residual = slot->is_residual});
+        }
+    }
+    g_free(whole->slots);
+    graph_index_edges(graph);
+}
