@@ -45,6 +45,8 @@ const Verb *const VERBS[] = {
         .on_selection = report_info,
     },
     &VERB_TOP,
+    &VERB_TREE,
+    &VERB_PEEK,
     &(const Verb){
         .name = "entries",
         .purpose = "list the call paths that lead to a function",
@@ -143,6 +145,7 @@ const Verb *const VERBS[] = {
         .export = pprof_write,
         .is_binary = true,
     },
+    &VERB_TOPPROTO,
     &VERB_CTL,
     &(const Verb){
         .name = "doctor",

@@ -6,7 +6,7 @@
 
 /* Its text is the profile's. */
 typedef struct {
-    const char *name;
+    const char *name; /* "" for the addresses of a module that have none */
     const char *file;
     const char *module;
     Estimate flat; /* of the samples in which it is innermost */
@@ -15,7 +15,7 @@ typedef struct {
 
 typedef VEC(FunctionTotal) FunctionTotals;
 
-/* Those that have a value, largest first. */
+/* Those that have a value, largest magnitude first. */
 FunctionTotals function_totals_new(const Profile *profile, bool by_cum);
 
 static inline void function_totals_clear(FunctionTotals *totals)

@@ -22,9 +22,7 @@ static int compare_sums(GraphSum a, GraphSum b)
 
 static const char *module_of(const Graph *graph, const GraphNode *node)
 {
-    const NodeTable *table = graph->table;
-    return profile_text(table->profile,
-                        profile_mapping(table->profile, node_get(table, node->id)->mapping)->path);
+    return node_module(graph->table, node_get(graph->table, node->id));
 }
 
 int graph_compare_names(const Graph *graph, const GraphNode *a, const GraphNode *b)

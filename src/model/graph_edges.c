@@ -9,7 +9,7 @@
 typedef struct {
     uint32_t position; /* or ABSENT */
     uint8_t wants;
-} Frame;
+} FrameView;
 
 typedef struct {
     uint64_t ends; /* caller and callee; they differ, so 0 is an empty slot */
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const Graph *graph;
-    const Frame *frames;
+    const FrameView *frames;
     EdgeTable *shares;
     size_t share_count;
 } Linking;
@@ -100,12 +100,12 @@ static void add_sample(const Linking *linking, uint32_t index, EdgeTable *edges)
     if (!term.value && !term.count)
         return;
 
-    Frame caller = {.position = ABSENT};
+    FrameView caller = {.position = ABSENT};
     bool has_skipped = false;
     for (uint32_t depth = sample->stack.count; depth--;) {
         Span run = table->locations[profile->stacks.items[sample->stack.first + depth].index];
         for (uint32_t i = run.count; i--;) {
-            Frame callee = linking->frames[run.first + i];
+            FrameView callee = linking->frames[run.first + i];
             if (callee.position == ABSENT) {
                 has_skipped = true;
                 continue;
@@ -134,16 +134,16 @@ static void link_share(void *context, size_t index)
     linking->shares[index] = edges;
 }
 
-static Frame *view_frames(const Graph *graph, const uint8_t *wants)
+static FrameView *view_frames(const Graph *graph, const uint8_t *wants)
 {
     const NodeTable *table = graph->table;
-    g_autofree Frame *nodes = g_new(Frame, table->nodes.count + 1);
+    g_autofree FrameView *nodes = g_new(FrameView, table->nodes.count + 1);
     memset(nodes, 0xff, table->nodes.count * sizeof *nodes);
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         nodes[graph->nodes.items[i].id.index] =
-            (Frame){i, wants ? wants[i] : GRAPH_WANTS_CALLERS | GRAPH_WANTS_CALLEES};
+            (FrameView){i, wants ? wants[i] : GRAPH_WANTS_CALLERS | GRAPH_WANTS_CALLEES};
     }
-    Frame *frames = g_new(Frame, table->frames.count);
+    FrameView *frames = g_new(FrameView, table->frames.count);
     for (size_t i = 0; i < table->frames.count; i++)
         frames[i] = nodes[table->frames.items[i].index];
     return frames;
@@ -166,7 +166,7 @@ void graph_link(Graph *graph, const uint8_t *wants)
 {
     size_t share_count = graph_share_count(graph->table->profile);
     g_autofree EdgeTable *shares = g_new0(EdgeTable, share_count);
-    g_autofree Frame *frames = view_frames(graph, wants);
+    g_autofree FrameView *frames = view_frames(graph, wants);
     parallel_run(share_count, link_share, &(Linking){graph, frames, shares, share_count});
     EdgeTable *whole = &shares[0];
     for (size_t i = 1; i < share_count; i++)

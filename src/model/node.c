@@ -11,13 +11,13 @@ typedef struct {
     TextId module;
     int32_t start_line;
     MappingId owner; /* of a function in a trace */
-} Subject;
+} FunctionKey;
 
 typedef struct {
     uint64_t address;
     int32_t line;
     int32_t column;
-    Subject subject;
+    FunctionKey function;
     uint32_t padding;
 } NodeKey;
 
@@ -114,28 +114,28 @@ static uint32_t file_of(Builder *builder, FunctionId id)
     return *file;
 }
 
-static Subject subject_of(Builder *builder, FunctionId id, TextId module)
+static FunctionKey function_key(Builder *builder, FunctionId id, TextId module)
 {
     const Profile *profile = builder->table->profile;
     const NodeRules *rules = &builder->table->rules;
     const Function *function = &profile->functions.items[id.index];
-    Subject subject = {.owner = MAPPING_NONE};
+    FunctionKey key = {.owner = MAPPING_NONE};
     if (rules->granularity != GRANULARITY_FILES) {
-        subject.name = function->name;
-        subject.owner = function->mapping;
+        key.name = function->name;
+        key.owner = function->mapping;
     }
     if (rules->granularity != GRANULARITY_FUNCTIONS)
-        subject.file = file_of(builder, id);
+        key.file = file_of(builder, id);
 
     /* pprof keeps a file's functions apart by where they start, even when it lists files. We follow
      * it on its own profiles, but give a trace one row for each file. */
     if (profile->is_recorded && rules->granularity == GRANULARITY_FILES && !rules->by_module) {
-        subject.module = subject.file ? (TextId){0} : module;
-    } else if (rules->by_module || !subject.name.index) {
-        subject.module = module;
-        subject.start_line = function->start_line;
+        key.module = key.file ? (TextId){0} : module;
+    } else if (rules->by_module || !key.name.index) {
+        key.module = module;
+        key.start_line = function->start_line;
     }
-    return subject;
+    return key;
 }
 
 static NodeId add_node(Builder *builder, const NodeKey *key, FunctionId function, MappingId mapping)
@@ -146,11 +146,11 @@ static NodeId add_node(Builder *builder, const NodeKey *key, FunctionId function
     NodeId id = {interner_add(&builder->keys, key, sizeof *key, &is_new)};
     if (is_new) {
         vec_push(&table->nodes, (Node){
-                                    .name = profile_text(profile, key->subject.name),
-                                    .file = interner_get(&table->texts, key->subject.file),
-                                    .module = profile_text(profile, key->subject.module),
+                                    .name = profile_text(profile, key->function.name),
+                                    .file = interner_get(&table->texts, key->function.file),
+                                    .module = profile_text(profile, key->function.module),
                                     .address = key->address,
-                                    .start_line = key->subject.start_line,
+                                    .start_line = key->function.start_line,
                                     .line = key->line,
                                     .column = key->column,
                                     .function = function,
@@ -185,10 +185,10 @@ static NodeId find_node(Builder *builder, const Location *location, const Line *
     TextId module = profile_mapping(builder->table->profile, location->mapping)->path;
     NodeKey key = {.address = has_address ? location->address : 0};
     if (!line) {
-        key.subject = (Subject){.module = module, .owner = MAPPING_NONE};
+        key.function = (FunctionKey){.module = module, .owner = MAPPING_NONE};
         return add_node(builder, &key, NODE_NO_FUNCTION, location->mapping);
     }
-    key.subject = subject_of(builder, line->function, module);
+    key.function = function_key(builder, line->function, module);
     key.line = has_line ? line->number : 0;
     key.column = has_address || (has_line && rules->show_columns) ? line->column : 0;
     NodeId id = add_node(builder, &key, line->function, location->mapping);
@@ -277,4 +277,16 @@ const char *node_name(NodeTable *table, NodeId id)
             interner_get(&table->texts, interner_add_string(&table->texts, name, NULL));
     }
     return table->names[id.index];
+}
+
+const char *node_file(const NodeTable *table, const Node *node)
+{
+    if (table->rules.granularity != GRANULARITY_FUNCTIONS || node->function.index == UNKNOWN)
+        return node->file;
+    return profile_text(table->profile, table->profile->functions.items[node->function.index].file);
+}
+
+const char *node_module(const NodeTable *table, const Node *node)
+{
+    return profile_text(table->profile, profile_mapping(table->profile, node->mapping)->path);
 }

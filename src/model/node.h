@@ -65,3 +65,7 @@ const char *node_name(NodeTable *table, NodeId id);
 
 /* The part of that name after the function's, which may be "". The caller frees it. */
 char *node_place(const Node *node);
+
+/* A file and a module to describe it by, even if the granularity leaves them out; or "". */
+const char *node_file(const NodeTable *table, const Node *node);
+const char *node_module(const NodeTable *table, const Node *node);

@@ -6,7 +6,6 @@
 
 enum {
     FILTER_COLUMNS = 81,
-    NS_PER_SECOND = 1000000000,
 };
 
 G_GNUC_PRINTF(2, 3) static void add_line(GPtrArray *lines, const char *format, ...)

@@ -1,99 +1,101 @@
-/* The functions that cost most, in pprof's columns. */
+/* The nodes that cost most, in pprof's columns. */
 #include "report/report.h"
 
-#include "base/text.h"
-#include "model/function_totals.h"
-#include "report/json.h"
 #include "report/print.h"
+#include "report/ranking.h"
 
-enum {
-    SCREENFUL = 30
-};
+typedef enum {
+    INLINED_NEVER,
+    INLINED_PARTLY,
+    INLINED_ALWAYS,
+} Inlining;
 
-typedef struct {
-    const char *measure;
-    const char *unit;
-    Estimate total;
-    FunctionTotals functions;
-    size_t shown;
-    const Notes *notes;
-} Top;
-
-static void write_json(const Top *top, FILE *out)
+/* Only what is inlined somewhere needs its callers, and most profiles have little of that. */
+static void link_inlined_nodes(Ranking *ranking)
 {
-    json_t *root = json_object();
-    json_put_text(root, "measure", top->measure);
-    json_put_text(root, "unit", top->unit);
-    json_put_estimate(root, "total", top->total);
-    json_t *functions = json_put_array(root, "functions");
-    for (size_t i = 0; i < top->shown; i++) {
-        const FunctionTotal *function = &top->functions.items[i];
-        json_t *row = json_push_object(functions);
-        json_put_text(row, "name", function->name);
-        json_put_text(row, "file", function->file);
-        json_put_text(row, "module", function->module);
-        json_put_estimate(row, "flat", function->flat);
-        json_put_estimate(row, "cum", function->cum);
+    g_autofree uint8_t *wants = g_new0(uint8_t, ranking->row_count);
+    for (size_t i = 0; i < ranking->row_count; i++) {
+        if (node_get(ranking->table, ranking->graph->nodes.items[i].id)->is_ever_inlined)
+            wants[i] = GRAPH_WANTS_CALLERS;
     }
-    json_put(root, "warnings", json_notes(top->notes));
+    ranking_link(ranking, wants);
+}
+
+static Inlining inlining_of(const Graph *graph, const GraphNode *node)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < node->in.count; i++)
+        count += graph->edges.items[graph->incoming.items[node->in.first + i]].is_inline;
+    if (!count)
+        return INLINED_NEVER;
+    return count < node->in.count ? INLINED_PARTLY : INLINED_ALWAYS;
+}
+
+static void write_json(const Ranking *ranking, FILE *out)
+{
+    static const char *const WORDS[] = {"never", "partly", "always"};
+    json_t *root = ranking_json(ranking);
+    json_t *rows = json_object_get(root, "functions");
+    for (size_t i = 0; i < ranking->row_count; i++) {
+        const GraphNode *node = &ranking->graph->nodes.items[i];
+        json_t *row = json_push_object(rows);
+        ranking_put_row(ranking, row, node);
+        json_put_text(row, "inlined", WORDS[inlining_of(ranking->graph, node)]);
+    }
     json_write(root, out);
 }
 
-/* The names that several of the shown rows have, which need their module to be told apart. */
-static GHashTable *find_namesakes(const Top *top)
+typedef struct {
+    char text[2 * sizeof(ScaleText) + 8];
+} Cell;
+
+static Cell cell_of(const Ranking *ranking, GraphSum sum)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    GHashTable *namesakes = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < top->shown; i++) {
-        char *name = (char *)top->functions.items[i].name;
-        if (!g_hash_table_add(seen, name))
-            g_hash_table_add(namesakes, name);
+    const Scale *scale = &ranking->scale;
+    Estimate estimate = ranking_estimate(ranking, sum);
+    ScaleText value = scale_label(estimate.value, scale->from, scale->to);
+    Cell cell;
+    if (ranking_has_errors(ranking)) {
+        int64_t error = estimate_error(estimate);
+        ScaleText margin = scale_label(error, scale->from, scale->to);
+        /* An error that is too small for the unit must not pass for none. */
+        if (g_str_equal(margin.text, "0"))
+            margin = scale_label(error, scale->from, "auto");
+        g_snprintf(cell.text, sizeof cell.text, "%10s %s%-*s", value.text, error ? "±" : " ",
+                   PRINT_ERROR_COLUMNS - 1, error ? margin.text : "");
+    } else {
+        g_snprintf(cell.text, sizeof cell.text, "%10s", value.text);
     }
-    return namesakes;
+    return cell;
 }
 
-static void write_text(const Top *top, FILE *out)
+static void write_text(const Ranking *ranking, FILE *out)
 {
-    UnitFormat format = print_format_for(top->unit);
-    int64_t total = top->total.value;
-    bool has_errors = estimate_error(top->total) > 0;
-    int gap = has_errors ? PRINT_ERROR_COLUMNS + 1 : 0;
-    g_autoptr(GHashTable) namesakes = find_namesakes(top);
+    static const char *const MARKS[] = {"", " (partial-inline)", " (inline)"};
+    int64_t whole = ranking->scale.whole;
+    int gap = ranking_has_errors(ranking) ? PRINT_ERROR_COLUMNS + 1 : 0;
+    g_auto(GStrv) names = graph_names(ranking->graph);
 
-    print_line(out, "Total %s: %s", top->measure, print_figure(format, top->total).text);
-    print_line(out, "%10s%*s %7s %7s %10s%*s %7s", "flat", gap, "", "flat%", "sum%", "cum", gap, "",
+    ranking_print_heading(ranking, out);
+    print_line(out, "%10s%*s %6s %6s %10s%*s %6s", "flat", gap, "", "flat%", "sum%", "cum", gap, "",
                "cum%");
     Estimate sum = {0};
-    for (size_t i = 0; i < top->shown; i++) {
-        const FunctionTotal *row = &top->functions.items[i];
-        estimate_add(&sum, row->flat);
-        g_autofree char *module = g_hash_table_contains(namesakes, row->name)
-                                      ? g_strdup_printf(" (%s)", text_basename(row->module))
-                                      : g_strdup("");
-        print_line(out, "%10s%s%s %6.2f%% %6.2f%% %10s%s%s %6.2f%%  %s%s",
-                   format(row->flat.value).text, has_errors ? " " : "",
-                   has_errors ? print_error_column(format, row->flat).text : "",
-                   print_percent(row->flat.value, total), print_percent(sum.value, total),
-                   format(row->cum.value).text, has_errors ? " " : "",
-                   has_errors ? print_error_column(format, row->cum).text : "",
-                   print_percent(row->cum.value, total), row->name, module);
+    for (size_t i = 0; i < ranking->row_count; i++) {
+        const GraphNode *node = &ranking->graph->nodes.items[i];
+        int64_t flat = graph_figure(node->flat);
+        estimate_add(&sum, (Estimate){.value = flat});
+        print_line(out, "%s %s %s %s %s  %s%s", cell_of(ranking, node->flat).text,
+                   scale_percent(flat, whole).text, scale_percent(sum.value, whole).text,
+                   cell_of(ranking, node->cum).text,
+                   scale_percent(graph_figure(node->cum), whole).text, names[i],
+                   MARKS[inlining_of(ranking->graph, node)]);
     }
-    if (top->shown < top->functions.count)
-        print_omitted(out, top->functions.count - top->shown, "more function");
-    print_notes(out, top->notes);
+    ranking_print_ending(ranking, out);
 }
 
 void report_top(const Profile *profile, const ReportOptions *options, FILE *out)
 {
-    ValueType type = profile->types.items[profile->chosen];
-    Top top = {
-        .measure = profile_text(profile, type.name),
-        .unit = profile_text(profile, type.unit),
-        .total = profile_total(profile),
-        .functions = function_totals_new(profile, options->by_cum),
-        .notes = &profile->notes,
-    };
-    top.shown = report_limit(options, options->row_count, SCREENFUL, top.functions.count);
-    (options->json ? write_json : write_text)(&top, out);
-    function_totals_clear(&top.functions);
+    g_autoptr(Ranking) ranking = ranking_new(profile, options, 0);
+    link_inlined_nodes(ranking);
+    (options->json ? write_json : write_text)(ranking, out);
 }
