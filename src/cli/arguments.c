@@ -18,7 +18,7 @@ static bool set_verb(Invocation *invocation, const Verb *verb, GError **error)
     return true;
 }
 
-static bool refuse(const char *name, GError **error)
+bool arguments_refuse_pprof_feature(const char *name, GError **error)
 {
     static const char *const UNSUPPORTED[][2] = {
         {"web", "`sonde svg -o FILE` draws the same graph"},
@@ -34,7 +34,7 @@ static bool refuse(const char *name, GError **error)
             return error_set_usage(error, "pprof's -%s is not supported: %s", name,
                                    UNSUPPORTED[i][1]);
     }
-    return error_set_usage(error, "unknown option '%s%s'", *name && name[1] ? "--" : "-", name);
+    return true;
 }
 
 /* As pprof spells a report: -top, -list=REGEX or -list REGEX. */
@@ -42,7 +42,8 @@ static bool take_verb_flag(Parser *parser, const char *name, const char *value, 
 {
     const Verb *verb = verbs_find(name);
     if (!verb)
-        return refuse(name, error);
+        return arguments_refuse_pprof_feature(name, error) &&
+               error_set_usage(error, "unknown option '%s%s'", *name && name[1] ? "--" : "-", name);
     if (verb->operands == OPERANDS_FUNCTION_SOURCE)
         parser->invocation->pattern = value || !*parser->next ? value : *parser->next++;
     else if (value && !g_str_equal(value, "true"))
@@ -137,7 +138,8 @@ static bool check(const Parser *parser, GError **error)
     const Invocation *invocation = parser->invocation;
     const Settings *settings = &invocation->settings;
     if (!invocation->verb && invocation->operands->len)
-        return error_set_usage(error, "unknown verb '%s'", (char *)invocation->operands->pdata[0]);
+        return error_set_usage(error, "'%s' is an unknown verb, and not a file",
+                               (char *)invocation->operands->pdata[0]);
     if (settings->help || settings->version)
         return true;
     if (!invocation->verb)
@@ -155,15 +157,26 @@ static bool check(const Parser *parser, GError **error)
            (invocation->verb->operands != OPERANDS_COMMAND || check_target(parser, error));
 }
 
+/* -tree is an option of `entries`, and otherwise pprof's report. A mere word that is no file is
+ * more likely a misspelt verb than a source. */
+static const Verb *implied_verb(const Invocation *invocation)
+{
+    if (invocation->settings.report.as_tree)
+        return verbs_find("tree");
+    const char *first = invocation->operands->len ? invocation->operands->pdata[0] : NULL;
+    bool is_source = first && (strpbrk(first, "/.:") || g_str_equal(first, "-") ||
+                               g_file_test(first, G_FILE_TEST_EXISTS));
+    return is_source && !invocation->settings.help ? &VERB_SHELL : NULL;
+}
+
 bool arguments_parse(char **arguments, Invocation *invocation, GError **error)
 {
     *invocation = (Invocation){.settings = options_defaults(),
                                .operands = g_ptr_array_new_null_terminated(1, NULL, TRUE)};
     Parser parser = {.next = arguments, .invocation = invocation};
     bool is_valid = take_all(&parser, error);
-    /* -tree is an option of `entries`, and otherwise pprof's report. */
-    if (!invocation->verb && invocation->settings.report.as_tree)
-        invocation->verb = verbs_find("tree");
+    if (!invocation->verb)
+        invocation->verb = implied_verb(invocation);
     is_valid = is_valid && check(&parser, error);
     vec_clear(&parser.given);
     return is_valid;

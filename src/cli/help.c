@@ -1,15 +1,21 @@
 #include "cli/help.h"
 
+void help_write_purpose(const Verb *verb, FILE *out)
+{
+    fprintf(out, "  %-9s %s\n", verb->name, verb->purpose);
+}
+
 static void write_overview(FILE *out)
 {
     fputs("Sonde shows where a native program's time and memory go.\n\n"
           "Usage: sonde record [OPTIONS] [--] COMMAND…\n"
           "       sonde record [OPTIONS] -p PID\n"
-          "       sonde VERB [OPTIONS] [SOURCE]\n\n"
+          "       sonde VERB [REGEX] [OPTIONS] [SOURCE…]\n"
+          "       sonde [-VERB] [OPTIONS] [BINARY] SOURCE…    as pprof; with no verb, its shell\n\n"
           "Verbs:\n",
           out);
     for (const Verb *const *verb = VERBS; *verb; verb++)
-        fprintf(out, "  %-9s %s\n", (*verb)->name, (*verb)->purpose);
+        help_write_purpose(*verb, out);
     fputs("\nExamples:\n"
           "  sonde record -- ./program\n"
           "  sonde top\n"
@@ -41,7 +47,11 @@ static void write_verb(const Verb *verb, FILE *out)
     };
     fprintf(out, "Usage: sonde %s [OPTIONS]%s\n\n%c%s.\n%s\n", verb->name, OPERANDS[verb->operands],
             g_ascii_toupper(verb->purpose[0]), verb->purpose + 1, verb->details);
-    if (strstr(OPERANDS[verb->operands], "SOURCE"))
+    if (verb->options & OPTIONS_SOURCES)
+        fputs("SOURCE is a trace or a profile: a file, a URL or - (default " DEFAULT_TRACE_PATH
+              ").\nSeveral are merged, and the program's binary may come first.\n",
+              out);
+    else if (strstr(OPERANDS[verb->operands], "SOURCE"))
         fputs("SOURCE is a trace, or - for standard input (default " DEFAULT_TRACE_PATH ").\n",
               out);
 

@@ -163,3 +163,31 @@ bool options_set(Settings *settings, const Option *option, const char *value, GE
     g_prefix_error(error, "--%s: ", option->name);
     return false;
 }
+
+char *options_format(const Settings *settings, const Option *option)
+{
+    const void *field = (const char *)settings + option->offset;
+    switch (option->type) {
+    case OPTION_FLAG:
+        return g_strdup(*(const bool *)field ? "true" : "false");
+    case OPTION_TEXT:
+    case OPTION_PATTERN:
+        return g_strdup(*(const char *const *)field ? *(const char *const *)field : "");
+    case OPTION_NUMBER:
+        return g_strdup_printf("%" G_GINT64_FORMAT, *(const int64_t *)field);
+    case OPTION_TIME:
+        return g_strdup(
+            *(const int64_t *)field == TIME_NEVER ? "" : units_time(*(const int64_t *)field).text);
+    case OPTION_REAL:
+        return *(const double *)field < 0 ? g_strdup("")
+                                          : g_strdup_printf("%g", *(const double *)field);
+    case OPTION_GRANULARITY:
+        return g_strdup(GRANULARITIES[*(const Granularity *)field]);
+    case OPTION_SORT:
+        return g_strdup(*(const bool *)field ? "cum" : "flat");
+    case OPTION_ENTRY_MODE:
+        return g_strdup(entry_mode_name(*(const EntryMode *)field));
+    default:
+        g_assert_not_reached();
+    }
+}

@@ -129,3 +129,6 @@ static inline bool options_is_flag(const Option *option)
 
 /* A flag's value may be NULL. */
 bool options_set(Settings *settings, const Option *option, const char *value, GError **error);
+
+/* The value of an option that the shell has, for g_free. */
+char *options_format(const Settings *settings, const Option *option);

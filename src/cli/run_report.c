@@ -18,7 +18,7 @@ static GRegex *compile(const char *pattern, GError **error)
     return regex;
 }
 
-static FILE *open_output(const ReportRequest *request, GError **error)
+FILE *run_report_open_output(const ReportRequest *request, GError **error)
 {
     const Settings *settings = request->settings;
     const TextList *lists[] = {&settings->source.bases, &settings->source.diff_bases};
@@ -51,7 +51,7 @@ static bool report_on_recording(Recording *recording, const ReportRequest *reque
     g_autoptr(Selection) selection = selection_new(recording, &request->settings->filter, error);
     if (!selection || !selection_require(selection, request->verb->needs, error))
         return false;
-    FILE *out = open_output(request, error);
+    FILE *out = run_report_open_output(request, error);
     if (!out)
         return false;
     request->verb->on_selection(selection, options, out);
@@ -68,7 +68,7 @@ static bool write_what_may_fail(const Profile *profile, const ReportRequest *req
         return error_set_errno(error, "cannot make the report");
     bool is_made = request->verb->try_on_profile(profile, options, draft, error);
     fclose(draft);
-    FILE *out = is_made ? open_output(request, error) : NULL;
+    FILE *out = is_made ? run_report_open_output(request, error) : NULL;
     if (out)
         fwrite(bytes, 1, size, out);
     free(bytes);
@@ -81,7 +81,7 @@ static bool write_report(const Profile *profile, const ReportRequest *request,
     const Verb *verb = request->verb;
     if (verb->try_on_profile)
         return write_what_may_fail(profile, request, options, error);
-    FILE *out = open_output(request, error);
+    FILE *out = run_report_open_output(request, error);
     if (!out)
         return false;
     if (verb->on_profile)
@@ -142,19 +142,22 @@ static bool begins_with_pattern(const Invocation *invocation)
            g_file_test(first, G_FILE_TEST_IS_DIR);
 }
 
+char *const *run_report_names(const Invocation *invocation, size_t first)
+{
+    static char *const DEFAULT[] = {DEFAULT_TRACE_PATH, NULL};
+    return invocation->operands->len > first ? (char **)invocation->operands->pdata + first
+                                             : DEFAULT;
+}
+
 bool run_report(const Invocation *invocation, int *status G_GNUC_UNUSED, GError **error)
 {
-    char **operands = (char **)invocation->operands->pdata;
-    ReportRequest request = {invocation->verb, &invocation->settings, invocation->pattern, operands,
-                             .is_last = true};
-    if (begins_with_pattern(invocation))
-        request.pattern = *request.names++;
+    bool has_pattern = begins_with_pattern(invocation);
+    ReportRequest request = {invocation->verb, &invocation->settings,
+                             has_pattern ? invocation->operands->pdata[0] : invocation->pattern,
+                             run_report_names(invocation, has_pattern), .is_last = true};
     if (!request.pattern && invocation->verb->operands == OPERANDS_FUNCTION_SOURCE)
         return error_set_usage(error, "%s needs a REGEX that names a function",
                                invocation->verb->name);
-    char *default_names[] = {DEFAULT_TRACE_PATH, NULL};
-    if (!*request.names)
-        request.names = default_names;
     if (request.verb->on_selection && request.names[1])
         return error_set_usage(error, "'%s' is one argument too many for %s", request.names[1],
                                request.verb->name);

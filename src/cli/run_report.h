@@ -13,3 +13,9 @@ typedef struct {
 } ReportRequest;
 
 bool run_report_on(Sources *sources, const ReportRequest *request, GError **error);
+
+/* The operands from `first` on or, if there are none, the default trace. They end in NULL. */
+char *const *run_report_names(const Invocation *invocation, size_t first);
+
+/* Refuses to overwrite a source, and to write what is binary to a terminal. */
+FILE *run_report_open_output(const ReportRequest *request, GError **error);

@@ -146,6 +146,8 @@ const Verb *const VERBS[] = {
         .is_binary = true,
     },
     &VERB_TOPPROTO,
+    &VERB_SHELL,
+    &VERB_CHECK,
     &VERB_CTL,
     &(const Verb){
         .name = "doctor",

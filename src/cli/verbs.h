@@ -58,6 +58,7 @@ extern const Verb VERB_LIST, VERB_DISASM, VERB_WEBLIST;
 
 /* Those that are defined beside their code. */
 extern const Verb VERB_CHECK;
+extern const Verb VERB_SHELL;
 extern const Verb VERB_STATS;
 extern const Verb VERB_CTL;
 
