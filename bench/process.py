@@ -31,6 +31,7 @@ class Run:
     wall_s: float
     cpu_s: float  # of the command and of every descendant that was waited for
     own_peak_rss_bytes: int  # of the first process alone; 0 unless it was watched
+    peak_rss_bytes: int  # of the largest process
     stdout: str
     stderr: str
 
@@ -93,4 +94,4 @@ def run(
                 f"`{shlex.join(command)}` ended with status {process.returncode}\n{stderr.read()}"
             )
         cpu_s = usage.ru_utime + usage.ru_stime
-        return Run(wall_s, cpu_s, peak_bytes, stdout.read(), stderr.read())
+        return Run(wall_s, cpu_s, peak_bytes, usage.ru_maxrss * 1024, stdout.read(), stderr.read())

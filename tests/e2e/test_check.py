@@ -1,0 +1,50 @@
+"""`sonde check` fails for growth, and not for noise."""
+
+import json
+
+import pytest
+
+STEADY = {"parse": 40_000, "layout": 30_000, "paint": 20_000, "rare": 40}
+
+
+def check(sonde, old, new, *options):
+    for name, counts in ("old", old), ("new", new):
+        lines = [f"main;{function} {count}\n" for function, count in counts.items()]
+        (sonde.directory / name).write_text("".join(lines))
+    run = sonde.run([sonde.path, "check", "--json", "--base", "old", "new", *options], status=None)
+    grown = [row["name"] for row in json.loads(run.stdout)["functions"]]
+    assert run.status == (1 if grown else 0)
+    return grown
+
+
+@pytest.mark.parametrize(
+    "changes, options, grown",
+    [
+        ({}, [], []),
+        ({"paint": 22_000}, [], ["paint"]),
+        ({"paint": 22_000}, ["--max-growth", "15%"], []),
+        ({"paint": 20_400}, ["--max-growth=0", "--nodefraction=0"], []),  # 2 standard errors
+        ({"rare": 60}, ["--nodefraction=0"], []),
+        ({"parse": 20_000, "fresh": 5_000, "layout": 40_000}, [], ["layout", "fresh"]),
+        ({"paint": 30_000}, ["--cum"], ["main", "paint"]),
+        ({"paint": 30_000}, ["--ignore=paint"], []),
+    ],
+)
+def test_growth_must_pass_both_the_limit_and_the_noise(sonde, changes, options, grown):
+    assert check(sonde, STEADY, {**STEADY, **changes}, *options) == grown
+
+
+def test_recordings_differ_only_where_the_program_does(sonde, stage):
+    """The program spends its time by its own CPU clock, so the machine's speed has no say."""
+    program = stage.build("stages.c")
+    for name, second_ms in ("old", 200), ("same", 200), ("new", 600):
+        sonde.run([sonde.path, "record", "-q", "-o", name, "--", program, 200, second_ms])
+    assert "Passed" in sonde.run([sonde.path, "check", "--base", "old", "same"]).stdout
+    failed = sonde.run(
+        [sonde.path, "check", "--base", "old", "new", "--max-growth", "5%"], status=1
+    )
+    assert "second_stage" in failed.stdout and "first_stage" not in failed.stdout
+
+
+def test_check_needs_a_base(sonde):
+    assert "--base" in sonde.run([sonde.path, "check", "new"], status=2).stderr
