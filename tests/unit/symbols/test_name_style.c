@@ -1,4 +1,4 @@
-#include "../base/testing.h"
+#include "fixture.h"
 
 #include "symbols/name_style.h"
 
@@ -8,7 +8,7 @@ static void assert_styled(NameStyle style, const char *system_name, const char *
     assert_string_equal(name, expected);
 }
 
-TEST(each_style_shows_its_part_of_a_mangled_name)
+static void each_style_shows_its_part_of_a_mangled_name(G_GNUC_UNUSED void **state)
 {
     const char *mangled = "_ZNSt6vectorIiSaIiEE9push_backERKi";
     assert_styled(NAME_PLAIN, mangled, "std::vector::push_back");
@@ -19,7 +19,7 @@ TEST(each_style_shows_its_part_of_a_mangled_name)
     assert_styled(NAME_MANGLED, mangled, mangled);
 }
 
-TEST(brackets_that_are_the_name_stay)
+static void brackets_that_are_the_name_stay(G_GNUC_UNUSED void **state)
 {
     static const char *const CASES[][2] = {
         {"a::Set<a::Key<int> >::operator<<(int) const", "a::Set::operator<<"},
@@ -33,4 +33,13 @@ TEST(brackets_that_are_the_name_stay)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++)
         assert_styled(NAME_PLAIN, CASES[i][0], CASES[i][1]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_style_shows_its_part_of_a_mangled_name),
+        cmocka_unit_test(brackets_that_are_the_name_stay),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
