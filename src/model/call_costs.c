@@ -1,5 +1,7 @@
 #include "model/call_costs.h"
 
+#include "model/entry_stacks.h"
+
 /* A call with one of its callees, or with NULL for all of them. */
 typedef struct {
     const Location *call;
@@ -41,7 +43,7 @@ static void add_sample(Tallies *all, const Profile *profile, const Sample *sampl
     const LocationId *stack = profile->stacks.items + sample->stack.first;
     for (uint32_t i = 1; value.value && i < sample->stack.count; i++) {
         const Location *call = &profile->locations.items[stack[i].index];
-        if (!call->address) /* a label */
+        if (profile->is_recorded && !call->address) /* a label; other profilers may give no address */
             continue;
         const char *callee = outermost_name(profile, &profile->locations.items[stack[i - 1].index]);
         tally(all, (Edge){call, NULL}, sample, value);
@@ -52,7 +54,7 @@ static void add_sample(Tallies *all, const Profile *profile, const Sample *sampl
 static int compare_callees(const void *left, const void *right)
 {
     const Callee *a = left, *b = right;
-    return a->value.value != b->value.value ? COMPARE(b->value.value, a->value.value)
+    return a->value.value != b->value.value ? entry_compare_values(a->value, b->value)
                                             : strcmp(a->name, b->name);
 }
 
@@ -60,7 +62,7 @@ static int compare_calls(const void *left, const void *right, void *context)
 {
     const CallCost *a = left, *b = right;
     if (a->value.value != b->value.value)
-        return COMPARE(b->value.value, a->value.value);
+        return entry_compare_values(a->value, b->value);
     if (a->location->address != b->location->address)
         return COMPARE(a->location->address, b->location->address);
     return strcmp(outermost_name(context, a->location), outermost_name(context, b->location));
@@ -74,7 +76,7 @@ CallCosts call_costs_new(const Profile *profile)
 
     g_auto(Arena) scratch = {0};
     CallCost *by_location = arena_new(&scratch, CallCost, profile->locations.count);
-    Estimate whole = profile_total(profile);
+    Estimate whole = {.value = profile_whole(profile).value};
     vec_each (sum, &all.tallies) {
         CallCost *call = &by_location[sum->edge.call - profile->locations.items];
         Estimate value = profile_part(profile, sum->value, whole);
@@ -90,8 +92,10 @@ CallCosts call_costs_new(const Profile *profile)
     CallCosts calls = {0};
     for (size_t i = 0; i < profile->locations.count; i++) {
         vec_sort(&by_location[i].callees, compare_callees);
-        if (by_location[i].location)
+        if (by_location[i].value.value)
             vec_push(&calls, by_location[i]);
+        else
+            vec_clear(&by_location[i].callees);
     }
     if (calls.count)
         qsort_r(calls.items, calls.count, sizeof *calls.items, compare_calls, (void *)profile);

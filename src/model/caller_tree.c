@@ -36,7 +36,7 @@ static int compare_branches(const void *left, const void *right)
     if (a->callee != b->callee)
         return COMPARE(a->callee, b->callee);
     if (a->node.value.value != b->node.value.value)
-        return COMPARE(a->node.value.value, b->node.value.value);
+        return entry_compare_values(b->node.value, a->node.value);
     return strcmp(b->node.name, a->node.name);
 }
 

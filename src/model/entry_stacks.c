@@ -89,7 +89,7 @@ static int compare_stacks(const void *left, const void *right)
 {
     const EntryStack *a = left, *b = right;
     if (a->value.value != b->value.value)
-        return COMPARE(b->value.value, a->value.value);
+        return entry_compare_values(a->value, b->value);
     if (a->target->length != b->target->length)
         return COMPARE(a->target->length, b->target->length);
     for (const EntryStep *x = a->target, *y = b->target; x != y; x = x->caller, y = y->caller) {
@@ -110,7 +110,7 @@ EntryStacks entry_stacks_new(const Profile *profile, const bool *is_target, Entr
     }
     vec_clear(&search.path);
 
-    Estimate whole = profile_total(profile);
+    Estimate whole = {.value = profile_whole(profile).value};
     if (mode != ENTRY_REACHED)
         entries.total = profile_part(profile, entries.total, whole);
     size_t kept = 0;

@@ -18,6 +18,12 @@ typedef enum {
 const char *entry_mode_name(EntryMode mode);
 bool entry_mode_parse(const char *name, EntryMode *mode, GError **error);
 
+/* Puts the larger first, whatever its sign: a difference of profiles has both. */
+static inline int entry_compare_values(Estimate a, Estimate b)
+{
+    return COMPARE(fabs((double)b.value), fabs((double)a.value)) ?: COMPARE(b.value, a.value);
+}
+
 /* The last function of a path. Its name is the profile's, so equal names are one pointer. */
 typedef struct EntryStep EntryStep;
 struct EntryStep {

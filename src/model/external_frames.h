@@ -7,5 +7,5 @@
 
 /* Removes the functions of system images and sources (see system_paths.h), inlined ones included,
  * so that their values fall to the nearest caller that is left. Samples keep their values and
- * labels. Ids of functions and locations change. */
+ * labels. */
 void external_frames_hide(Profile *profile);

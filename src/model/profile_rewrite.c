@@ -78,39 +78,42 @@ LocationId profile_add_named_frame(Profile *profile, TextId name, TextId file)
     return (LocationId){(uint32_t)profile->locations.count - 1};
 }
 
-void profile_fill_empty_stacks(Profile *profile, const char *name)
+Span profile_add_named_stack(Profile *profile, const char *name)
 {
-    Span filler = {0};
-    vec_each (sample, &profile->samples) {
-        if (sample->stack.count)
-            continue;
-        if (!filler.count) {
-            filler = (Span){(uint32_t)profile->stacks.count, 1};
-            vec_push(&profile->stacks, profile_add_named_frame(
-                                           profile, profile_add_text(profile, name), (TextId){0}));
-        }
-        sample->stack = filler;
-    }
+    LocationId frame = profile_add_named_frame(profile, profile_add_text(profile, name), (TextId){0});
+    vec_push(&profile->stacks, frame);
+    return (Span){(uint32_t)profile->stacks.count - 1, 1};
 }
 
-void profile_drop_inlines(Profile *profile)
+void profile_drop_inlines(Profile *profile, bool keeps_columns)
 {
     vec_each (location, &profile->locations) {
-        if (location->lines.count)
-            location->lines = (Span){location->lines.first + location->lines.count - 1, 1};
+        if (!location->lines.count)
+            continue;
+        location->lines = (Span){location->lines.first + location->lines.count - 1, 1};
+        if (!keeps_columns)
+            profile->lines.items[location->lines.first].column = 0;
     }
     vec_each (mapping, &profile->mappings)
         mapping->flags &= ~(uint64_t)MAPPING_HAS_INLINES;
 }
 
-static TextId name_address(Profile *profile, const Location *location)
+uint64_t profile_file_address(const Profile *profile, const Location *location)
 {
     const Mapping *mapping = profile_mapping(profile, location->mapping);
-    const char *file = text_basename(profile_text(profile, mapping->path));
-    uint64_t offset = location->address;
-    if (*file && offset >= mapping->start)
-        offset = offset - mapping->start + mapping->file_offset;
-    g_autofree char *name = g_strdup_printf("%s%s0x%" PRIx64, file, *file ? "+" : "", offset);
+    if (!mapping->path.index || location->address < mapping->start)
+        return location->address;
+    return location->address - mapping->start + mapping->file_offset;
+}
+
+static TextId name_address(Profile *profile, const Location *location)
+{
+    const char *file =
+        text_basename(profile_text(profile, profile_mapping(profile, location->mapping)->path));
+    if (!*file && !location->address)
+        return profile_add_text(profile, LABEL_NO_NAME);
+    g_autofree char *name = g_strdup_printf("%s%s0x%" PRIx64, file, *file ? "+" : "",
+                                            profile_file_address(profile, location));
     return profile_add_text(profile, name);
 }
 
@@ -131,14 +134,30 @@ static void name_location(Profile *profile, Location *location)
     }
 }
 
+bool *profile_used_locations(const Profile *profile)
+{
+    bool *is_used = g_new0(bool, profile->locations.count + 1);
+    vec_each (sample, &profile->samples) {
+        for (uint32_t i = 0; i < sample->stack.count; i++)
+            is_used[profile->stacks.items[sample->stack.first + i].index] = true;
+    }
+    return is_used;
+}
+
 void profile_name_everything(Profile *profile)
 {
-    g_autofree bool *is_used = g_new0(bool, profile->locations.count + 1);
-    vec_each (id, &profile->stacks)
-        is_used[id->index] = true;
+    g_autofree bool *is_used = profile_used_locations(profile);
     for (size_t i = 0; i < profile->locations.count; i++) {
         if (is_used[i])
             name_location(profile, &profile->locations.items[i]);
     }
-    profile_fill_empty_stacks(profile, LABEL_NO_STACK);
+
+    Span stand_in = {0};
+    vec_each (sample, &profile->samples) {
+        if (sample->stack.count)
+            continue;
+        if (!stand_in.count)
+            stand_in = profile_add_named_stack(profile, LABEL_NO_STACK);
+        sample->stack = stand_in;
+    }
 }

@@ -4,6 +4,9 @@
 
 #include "model/profile.h"
 
+/* By location: whether a sample has it. The caller frees it. */
+bool *profile_used_locations(const Profile *profile);
+
 /* Keeps the samples for which `keeps` holds, with their values. It may change the sample. */
 void profile_keep_samples(Profile *profile,
                           bool (*keeps)(Profile *profile, Sample *sample, void *context),
@@ -21,13 +24,17 @@ Span profile_keep_lines(Profile *profile, Span lines,
 /* Adds a location that is no place in the code, and only has a name. */
 LocationId profile_add_named_frame(Profile *profile, TextId name, TextId file);
 
-/* Gives each sample that has no frame a stack of one with this name. */
-void profile_fill_empty_stacks(Profile *profile, const char *name);
+/* Adds a stack of one such frame. */
+Span profile_add_named_stack(Profile *profile, const char *name);
 
 /* Leaves each location only its outermost function. */
-void profile_drop_inlines(Profile *profile);
+void profile_drop_inlines(Profile *profile, bool keeps_columns);
+
+/* The address within its file, or as it is if there is no file. */
+uint64_t profile_file_address(const Profile *profile, const Location *location);
 
 #define LABEL_NO_STACK "[no stack]"
+#define LABEL_NO_NAME "[no name]" /* of a frame that has no address either */
 
 /* Afterwards each sample has a frame, and each frame a function with a name: for want of a better
  * one, `file+0xOFFSET` or the address. */

@@ -3,6 +3,7 @@
  * it. */
 #include "model/stack_filter.h"
 
+#include "model/label_filter.h"
 #include "model/pattern.h"
 #include "model/profile_rewrite.h"
 
@@ -181,8 +182,8 @@ static bool prune_from(const char *source, Profile *profile, GError **error)
     return pattern_conclude(pattern, "function", &profile->notes, error);
 }
 
-bool stack_filter_apply(const StackFilter *filter, Profile *profile, GError **error)
+bool stack_filter_apply(const StackFilter *filter, UnitConverter convert, Profile *profile, GError **error)
 {
     return filter_by_name(filter, profile, error) && show_from(filter->show_from, profile, error) &&
-           prune_from(filter->prune_from, profile, error);
+           label_filter_apply(filter, convert, profile, error) && prune_from(filter->prune_from, profile, error);
 }

@@ -19,7 +19,11 @@ typedef struct {
     const char *tag_leaf;
 } StackFilter;
 
+/* Gives `value` in the unit `to`, or for "auto" in one that suits it, and that unit's usual name.
+ * A unit that it does not know stays as it is, and under "auto" has the name "". */
+typedef double (*UnitConverter)(int64_t value, const char *from, const char *to, const char **unit);
+
 /* Applies all but `tag_root` and `tag_leaf`, in pprof's order, and notes those that match nothing.
  * A pattern that cannot be used is a usage error, after which the profile is only fit to be freed.
  */
-bool stack_filter_apply(const StackFilter *filter, Profile *profile, GError **error);
+bool stack_filter_apply(const StackFilter *filter, UnitConverter convert, Profile *profile, GError **error);

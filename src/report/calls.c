@@ -1,6 +1,7 @@
 #include "report/calls.h"
 
 #include "base/text.h"
+#include "model/profile_rewrite.h"
 #include "report/site.h"
 
 #include <inttypes.h>
@@ -36,7 +37,7 @@ json_t *calls_json(const CallList *list)
         json_t *row = json_push_object(calls);
         json_put_text(row, "function", site.function);
         json_put_text(row, "module", site.module);
-        json_put_integer(row, "address", (int64_t)call->location->address);
+        json_put_integer(row, "address", (int64_t)profile_file_address(list->profile, call->location));
         json_put_text(row, "file", site.file);
         json_put_integer(row, "line", (int64_t)site.line);
         json_put_estimate(row, "value", call->value);
@@ -58,8 +59,12 @@ void calls_write_text(const CallList *list, UnitFormat format, FILE *out)
         if (!find_site(list, call, &site) || count++ >= list->limit)
             continue;
         g_autofree char *place = site_text(&site);
-        print_line(out, "%10s  %s at %s+0x%" PRIx64, format(call->value.value).text, place,
-                   text_basename(site.module), call->location->address);
+        if (call->location->address)
+            print_line(out, "%10s  %s at %s%s0x%" PRIx64, format(call->value.value).text, place,
+                       text_basename(site.module), *site.module ? "+" : "",
+                       profile_file_address(list->profile, call->location));
+        else
+            print_line(out, "%10s  %s", format(call->value.value).text, place);
         vec_each (callee, &call->callees)
             print_line(out, "%10s  %10s  %s", "", format(callee->value.value).text, callee->name);
     }

@@ -2,6 +2,8 @@
 #include "report/report.h"
 
 #include "model/caller_tree.h"
+#include "model/pattern.h"
+#include "model/profile_rewrite.h"
 #include "report/calls.h"
 
 #include <inttypes.h>
@@ -16,7 +18,9 @@ typedef struct {
     const char *measure;
     const char *unit;
     Estimate whole;
+    bool has_errors;
     EntryStacks found;
+    int64_t magnitude; /* what percentages are of: the paths' values, without their signs */
     size_t shown;
     CallerTree tree;
     CallList calls;
@@ -81,7 +85,7 @@ static void write_json(const Entries *entries, FILE *out)
 /* As in `top`, text has errors only where the whole has one. */
 static FigureText figure(const Entries *entries, Estimate value)
 {
-    if (!estimate_error(entries->whole))
+    if (!entries->has_errors)
         value.variance = 0;
     return print_figure(print_format_for(entries->unit), value);
 }
@@ -107,7 +111,7 @@ static void write_list(const Entries *entries, FILE *out)
         const EntryStack *stack = &entries->found.stacks.items[i];
         fputc('\n', out);
         print_line(out, "%s (%.2f%%)", figure(entries, stack->value).text,
-                   print_percent(stack->value.value, entries->found.total.value));
+                   print_percent(stack->value.value, entries->magnitude));
         write_path(stack->target, out);
     }
 }
@@ -119,7 +123,7 @@ static void write_tree(const Entries *entries, FILE *out)
         if (!node->depth)
             fputc('\n', out);
         print_line(out, "%10s %6.2f%%  %*s%s", format(node->value.value).text,
-                   print_percent(node->value.value, entries->found.total.value),
+                   print_percent(node->value.value, entries->magnitude),
                    (int)(node->depth * TREE_INDENT), "", node->name);
     }
 }
@@ -128,7 +132,8 @@ static void write_text(const Entries *entries, FILE *out)
 {
     const ReportOptions *options = entries->options;
     const EntryStacks *found = &entries->found;
-    print_line(out, "Total %s in '%s' (%s): %s of %s, by %s", entries->measure,
+    bool is_unit_shown = print_format_for(entries->unit) != units_count || g_str_equal(entries->unit, "count");
+    print_line(out, "Total %s%s%s in '%s' (%s): %s of %s, by %s", entries->measure, is_unit_shown ? "" : " ", is_unit_shown ? "" : entries->unit,
                g_regex_get_pattern(options->pattern), entry_mode_name(options->entry_mode),
                figure(entries, found->total).text, figure(entries, entries->whole).text,
                print_plural((int64_t)found->stacks.count, "path").text);
@@ -142,21 +147,50 @@ static void write_text(const Entries *entries, FILE *out)
     print_notes(out, &entries->notes);
 }
 
+static void mark_matches(const Profile *profile, Pattern *pattern, bool *matches)
+{
+    g_autofree bool *is_used = profile_used_locations(profile);
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        Span lines = profile->locations.items[i].lines;
+        for (uint32_t j = 0; is_used[i] && j < lines.count; j++) {
+            uint32_t function = profile->lines.items[lines.first + j].function.index;
+            matches[function] =
+                pattern_matches_text(pattern, profile, profile->functions.items[function].name);
+        }
+    }
+}
+
 /* By function. Notes it if there is no match. */
 static bool *match_functions(const Profile *profile, Entries *entries)
 {
-    const GRegex *pattern = entries->options->pattern;
+    const char *source = g_regex_get_pattern(entries->options->pattern);
     bool *matches = g_new0(bool, profile->functions.count + 1);
-    bool has_any = false;
-    for (size_t i = 0; i < profile->functions.count; i++) {
-        const char *name = profile_text(profile, profile->functions.items[i].name);
-        matches[i] = g_regex_match(pattern, name, 0, NULL);
-        has_any |= matches[i];
-    }
-    if (!has_any)
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Pattern) pattern = pattern_new("REGEX", source, &error);
+    if (pattern)
+        mark_matches(profile, pattern, matches);
+    if (!pattern || !pattern_check(pattern, &error))
+        notes_add(&entries->notes, "paths may be missing: %s", error->message);
+    else if (!memchr(matches, true, profile->functions.count))
         notes_add(&entries->notes, "no function in the selected %s stacks matches '%s'",
-                  entries->measure, g_regex_get_pattern(pattern));
+                  entries->measure, source);
     return matches;
+}
+
+/* That from before the filters. Its error is known only if they have left every sample. */
+static Estimate find_whole(const Profile *profile)
+{
+    Estimate total = profile_total(profile);
+    int64_t whole = profile_whole(profile).value;
+    return total.value == whole ? total : (Estimate){.value = whole};
+}
+
+static int64_t sum_magnitudes(const EntryStacks *found)
+{
+    Estimate sum = {0};
+    vec_each (stack, &found->stacks)
+        estimate_add(&sum, (Estimate){.value = ABS(MAX(stack->value.value, -INT64_MAX))});
+    return sum.value;
 }
 
 void report_entries(const Profile *profile, const ReportOptions *options, FILE *out)
@@ -166,12 +200,14 @@ void report_entries(const Profile *profile, const ReportOptions *options, FILE *
         .options = options,
         .measure = profile_text(profile, type.name),
         .unit = profile_text(profile, type.unit),
-        .whole = profile_total(profile),
+        .whole = find_whole(profile),
+        .has_errors = estimate_error(profile_total(profile)) != 0,
     };
     g_autofree bool *is_target = match_functions(profile, &entries);
     notes_add_all(&entries.notes, &profile->notes);
 
     entries.found = entry_stacks_new(profile, is_target, options->entry_mode);
+    entries.magnitude = sum_magnitudes(&entries.found);
     entries.shown =
         report_limit(options, options->row_count, SCREENFUL, entries.found.stacks.count);
     if (options->as_tree)

@@ -59,7 +59,6 @@ TEST(values_move_to_the_nearest_visible_caller)
     fclose(out);
     assert_string_equal(text, "[cut];compare 32\n[external] 144\n[system] 64\nmain 6\n"
                               "main;compare 1\nmain;lambda 8\n");
-    assert_int_equal(profile->functions.count, 6);
 }
 
 int main(void)
