@@ -17,7 +17,7 @@ enum {
 typedef struct {
     NodeId node;
     bool is_inlined;
-} Frame;
+} Step;
 
 typedef struct {
     const Profile *profile;
@@ -27,7 +27,7 @@ typedef struct {
     GPtrArray *names; /* by node: escaped, or NULL until it is needed */
 
     /* Of the current sample. */
-    VEC(Frame) frames;
+    VEC(Step) frames;
     LabelList labels;
 } Traces;
 
@@ -39,7 +39,7 @@ static void find_frames(Traces *traces, const Sample *sample)
         Span run = traces->nodes->locations[location.index];
         for (uint32_t j = 0; j < run.count; j++)
             vec_push(&traces->frames,
-                     (Frame){traces->nodes->frames.items[run.first + j], j + 1 < run.count});
+                     (Step){traces->nodes->frames.items[run.first + j], j + 1 < run.count});
     }
 }
 
