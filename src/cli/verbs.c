@@ -65,6 +65,10 @@ const Verb *const VERBS[] = {
         .on_profile = report_entries,
         .needs_names = true,
     },
+    &VERB_TRACES,
+    &VERB_TAGS,
+    &VERB_RAW,
+    &VERB_COMMENTS,
     &(const Verb){
         .name = "leaks",
         .purpose = "find the allocation sites that keep growing",
@@ -146,6 +150,7 @@ const Verb *const VERBS[] = {
         .is_binary = true,
     },
     &VERB_TOPPROTO,
+    &VERB_TRIMPROTO,
     &VERB_SHELL,
     &VERB_CHECK,
     &VERB_CTL,

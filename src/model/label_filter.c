@@ -51,7 +51,8 @@ static bool parse_bound(Condition *condition, const char *text, double *bound)
     char *end;
     errno = 0;
     int64_t number = g_ascii_strtoll(text, &end, 10);
-    if (errno || end == text || g_ascii_isspace(*text) || end[strspn(end, G_CSET_a_2_z G_CSET_A_2_Z)])
+    if (errno || end == text || g_ascii_isspace(*text) ||
+        end[strspn(end, G_CSET_a_2_z G_CSET_A_2_Z)])
         return false;
     g_autofree char *given = g_strdup(end);
     if (strlen(given) == 3 && g_ascii_strcasecmp(given + 1, "iB") == 0) /* KiB is kB here */
@@ -151,7 +152,8 @@ static bool holds(Condition *condition, const Profile *profile, Span labels)
     for (size_t test = 0; test < tests; test++) {
         bool passes = false;
         for (uint32_t i = 0; i < labels.count && !passes; i++)
-            passes = matches_label(condition, test, profile, &profile->labels.items[labels.first + i]);
+            passes =
+                matches_label(condition, test, profile, &profile->labels.items[labels.first + i]);
         passed += passes;
     }
     bool result = condition->key ? passed > 0 : passed == tests;
@@ -193,7 +195,8 @@ static bool filter_samples(const StackFilter *filter, UnitConverter convert, Pro
                            GError **error)
 {
     g_auto(Condition) focus = {"--tagfocus", unless_empty(filter->tag_focus), .convert = convert};
-    g_auto(Condition) ignore = {"--tagignore", unless_empty(filter->tag_ignore), .convert = convert};
+    g_auto(Condition)
+        ignore = {"--tagignore", unless_empty(filter->tag_ignore), .convert = convert};
     if (!parse_condition(&focus, error) || !parse_condition(&ignore, error))
         return false;
     if (focus.source || ignore.source)

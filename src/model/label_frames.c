@@ -57,7 +57,8 @@ static void push_frames(Framer *framer, Span labels, const Keys *keys)
         TextId pair[] = {key->name, spell_values(framer, labels, key)};
         uint32_t index = interner_add(&framer->known, pair, sizeof pair, NULL);
         if (index >= framer->locations.count)
-            vec_push(&framer->locations, profile_add_named_frame(framer->profile, pair[1], pair[0]));
+            vec_push(&framer->locations,
+                     profile_add_named_frame(framer->profile, pair[1], pair[0]));
         vec_push(&framer->profile->stacks, framer->locations.items[index]);
     }
 }

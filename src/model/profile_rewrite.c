@@ -80,7 +80,8 @@ LocationId profile_add_named_frame(Profile *profile, TextId name, TextId file)
 
 Span profile_add_named_stack(Profile *profile, const char *name)
 {
-    LocationId frame = profile_add_named_frame(profile, profile_add_text(profile, name), (TextId){0});
+    LocationId frame =
+        profile_add_named_frame(profile, profile_add_text(profile, name), (TextId){0});
     vec_push(&profile->stacks, frame);
     return (Span){(uint32_t)profile->stacks.count - 1, 1};
 }

@@ -113,7 +113,8 @@ void profile_trim(Profile *profile, double fraction)
     g_autofree bool *is_small = find_small(profile, fraction);
     g_autofree bool *is_gone = g_new0(bool, profile->locations.count);
     for (size_t i = 0; i < profile->locations.count; i++)
-        is_gone[i] = trim_lines(profile, &profile->locations.items[i].lines, is_small, stand_in_line);
+        is_gone[i] =
+            trim_lines(profile, &profile->locations.items[i].lines, is_small, stand_in_line);
 
     g_autofree LocationId *old_stacks = g_steal_pointer(&profile->stacks.items);
     vec_clear(&profile->stacks);

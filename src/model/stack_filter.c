@@ -182,8 +182,10 @@ static bool prune_from(const char *source, Profile *profile, GError **error)
     return pattern_conclude(pattern, "function", &profile->notes, error);
 }
 
-bool stack_filter_apply(const StackFilter *filter, UnitConverter convert, Profile *profile, GError **error)
+bool stack_filter_apply(const StackFilter *filter, UnitConverter convert, Profile *profile,
+                        GError **error)
 {
     return filter_by_name(filter, profile, error) && show_from(filter->show_from, profile, error) &&
-           label_filter_apply(filter, convert, profile, error) && prune_from(filter->prune_from, profile, error);
+           label_filter_apply(filter, convert, profile, error) &&
+           prune_from(filter->prune_from, profile, error);
 }

@@ -26,4 +26,5 @@ typedef double (*UnitConverter)(int64_t value, const char *from, const char *to,
 /* Applies all but `tag_root` and `tag_leaf`, in pprof's order, and notes those that match nothing.
  * A pattern that cannot be used is a usage error, after which the profile is only fit to be freed.
  */
-bool stack_filter_apply(const StackFilter *filter, UnitConverter convert, Profile *profile, GError **error);
+bool stack_filter_apply(const StackFilter *filter, UnitConverter convert, Profile *profile,
+                        GError **error);

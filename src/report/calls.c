@@ -37,7 +37,8 @@ json_t *calls_json(const CallList *list)
         json_t *row = json_push_object(calls);
         json_put_text(row, "function", site.function);
         json_put_text(row, "module", site.module);
-        json_put_integer(row, "address", (int64_t)profile_file_address(list->profile, call->location));
+        json_put_integer(row, "address",
+                         (int64_t)profile_file_address(list->profile, call->location));
         json_put_text(row, "file", site.file);
         json_put_integer(row, "line", (int64_t)site.line);
         json_put_estimate(row, "value", call->value);

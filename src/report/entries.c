@@ -132,8 +132,10 @@ static void write_text(const Entries *entries, FILE *out)
 {
     const ReportOptions *options = entries->options;
     const EntryStacks *found = &entries->found;
-    bool is_unit_shown = print_format_for(entries->unit) != units_count || g_str_equal(entries->unit, "count");
-    print_line(out, "Total %s%s%s in '%s' (%s): %s of %s, by %s", entries->measure, is_unit_shown ? "" : " ", is_unit_shown ? "" : entries->unit,
+    bool is_unit_shown =
+        print_format_for(entries->unit) != units_count || g_str_equal(entries->unit, "count");
+    print_line(out, "Total %s%s%s in '%s' (%s): %s of %s, by %s", entries->measure,
+               is_unit_shown ? "" : " ", is_unit_shown ? "" : entries->unit,
                g_regex_get_pattern(options->pattern), entry_mode_name(options->entry_mode),
                figure(entries, found->total).text, figure(entries, entries->whole).text,
                print_plural((int64_t)found->stacks.count, "path").text);

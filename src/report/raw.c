@@ -54,7 +54,8 @@ static void append_group(const Profile *profile, const LabelList *labels, size_t
         const Label *label = labels->items[i];
         if (label_is_numeric(label))
             g_string_append_printf(line, "%" PRId64 "%s%s", label->number,
-                                   label->unit.index ? " " : "", profile_text(profile, label->unit));
+                                   label->unit.index ? " " : "",
+                                   profile_text(profile, label->unit));
         else
             g_string_append(line, profile_text(profile, label->text));
         g_string_append(line, i + 1 < end ? " " : "] ");
@@ -109,12 +110,11 @@ static void write_location(const Profile *profile, size_t index, FILE *out)
         Line line = profile->lines.items[location->lines.first + i];
         const Function *function = &profile->functions.items[line.function.index];
         bool has_alias = function->system_name.index != function->name.index;
-        print_line(out, "%12s %s %s:%" PRId32 ":%" PRId32 " s=%" PRId32 "%s%s%s",
-                   i ? "" : margin->str, profile_text(profile, function->name),
-                   profile_text(profile, function->file), line.number, line.column,
-                   function->start_line, has_alias ? "(" : "",
-                   has_alias ? profile_text(profile, function->system_name) : "",
-                   has_alias ? ")" : "");
+        print_line(
+            out, "%12s %s %s:%" PRId32 ":%" PRId32 " s=%" PRId32 "%s%s%s", i ? "" : margin->str,
+            profile_text(profile, function->name), profile_text(profile, function->file),
+            line.number, line.column, function->start_line, has_alias ? "(" : "",
+            has_alias ? profile_text(profile, function->system_name) : "", has_alias ? ")" : "");
     }
 }
 

@@ -24,7 +24,8 @@ static void put_heading(json_t *root, const Profile *profile)
     json_t *period = json_put_object(root, "period");
     put_type(period, profile, profile->period_type);
     json_put_integer(period, "value", profile->period);
-    json_put(root, "start_unix_ns", json_integer_if(profile->start_unix_ns, profile->start_unix_ns));
+    json_put(root, "start_unix_ns",
+             json_integer_if(profile->start_unix_ns, profile->start_unix_ns));
     json_put(root, "duration_ns", json_integer_if(profile->duration_ns, profile->duration_ns));
     json_t *types = json_put_array(root, "types");
     vec_each (type, &profile->types)

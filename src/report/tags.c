@@ -78,7 +78,8 @@ static void write_key(const Tags *tags, const Share *key, const Share *end, FILE
 {
     g_autofree char *percent =
         g_strdup_printf(" (%s)", scale_percent(key->sum.value, tags->scale.whole).text);
-    print_line(out, " %s: Total %s of %s%s", key->key, scale_text(&tags->scale, key->sum.value).text,
+    print_line(out, " %s: Total %s of %s%s", key->key,
+               scale_text(&tags->scale, key->sum.value).text,
                scale_text(&tags->scale, tags->scale.whole).text, tags->scale.whole ? percent : "");
 
     size_t width = 0;
