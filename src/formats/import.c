@@ -93,11 +93,7 @@ static bool read_content(Cursor content, size_t file_bytes, ImportTextOptions op
         return read_trace(content, -1, import, error);
 
     GError *flaw = NULL;
-#if __has_include("import_text.c")
     import->profile = import_text(content.at, cursor_left(&content), options, &flaw);
-#else
-    (void)options;
-#endif
     if (flaw) {
         g_propagate_error(error, flaw);
         return false;
