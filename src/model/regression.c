@@ -1,6 +1,6 @@
 /* Two runs of one program differ by the luck of sampling and, where time is measured, by the speed
  * of the machine. The first is known from the number of samples. The second shows in the functions
- * that did not change, which are most: their median ratio is the drift, and their spread about it
+ * that did not change, which are the many: how much slower they are is the drift, and their spread
  * is further noise. */
 #include "model/regression.h"
 
@@ -43,31 +43,47 @@ static double weight_of_hit(const Profile *profile, const Sample *sample)
     return 1;
 }
 
+/* A trace knows its variances. But CPU time that it accounts without samples, as [system], is no
+ * steadier from run to run for that. */
 static void assume_sampling(Profile *profile)
 {
+    bool is_known = profile->is_recorded && !is_named(profile, profile->period_type.name, "cpu");
     profile->has_exact_total = false;
-    for (size_t i = 0; !profile->is_recorded && i < profile->samples.count; i++) {
+    for (size_t i = 0; !is_known && i < profile->samples.count; i++) {
         Estimate *value = &profile->values.items[i * profile->types.count + profile->chosen];
         value->variance =
-            fabs((double)value->value) * weight_of_hit(profile, &profile->samples.items[i]);
+            fmax(value->variance,
+                 fabs((double)value->value) * weight_of_hit(profile, &profile->samples.items[i]));
     }
 }
 
-static void add_side(Profile *profile, const RegressionRules *rules, bool is_after, Interner *names,
-                     Pairs *pairs)
+typedef struct {
+    Interner *names;
+    Pairs flat; /* both by the index of a name */
+    Pairs cum;
+} Comparison;
+
+static void add_to(Pairs *pairs, uint32_t index, bool is_after, GraphSum sum)
+{
+    vec_extend_to(pairs, (size_t)index + 1);
+    Pair *pair = &pairs->items[index];
+    estimate_add(is_after ? &pair->after : &pair->before, (Estimate){sum.value, sum.variance});
+}
+
+static void add_side(Comparison *comparison, Profile *profile, const NodeRules *rules,
+                     bool is_after)
 {
     assume_sampling(profile);
-    g_autoptr(NodeTable) table = node_table_new(profile, &rules->nodes);
+    g_autoptr(NodeTable) table = node_table_new(profile, rules);
     g_autoptr(Graph) graph = graph_new(table, false, false);
     vec_each (node, &graph->nodes) {
         const char *name = node_name(table, node->id);
-        GraphSum sum = rules->by_cum ? node->cum : node->flat;
-        if (!sum.value || g_str_equal(name, LABEL_UNSAMPLED) || g_str_equal(name, LABEL_LOST))
+        if (g_str_equal(name, LABEL_UNSAMPLED) || g_str_equal(name, LABEL_LOST) ||
+            g_str_equal(name, LABEL_CUT))
             continue;
-        uint32_t index = interner_add_string(names, name, NULL);
-        vec_extend_to(pairs, (size_t)index + 1);
-        Pair *pair = &pairs->items[index];
-        estimate_add(is_after ? &pair->after : &pair->before, (Estimate){sum.value, sum.variance});
+        uint32_t index = interner_add_string(comparison->names, name, NULL);
+        add_to(&comparison->flat, index, is_after, node->flat);
+        add_to(&comparison->cum, index, is_after, node->cum);
     }
 }
 
@@ -76,38 +92,89 @@ static int by_value(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* The lower of two in the middle, so that of two functions the one that grew is not the measure. */
-static double median(Numbers *numbers)
+/* The logarithms of the witnesses' ratios, in order. A chain of callers with one figure is one. */
+static Numbers ratios_of(const Pairs *pairs)
 {
-    vec_sort(numbers, by_value);
-    return numbers->items[(numbers->count - 1) / 2];
+    Numbers ratios = {0};
+    g_auto(Interner) seen = {0};
+    vec_each (pair, pairs) {
+        int64_t values[] = {pair->before.value, pair->after.value};
+        bool is_new =
+            values[0] > 0 && values[1] > 0 &&
+            sqrt(pair->before.variance + pair->after.variance) < WITNESS_ERROR * (double)values[0];
+        if (is_new)
+            interner_add(&seen, values, sizeof values, &is_new);
+        if (is_new)
+            vec_push(&ratios, log((double)values[1] / (double)values[0]));
+    }
+    vec_sort(&ratios, by_value);
+    return ratios;
+}
+
+/* A function that grew takes its callers with it, so we go by the lower quartile. */
+static double find_drift(const Pairs *cum)
+{
+    Numbers ratios = ratios_of(cum);
+    double drift = ratios.count > 1 ? exp(ratios.items[(ratios.count - 1) / 4]) : 1;
+    vec_clear(&ratios);
+    return CLAMP(drift, 1, MOST_DRIFT);
+}
+
+/* A standard deviation, as a part of the value, from the median distance to the median. */
+static double find_spread(const Pairs *flat)
+{
+    Numbers ratios = ratios_of(flat);
+    double spread = 0;
+    if (ratios.count >= LEAST_WITNESSES_OF_SPREAD) {
+        double middle = ratios.items[ratios.count / 2];
+        vec_each (ratio, &ratios)
+            *ratio = fabs(*ratio - middle);
+        vec_sort(&ratios, by_value);
+        spread = 1.4826 * ratios.items[(ratios.count - 1) / 2];
+    }
+    vec_clear(&ratios);
+    return spread;
 }
 
 typedef struct {
+    const RegressionRules *rules;
     double drift;
-    double spread; /* a standard deviation, as a part of the value */
-} Machine;
+    double spread;
+    double deviations;
+    double least_growth;
+} Bar;
 
-static Machine judge_machine(const Pairs *pairs)
+static bool passes(const Bar *bar, const Pair *pair, Regression *regression)
 {
-    Numbers ratios = {0};
-    vec_each (pair, pairs) {
-        double before = (double)pair->before.value, after = (double)pair->after.value;
-        if (before > 0 && after > 0 &&
-            sqrt(pair->before.variance + pair->after.variance) < WITNESS_ERROR * before)
-            vec_push(&ratios, log(after / before));
+    double expected = (double)pair->before.value * bar->drift;
+    double growth = (double)pair->after.value - expected;
+    double of_sampling =
+        sqrt(pair->before.variance * bar->drift * bar->drift + pair->after.variance);
+    double noise = bar->deviations * fmax(of_sampling, bar->spread * expected);
+    regression->old_value = pair->before.value;
+    regression->new_value = pair->after.value;
+    regression->noise = (int64_t)fmin(noise, 0x1p62);
+    return growth > bar->rules->max_growth * fabs(expected) && growth > noise &&
+           growth > bar->least_growth;
+}
+
+/* `main` grows with anything. A caller is worth naming if its share of the whole has grown too. */
+static bool gains_share(const Regressions *found, const Regression *regression)
+{
+    return (double)regression->new_value * (double)found->old_total >
+           1.02 * (double)regression->old_value * (double)found->new_total;
+}
+
+static void collect(const Comparison *comparison, const Bar *bar, bool every_caller,
+                    Regressions *found)
+{
+    for (uint32_t i = 0; i < comparison->flat.count; i++) {
+        Regression regression = {.name = interner_get(comparison->names, i)};
+        regression.is_cum = every_caller || !passes(bar, &comparison->flat.items[i], &regression);
+        if (!regression.is_cum || (passes(bar, &comparison->cum.items[i], &regression) &&
+                                   (every_caller || gains_share(found, &regression))))
+            vec_push(&found->items, regression);
     }
-    Machine machine = {.drift = 1};
-    if (ratios.count > 1) {
-        double middle = median(&ratios);
-        machine.drift = CLAMP(exp(middle), 1, MOST_DRIFT);
-        vec_each (ratio, &ratios)
-            *ratio = fabs(*ratio - middle);
-        if (ratios.count >= LEAST_WITNESSES_OF_SPREAD)
-            machine.spread = 1.4826 * median(&ratios); /* from the median deviation, if normal */
-    }
-    vec_clear(&ratios);
-    return machine;
 }
 
 static int by_growth(const void *left, const void *right)
@@ -122,30 +189,24 @@ Regressions regressions_find(Profile *before, Profile *after, const RegressionRu
 {
     Regressions found = {.old_total = profile_total(before).value,
                          .new_total = profile_total(after).value};
-    Pairs pairs = {0};
-    add_side(before, rules, false, &found.names, &pairs);
-    add_side(after, rules, true, &found.names, &pairs);
-    found.compared_count = pairs.count;
+    Comparison comparison = {.names = &found.names};
+    add_side(&comparison, before, &rules->nodes, false);
+    add_side(&comparison, after, &rules->nodes, true);
+    found.compared_count = comparison.flat.count;
 
     const char *unit = profile_text(after, after->types.items[after->chosen].unit);
-    Machine machine = g_str_has_suffix(unit, "seconds") ? judge_machine(&pairs) : (Machine){1, 0};
-    found.drift = machine.drift;
+    bool is_time = g_str_has_suffix(unit, "seconds");
+    found.drift = is_time ? find_drift(&comparison.cum) : 1;
+    Bar bar = {rules, found.drift, is_time ? find_spread(&comparison.flat) : 0,
+               sqrt(2 * log((double)MAX(found.compared_count, 1) / FALSE_ALARM)),
+               rules->least_fraction * fabs((double)found.old_total)};
+    collect(&comparison, &bar, rules->by_cum, &found);
+    if (!found.items.count)
+        collect(&comparison, &bar, true, &found);
 
-    double deviations = sqrt(2 * log((double)MAX(pairs.count, 1) / FALSE_ALARM));
-    for (uint32_t i = 0; i < pairs.count; i++) {
-        const Pair *pair = &pairs.items[i];
-        double expected = (double)pair->before.value * machine.drift;
-        double growth = (double)pair->after.value - expected;
-        double of_sampling =
-            sqrt(pair->before.variance * machine.drift * machine.drift + pair->after.variance);
-        double noise = deviations * fmax(of_sampling, machine.spread * expected);
-        if (growth > rules->max_growth * fabs(expected) && growth > noise &&
-            growth > rules->least_fraction * fabs((double)found.old_total))
-            vec_push(&found.items, (Regression){interner_get(&found.names, i), pair->before.value,
-                                                pair->after.value, (int64_t)fmin(noise, 0x1p62)});
-    }
     vec_sort(&found.items, by_growth);
-    vec_clear(&pairs);
+    vec_clear(&comparison.flat);
+    vec_clear(&comparison.cum);
     return found;
 }
 

@@ -5,13 +5,14 @@
 
 typedef struct {
     NodeRules nodes;
-    bool by_cum;
+    bool by_cum;           /* judge by cumulative values alone, and name every caller */
     double max_growth;     /* as a part of the function's old value */
     double least_fraction; /* of the old total: less growth than this does not matter */
 } RegressionRules;
 
 typedef struct {
     const char *name;
+    bool is_cum; /* it is what the function calls that grew, and these figures include that */
     int64_t old_value;
     int64_t new_value;
     int64_t noise; /* the most growth that chance would explain */

@@ -20,6 +20,7 @@ static void write_json(const Profile *profile, const Regressions *regressions, d
     vec_each (item, &regressions->items) {
         json_t *row = json_push_object(functions);
         json_put_text(row, "name", item->name);
+        json_put_text(row, "by", item->is_cum ? "cum" : "flat");
         json_put_integer(row, "base", item->old_value);
         json_put_integer(row, "value", item->new_value);
         json_put_integer(row, "noise", item->noise);
@@ -54,13 +55,13 @@ static void write_text(const Profile *profile, const Regressions *regressions, d
             100 * (regressions->drift - 1));
 
     if (regressions->items.count)
-        print_line(out, "%10s %10s %9s %10s", "base", options->by_cum ? "cum" : "flat", "growth",
-                   "noise");
+        print_line(out, "%10s %10s %9s %10s", "base", "new", "growth", "noise");
     vec_each (item, &regressions->items)
-        print_line(out, "%10s %10s %9s %10s  %s", scale_text(&scale, item->old_value).text,
+        print_line(out, "%10s %10s %9s %10s  %s%s", scale_text(&scale, item->old_value).text,
                    scale_text(&scale, item->new_value).text,
                    growth_text(item->old_value, item->new_value).text,
-                   scale_text(&scale, item->noise).text, item->name);
+                   scale_text(&scale, item->noise).text, item->name,
+                   item->is_cum ? " (with its callees)" : "");
     print_line(out, "%s: %zu of %s grew by more than %g%% and more than noise",
                regressions->items.count ? "Failed" : "Passed", regressions->items.count,
                print_plural((int64_t)regressions->compared_count, "function").text,

@@ -39,7 +39,8 @@ def test_recordings_differ_only_where_the_program_does(sonde, stage):
     program = stage.build("stages.c")
     for name, second_ms in ("old", 200), ("same", 200), ("new", 600):
         sonde.run([sonde.path, "record", "-q", "-o", name, "--", program, 200, second_ms])
-    assert "Passed" in sonde.run([sonde.path, "check", "--base", "old", "same"]).stdout
+    same = sonde.run([sonde.path, "check", "--base", "old", "same"], status=None)
+    assert same.status == 0 and "Passed" in same.stdout, same
     failed = sonde.run(
         [sonde.path, "check", "--base", "old", "new", "--max-growth", "5%"], status=1
     )
