@@ -1,6 +1,7 @@
 #include "symbols/binary.h"
 
 #include "base/error.h"
+#include "base/units.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -153,6 +154,23 @@ UnwindSpan binary_read_code(const Binary *binary, uint64_t address, uint8_t *buf
             return (UnwindSpan){buffer, size, segment->p_vaddr + offset};
     }
     return (UnwindSpan){0};
+}
+
+uint8_t *binary_copy_code(const Binary *binary, uint64_t start, uint64_t end)
+{
+    for (size_t i = 0; i < binary->file->segment_count; i++) {
+        const Elf64_Phdr *segment = &binary->file->segments[i];
+        uint64_t offset = start - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) && offset < segment->p_filesz &&
+            end - start <= segment->p_filesz - offset)
+            return elf_file_read(binary->file, segment->p_offset + offset, end - start);
+    }
+    return NULL;
+}
+
+int64_t binary_modified_ns(const Binary *binary)
+{
+    return binary->file->modified.tv_sec * NS_PER_SECOND + binary->file->modified.tv_nsec;
 }
 
 /* Leaves the copy in `owner` too. The span is empty if it cannot be read. */

@@ -47,5 +47,11 @@ bool binary_mapping_address(const Binary *binary, uint64_t file_offset, uint64_t
 /* In link-time addresses; empty if there is none. Read on first use, and owned by the Binary. */
 const UnwindTable *binary_unwind_table(Binary *binary);
 
+/* A copy for g_free of the code from `start` up to `end`, or NULL unless all of that is code. */
+uint8_t *binary_copy_code(const Binary *binary, uint64_t start, uint64_t end);
+
+/* When the file was last written, in nanoseconds since 1970; 0 for the vDSO. */
+int64_t binary_modified_ns(const Binary *binary);
+
 /* Copies up to `size` bytes of the code around a link-time address. Empty if there is none. */
 UnwindSpan binary_read_code(const Binary *binary, uint64_t address, uint8_t *buffer, size_t size);

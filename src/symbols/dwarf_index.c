@@ -211,9 +211,12 @@ static Unit *unit_containing(DwarfIndex *index, uint64_t address)
     return unit;
 }
 
-static const char *path_of(Unit *unit, uint32_t file)
+static void set_file(Unit *unit, uint32_t file, SymbolLine *line)
 {
-    return unit->lines ? line_table_path(unit->lines, file) : "";
+    if (!unit->lines)
+        return;
+    line->file = line_table_path(unit->lines, file);
+    line->file_md5 = line_table_md5(unit->lines, file);
 }
 
 uint64_t dwarf_index_find(DwarfIndex *index, uint64_t address, SymbolLines *lines)
@@ -225,7 +228,7 @@ uint64_t dwarf_index_find(DwarfIndex *index, uint64_t address, SymbolLines *line
     SymbolLine line = {.function = "", .system_name = "", .file = ""};
     uint32_t file;
     if (unit->lines && line_table_find(unit->lines, address, &file, &line.line))
-        line.file = path_of(unit, file);
+        set_file(unit, file, &line);
 
     const Range *range = unit->outline ? range_index_greatest(&unit->outline->code, address) : NULL;
     if (!range) {
@@ -243,10 +246,22 @@ uint64_t dwarf_index_find(DwarfIndex *index, uint64_t address, SymbolLines *line
         vec_push(lines, line);
         if (scopes[scope].tag != DW_TAG_inlined_subroutine)
             break;
-        line.file = path_of(unit, call->file);
+        set_file(unit, call->file, &line);
         line.line = call->line;
     }
     return range_index_least(&unit->outline->code, address)->start;
+}
+
+bool dwarf_index_bounds(DwarfIndex *index, uint64_t address, uint64_t *start, uint64_t *end)
+{
+    Unit *unit = unit_containing(index, address);
+    const Range *range =
+        unit && unit->outline ? range_index_least(&unit->outline->code, address) : NULL;
+    if (range) {
+        *start = range->start;
+        *end = range->end;
+    }
+    return range != NULL;
 }
 
 const GError *dwarf_index_trouble(const DwarfIndex *index)

@@ -21,5 +21,8 @@ void dwarf_index_free(DwarfIndex *index);
  * part of the real function that contains `address`, or 0. */
 uint64_t dwarf_index_find(DwarfIndex *index, uint64_t address, SymbolLines *lines);
 
+/* The bounds of the part of a real function that contains `address`. */
+bool dwarf_index_bounds(DwarfIndex *index, uint64_t address, uint64_t *start, uint64_t *end);
+
 /* Why some unit that was needed could not be read, or NULL. */
 const GError *dwarf_index_trouble(const DwarfIndex *index);

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint64_t directory;
+    const uint8_t *md5;
     char *path; /* joined on first use */
 } Place;
 
@@ -128,11 +129,15 @@ static void take_places(Cursor *cursor, const Header *header, Places *places)
         for (unsigned i = 0; i < field_count; i++) {
             uint64_t content = cursor_varint(&fields), number = 0;
             const char *text = "";
-            take_field(cursor, header, cursor_varint(&fields), &text, &number);
+            const uint8_t *start = cursor->at;
+            uint64_t form = cursor_varint(&fields);
+            take_field(cursor, header, form, &text, &number);
             if (content == DW_LNCT_path)
                 place.name = text;
             else if (content == DW_LNCT_directory_index)
                 place.directory = number;
+            else if (content == DW_LNCT_MD5 && form == DW_FORM_data16 && !cursor->failed)
+                place.md5 = start;
         }
         vec_push(places, place);
     }
@@ -331,4 +336,12 @@ const char *line_table_path(LineTable *table, uint32_t file)
         place->path = g_string_free(path, FALSE);
     }
     return place->path;
+}
+
+const uint8_t *line_table_md5(const LineTable *table, uint32_t file)
+{
+    /* A table has sums for all of its files or for none, so zeroes may stand for a missing one. */
+    static const uint8_t none[16];
+    const uint8_t *md5 = file < table->files.count ? table->files.items[file].md5 : NULL;
+    return md5 && memcmp(md5, none, sizeof none) != 0 ? md5 : NULL;
 }

@@ -21,3 +21,6 @@ bool line_table_find(LineTable *table, uint64_t address, uint32_t *file, uint32_
 
 /* The path of a file, joined with its directories, or "". Owned by the table. */
 const char *line_table_path(LineTable *table, uint32_t file);
+
+/* The 16 bytes of the MD5 of a file's contents, or NULL if the compiler gave none. */
+const uint8_t *line_table_md5(const LineTable *table, uint32_t file);

@@ -24,6 +24,18 @@ bool machine_decode_stub(const uint8_t *code, size_t size, uint64_t address, Mac
 bool machine_decode_jump(const uint8_t *code, size_t size, uint64_t address, uint64_t *target);
 
 typedef enum {
+    MACHINE_FLOW_ONWARD,
+    MACHINE_FLOW_JUMP,
+    MACHINE_FLOW_CALL,
+} MachineFlow;
+
+/* What an instruction does, from its text as objdump prints it in any syntax. */
+MachineFlow machine_flow_of(const char *instruction);
+
+/* The option that makes objdump print Intel's syntax. */
+extern const char MACHINE_INTEL_SYNTAX[];
+
+typedef enum {
     MACHINE_SLOT_OTHER,
     MACHINE_SLOT_SYMBOL,   /* holds the address of the relocation's symbol */
     MACHINE_SLOT_INDIRECT, /* holds what the resolver at the relocation's addend returns */

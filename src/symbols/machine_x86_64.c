@@ -86,3 +86,18 @@ MachineSlot machine_slot_kind(uint32_t relocation_type)
         return MACHINE_SLOT_OTHER;
     }
 }
+
+const char MACHINE_INTEL_SYNTAX[] = "-Mintel";
+
+MachineFlow machine_flow_of(const char *instruction)
+{
+    /* Prefixes such as `bnd` and `addr32` come first, and no operand begins like these words. */
+    for (const char *word = instruction; *word && *word != '#'; word += strspn(word, " ")) {
+        if (strncmp(word, "call", 4) == 0)
+            return MACHINE_FLOW_CALL;
+        if (*word == 'j' || strncmp(word, "loop", 4) == 0)
+            return MACHINE_FLOW_JUMP;
+        word += strcspn(word, " ");
+    }
+    return MACHINE_FLOW_ONWARD;
+}

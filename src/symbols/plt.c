@@ -135,6 +135,6 @@ bool plt_find(Plt *plt, uint64_t address, FunctionSymbol *stub)
     }
     const Range *range = range_index_least(&plt->stubs, address);
     if (range)
-        *stub = (FunctionSymbol){plt->names.items[range->value], range->start};
+        *stub = (FunctionSymbol){plt->names.items[range->value], range->start, range->end};
     return range != NULL;
 }

@@ -33,6 +33,7 @@ struct SymbolTable {
     Entries functions;
     RangeIndex ranges;        /* values are indexes of `functions` */
     GHashTable *public_names; /* by private name; both are in `strings` */
+    GHashTable *by_name; /* of `functions`, NULL for namesakes; made on first use */
 };
 
 /* The more leading underscores, the more private a name. */
@@ -214,6 +215,7 @@ void symbol_table_free(SymbolTable *table)
     if (!table)
         return;
     g_hash_table_unref(table->public_names);
+    g_clear_pointer(&table->by_name, g_hash_table_unref);
     range_index_clear(&table->ranges);
     vec_clear(&table->functions);
     g_free(table->strings);
@@ -240,8 +242,21 @@ bool symbol_table_find(SymbolTable *table, uint64_t address, FunctionSymbol *sym
     const Entry *entry = &table->functions.items[range->value];
     if (!entry->size && !sizeless_reaches(table, entry->start, address))
         return false;
-    *symbol = (FunctionSymbol){entry->name, entry->start};
+    *symbol = (FunctionSymbol){entry->name, entry->start, range->end};
     return true;
+}
+
+uint64_t symbol_table_start_of(SymbolTable *table, const char *name)
+{
+    if (!table->by_name) {
+        table->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+        vec_each (entry, &table->functions) {
+            bool is_taken = g_hash_table_contains(table->by_name, entry->name);
+            g_hash_table_insert(table->by_name, (char *)entry->name, is_taken ? NULL : entry);
+        }
+    }
+    const Entry *entry = g_hash_table_lookup(table->by_name, name);
+    return entry ? entry->start : 0;
 }
 
 const char *symbol_table_public_name(const SymbolTable *table, const char *name)

@@ -8,6 +8,7 @@ typedef struct SymbolTable SymbolTable;
 typedef struct {
     const char *name; /* with no version; owned by the table */
     uint64_t start;
+    uint64_t end;
 } FunctionSymbol;
 
 /* Reads the .symtab of `debug_file`, which may be NULL, or else of the binary, or else .dynsym.
@@ -18,6 +19,9 @@ void symbol_table_free(SymbolTable *table);
 
 /* Finds the function that `address` lies within. */
 bool symbol_table_find(SymbolTable *table, uint64_t address, FunctionSymbol *symbol);
+
+/* The start of the function of this name, or 0 if there is none or more than one. */
+uint64_t symbol_table_start_of(SymbolTable *table, const char *name);
 
 /* For an implementation's private name, such as `__libc_malloc`, the alias that symbol_table_find
  * gives that function. NULL for other names: two ordinary functions at one address were merged by

@@ -13,6 +13,7 @@ typedef struct {
     const char *file;
     uint32_t line;
     uint32_t function_line; /* where the function is declared */
+    const uint8_t *file_md5; /* of the contents that were compiled; NULL if unknown */
 } SymbolLine;
 
 typedef struct {
@@ -48,6 +49,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
 /* Calls `sink` exactly once for each address, in any order. */
 void symbolizer_resolve(Symbolizer *symbolizer, const uint64_t *addresses, size_t count,
                         SymbolSink sink, void *context);
+
+/* One run of a function's code. The compiler may have moved its unlikely paths to another. */
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+    uint64_t other_start; /* of the cold part of a hot one, or the reverse; 0 if none is known */
+} SymbolPart;
+
+/* Finds the part that contains `address`. Only for the symbolizer of a binary. */
+bool symbolizer_find_part(Symbolizer *symbolizer, uint64_t address, SymbolPart *part);
 
 /* A sentence for the user about debug data that exists but could not be used, or NULL. */
 const char *symbolizer_note(const Symbolizer *symbolizer);

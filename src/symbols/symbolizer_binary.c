@@ -172,6 +172,35 @@ static Symbol find(Symbolizer *base, uint64_t address)
     return (Symbol){start, self->lines.items, self->lines.count};
 }
 
+static uint64_t other_part(SymbolTable *symbols, const char *name)
+{
+    const char *suffix = strstr(name, ".cold");
+    g_autofree char *other =
+        suffix ? g_strndup(name, (size_t)(suffix - name)) : g_strconcat(name, ".cold", NULL);
+    return symbol_table_start_of(symbols, name) ? symbol_table_start_of(symbols, other) : 0;
+}
+
+bool symbolizer_find_part(Symbolizer *symbolizer, uint64_t address, SymbolPart *part)
+{
+    BinarySymbolizer *self = (BinarySymbolizer *)symbolizer;
+    g_assert(symbolizer->methods->find == find);
+    prepare(symbolizer, &address, 1);
+    *part = (SymbolPart){0};
+    if (!self->symbols)
+        return false;
+
+    FunctionSymbol code;
+    if (symbol_table_find(self->symbols, address, &code))
+        *part = (SymbolPart){code.start, code.end, other_part(self->symbols, code.name)};
+    else if (plt_find(self->plt, address, &code))
+        *part = (SymbolPart){.start = code.start, .end = code.end};
+    else
+        return (self->dwarf && dwarf_index_bounds(self->dwarf, address, &part->start, &part->end)) ||
+               unwind_table_function(binary_unwind_table(self->binary), address, &part->start,
+                                     &part->end);
+    return true;
+}
+
 static void clear(Symbolizer *base)
 {
     BinarySymbolizer *self = (BinarySymbolizer *)base;
