@@ -69,6 +69,9 @@ const Verb *const VERBS[] = {
     &VERB_TAGS,
     &VERB_RAW,
     &VERB_COMMENTS,
+    &VERB_LIST,
+    &VERB_DISASM,
+    &VERB_WEBLIST,
     &(const Verb){
         .name = "leaks",
         .purpose = "find the allocation sites that keep growing",

@@ -44,6 +44,7 @@ static void choose_bodies(Builder *builder, bool wants_every_copy, const char **
 {
     const CodeQuery *query = builder->query;
     const Profile *profile = query->profile;
+    g_autofree bool *is_told = g_new0(bool, interner_count(&profile->texts));
     g_autofree bool *has_body = g_new0(bool, interner_count(&profile->texts));
     for (size_t i = 0; i < profile->locations.count; i++) {
         if (!query->roles[i] || !profile->locations.items[i].lines.count)
@@ -61,12 +62,14 @@ static void choose_bodies(Builder *builder, bool wants_every_copy, const char **
             TextId host = outermost_name(query, location);
             if (!query->is_chosen[name.index] || reasons[host.index])
                 continue;
-            if (wants_every_copy || !has_body[name.index])
+            if (wants_every_copy || !has_body[name.index]) {
                 reasons[host.index] = profile_text(profile, name);
-            else
+            } else if (!is_told[name.index]) {
+                is_told[name.index] = true;
                 notes_add(&builder->assembly->notes,
-                          "%s is also inlined into %s, and that cost is not shown.",
+                          "%s also has samples where it is inlined, as in %s; weblist shows them.",
                           profile_text(profile, name), profile_text(profile, host));
+            }
         }
     }
 }
@@ -227,7 +230,8 @@ static void add_address(Builder *builder, const Location *location, CodeBody *bo
 static void learn_names(Builder *builder, const Location *location, Span ours)
 {
     const Profile *profile = builder->query->profile;
-    for (uint32_t i = 1; !profile->is_recorded && i <= MIN(ours.count, location->lines.count); i++) {
+    for (uint32_t i = 1; !profile->is_recorded && i <= MIN(ours.count, location->lines.count);
+         i++) {
         uint32_t depth = location->lines.count - i;
         const SymbolLine *line = &builder->assembly->lines.items[ours.first + ours.count - i];
         if ((int64_t)line->line != profile->lines.items[location->lines.first + depth].number)
@@ -270,8 +274,8 @@ static void add_body(Builder *builder, const Disassembly *code, const Site *firs
     vec_push(&builder->assembly->bodies, body);
 }
 
-static bool add_module(Builder *builder, const Disassembler *how, const Site *first, const Site *end,
-                       GError **error)
+static bool add_module(Builder *builder, const Disassembler *how, const Site *first,
+                       const Site *end, GError **error)
 {
     CodeModule *module = first->module;
     g_auto(Disassembly) code = {0};

@@ -106,7 +106,8 @@ static int compare_folds(const void *left, const void *right)
 
 GPtrArray *code_folds_attach(CodeQuery *query, const CodeAssembly *assembly, CodeListing *listing)
 {
-    Builder builder = {query, assembly, listing, .folds = g_ptr_array_new_with_free_func(free_fold)};
+    Builder builder = {query, assembly, listing,
+                       .folds = g_ptr_array_new_with_free_func(free_fold)};
     vec_each (body, &assembly->bodies) {
         Span hits = {0};
         for (uint32_t i = 0; i < body->instructions.count; i++) {

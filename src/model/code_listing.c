@@ -96,7 +96,8 @@ static void add_source_lines(CodeRoutine *routine, uint32_t start_line, uint32_t
 }
 
 /* `is_whole` says that the function has lines in no other file, which might be its own. */
-static CodeRoutine lay_out(CodeQuery *query, const Mention *first, const Mention *end, bool is_whole)
+static CodeRoutine lay_out(CodeQuery *query, const Mention *first, const Mention *end,
+                           bool is_whole)
 {
     CodeRoutine routine = {.name = first->name, .file = first->file};
     const Mention *numbered = first, *last = end - 1;
@@ -116,7 +117,7 @@ static CodeRoutine lay_out(CodeQuery *query, const Mention *first, const Mention
     return routine;
 }
 
-static bool is_other_file(const Mention *a, const Mention *b)
+static bool is_same_function(const Mention *a, const Mention *b)
 {
     return a->name == b->name && a->mapping.index == b->mapping.index;
 }
@@ -129,8 +130,8 @@ CodeListing code_listing_new(CodeQuery *query)
         const Mention *head = &mentions.items[first];
         while (end < mentions.count && compare_routines(head, &mentions.items[end]) == 0)
             end++;
-        bool is_split = (first && is_other_file(head, head - 1)) ||
-                        (end < mentions.count && is_other_file(head, &mentions.items[end]));
+        bool is_split = (first && is_same_function(head, head - 1)) ||
+                        (end < mentions.count && is_same_function(head, &mentions.items[end]));
         vec_push(&listing, lay_out(query, head, &mentions.items[end], !is_split));
     }
 

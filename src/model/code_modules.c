@@ -29,8 +29,8 @@ static Verdict compare_line(const Profile *profile, const Line *line, const Symb
     bool agrees;
     if (line->number > 0 && symbol->line) {
         const char *file = text_basename(profile_text(profile, function->file));
-        agrees =
-            (uint32_t)line->number == symbol->line && g_str_equal(file, text_basename(symbol->file));
+        agrees = (uint32_t)line->number == symbol->line &&
+                 g_str_equal(file, text_basename(symbol->file));
     } else if (strstr(name, "0x") || strstr(symbol->function, "+0x")) {
         /* One of them has no name for it, which is no reason to think that the code differs. */
         return g_str_equal(name, symbol->function) ? VERDICT_AGREES : VERDICT_NONE;
@@ -113,7 +113,8 @@ static void open_module(CodeModule *module, const Profile *profile, MappingId id
         return;
     g_autoptr(GError) error = NULL;
     if (!(module->binary = profile_binary_open(profile, id, &error))) {
-        module->problem = g_strdup_printf("The binary is missing or has changed: %s", error->message);
+        module->problem =
+            g_strdup_printf("The binary is missing or has changed: %s", error->message);
         return;
     }
     module->symbolizer = symbolizer_new_for_binary(module->binary);
@@ -159,8 +160,9 @@ void code_modules_clear(CodeModules *modules)
 bool code_module_address(const CodeModule *module, const Profile *profile, const Location *location,
                          uint64_t *link_address)
 {
-    return module->binary && profile_binary_address(profile_mapping(profile, location->mapping),
-                                                    module->binary, location->address, link_address);
+    return module->binary &&
+           profile_binary_address(profile_mapping(profile, location->mapping), module->binary,
+                                  location->address, link_address);
 }
 
 void code_module_reject(CodeModule *module, const char *reason)

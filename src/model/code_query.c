@@ -55,7 +55,8 @@ static bool choose_by_address(CodeQuery *query, uint64_t address)
             best = location;
     }
     if (best)
-        query->is_chosen[code_query_function(query, best, best->lines.count - 1)->name.index] = true;
+        query->is_chosen[code_query_function(query, best, best->lines.count - 1)->name.index] =
+            true;
     return best != NULL;
 }
 

@@ -133,13 +133,13 @@ static CodeSource judge(CodeSources *sources, const Candidate *candidate, const 
     source = (CodeSource){CODE_SOURCE_FOUND, .path = candidate->path, .text = candidate->text};
     bool is_proven = claim->md5 && claim->module->is_certain;
     if (!is_in_place)
-        source.remark =
-            say(sources, "Found at %s%s.", candidate->path,
-                candidate->is_by_name && !is_proven ? ", by its file name alone" : "");
+        source.remark = say(sources, "Found at %s%s.", candidate->path,
+                            candidate->is_by_name && !is_proven ? ", by its file name alone" : "");
     if (is_newer && !is_proven) {
         source.state = CODE_SOURCE_DOUBTFUL;
-        source.problem = say(sources, "%s was modified after the %s, so its lines may have changed.",
-                             candidate->path, knows_build ? "binary was built" : "profile was taken");
+        source.problem =
+            say(sources, "%s was modified after the %s, so its lines may have changed.",
+                candidate->path, knows_build ? "binary was built" : "profile was taken");
     }
     return source;
 }
@@ -148,7 +148,8 @@ CodeSource code_sources_find(CodeSources *sources, const CodeClaim *claim)
 {
     if (!*claim->file)
         return (CodeSource){CODE_SOURCE_MISSING,
-                            .problem = say(sources, "No source information for %s", claim->function)};
+                            .problem =
+                                say(sources, "No source information for %s", claim->function)};
 
     const Candidates *candidates = candidates_of(sources, claim->file);
     const Candidate *direct = &candidates->direct, *moved = &candidates->moved;

@@ -35,7 +35,8 @@ typedef struct {
 typedef struct CodeSources CodeSources;
 
 /* The lists are as source_path_new() takes them. Borrows the profile. */
-CodeSources *code_sources_new(const Profile *profile, const char *directories, const char *prefixes);
+CodeSources *code_sources_new(const Profile *profile, const char *directories,
+                              const char *prefixes);
 void code_sources_free(CodeSources *sources);
 
 CodeSource code_sources_find(CodeSources *sources, const CodeClaim *claim);

@@ -2,7 +2,8 @@
  *
  * objdump is given a small ELF file that holds just the wanted code, each range as a section at its
  * own address. So one run serves any number of functions, its time does not depend on the size of
- * the binary, and it sees the bytes that we checked, even if a build replaces the file meanwhile. */
+ * the binary, and it sees the bytes that we checked, even if a build replaces the file meanwhile.
+ */
 #pragma once
 
 #include "base/vec.h"

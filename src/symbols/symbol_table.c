@@ -33,7 +33,7 @@ struct SymbolTable {
     Entries functions;
     RangeIndex ranges;        /* values are indexes of `functions` */
     GHashTable *public_names; /* by private name; both are in `strings` */
-    GHashTable *by_name; /* of `functions`, NULL for namesakes; made on first use */
+    GHashTable *by_name;      /* of `functions`, NULL for namesakes; made on first use */
 };
 
 /* The more leading underscores, the more private a name. */

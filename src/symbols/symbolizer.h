@@ -12,7 +12,7 @@ typedef struct {
     const char *system_name; /* as the linker knows it */
     const char *file;
     uint32_t line;
-    uint32_t function_line; /* where the function is declared */
+    uint32_t function_line;  /* where the function is declared */
     const uint8_t *file_md5; /* of the contents that were compiled; NULL if unknown */
 } SymbolLine;
 

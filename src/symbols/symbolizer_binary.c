@@ -195,7 +195,8 @@ bool symbolizer_find_part(Symbolizer *symbolizer, uint64_t address, SymbolPart *
     else if (plt_find(self->plt, address, &code))
         *part = (SymbolPart){.start = code.start, .end = code.end};
     else
-        return (self->dwarf && dwarf_index_bounds(self->dwarf, address, &part->start, &part->end)) ||
+        return (self->dwarf &&
+                dwarf_index_bounds(self->dwarf, address, &part->start, &part->end)) ||
                unwind_table_function(binary_unwind_table(self->binary), address, &part->start,
                                      &part->end);
     return true;

@@ -1,0 +1,9 @@
+/* The reports on source lines and instructions. Each needs a pattern. */
+#pragma once
+
+#include "report/report.h"
+
+bool report_list(const Profile *profile, const ReportOptions *options, FILE *out, GError **error);
+bool report_disasm(const Profile *profile, const ReportOptions *options, FILE *out, GError **error);
+bool report_weblist(const Profile *profile, const ReportOptions *options, FILE *out,
+                    GError **error);
