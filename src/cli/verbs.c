@@ -1,6 +1,5 @@
 #include "cli/verbs.h"
 
-#include "formats/folded.h"
 #include "formats/pprof.h"
 
 enum {
@@ -128,18 +127,7 @@ const Verb *const VERBS[] = {
         .on_selection = report_memory,
         .needs = SUBJECT_MEMORY,
     },
-    &(const Verb){
-        .name = "folded",
-        .purpose = "export stacks for flame graph tools",
-        .details = "Each line is `root;…;leaf VALUE`, in nanoseconds, bytes or a count.",
-        .examples = "  sonde folded | flamegraph.pl > cpu.svg\n"
-                    "  sonde folded --sample_index=alloc_space -o allocated.txt\n",
-        .operands = OPERANDS_SOURCE,
-        .options = OPTIONS_OF_STACKS,
-        .run = run_report,
-        .export = folded_write,
-        .needs_names = true,
-    },
+    &VERB_FOLDED,
     &(const Verb){
         .name = "proto",
         .purpose = "export a gzipped profile.proto, for pprof",

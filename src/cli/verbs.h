@@ -55,6 +55,7 @@ extern const Verb VERB_TOP, VERB_TREE, VERB_PEEK, VERB_TOPPROTO;
 extern const Verb VERB_DOT, VERB_SVG, VERB_PNG, VERB_PDF, VERB_GIF, VERB_PS, VERB_CALLGRIND;
 extern const Verb VERB_TRACES, VERB_TAGS, VERB_RAW, VERB_COMMENTS, VERB_TRIMPROTO;
 extern const Verb VERB_LIST, VERB_DISASM, VERB_WEBLIST;
+extern const Verb VERB_FOLDED;
 
 /* Those that are defined beside their code. */
 extern const Verb VERB_CHECK;

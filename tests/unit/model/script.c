@@ -224,7 +224,7 @@ void assert_folded(Recording *recording, Measure measure, Filter filter, const c
     g_autofree char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    folded_write(profile, out);
+    folded_write(profile, &(NodeRules){0}, out);
     fclose(out);
     assert_string_equal(text, expected);
 }

@@ -55,7 +55,7 @@ TEST(values_move_to_the_nearest_visible_caller)
     g_autofree char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    folded_write(profile, out);
+    folded_write(profile, &(NodeRules){0}, out);
     fclose(out);
     assert_string_equal(text, "[cut];compare 32\n[external] 144\n[system] 64\nmain 6\n"
                               "main;compare 1\nmain;lambda 8\n");

@@ -147,7 +147,7 @@ static void write_reports(Recording *recording, Filter filter, FILE *out)
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
         g_autoptr(Profile) profile = profile_select(selection, measure, NULL);
         report_top(profile, &json, out);
-        folded_write(profile, out);
+        folded_write(profile, &(NodeRules){0}, out);
         pprof_write(profile, out);
     }
 }
