@@ -25,7 +25,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # The layers, lowest first. Each may include only those before it.
-foreach(layer unwind channel agent base trace symbols record model formats report live cli)
+foreach(layer unwind channel agent base trace symbols record model formats report live server cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()

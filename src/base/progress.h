@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 typedef struct {
-    const char *activity; /* NULL before the first */
+    const char *activity; /* NULL if there is nothing to show */
     uint64_t done;
     uint64_t total; /* 0 if unknown */
 } Progress;

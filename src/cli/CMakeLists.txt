@@ -1,7 +1,7 @@
 sonde_find_sources(sources)
 add_executable(sonde ${sources})
 target_compile_definitions(sonde PRIVATE SONDE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(sonde PRIVATE sonde_formats sonde_live sonde_record sonde_report)
+target_link_libraries(sonde PRIVATE sonde_formats sonde_live sonde_record sonde_report sonde_server)
 target_link_libraries(sonde PRIVATE PkgConfig::EDITLINE)
 set_target_properties(sonde PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(sonde sonde-agent)

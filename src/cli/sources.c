@@ -1,67 +1,233 @@
 #include "cli/sources.h"
 
 #include "base/error.h"
-#include "cli/streams.h"
-#include "formats/import.h"
+#include "base/progress.h"
+#include "cli/progress_line.h"
+#include "cli/source_group.h"
+#include "model/profile_merge.h"
 #include "model/profile_prune.h"
-#include "model/profile_select.h"
+#include "model/profile_symbolize.h"
+#include "model/profile_values.h"
+#include "server/fetch.h"
+
+#include <elf.h>
+#include <unistd.h>
 
 struct Sources {
-    Import import;
+    const SourceOptions *options;
+    const char *binary; /* may be NULL */
+    SourceGroup main;
+    SourceGroup base;
+    Profile *result; /* without a trace it is the same for every report, and made at once */
 };
 
-Sources *sources_open(char *const *names, G_GNUC_UNUSED const SourceOptions *options,
-                      GError **error)
+static bool has_trace(const Sources *sources)
 {
-    if (names[1]) {
-        error_set_usage(error, "'%s' is one source too many", names[1]);
-        return NULL;
+    return sources->main.trace_count || sources->base.trace_count;
+}
+
+static bool check_options(const SourceOptions *options, GError **error)
+{
+    if (options->bases.count && options->diff_bases.count)
+        return error_set_usage(error, "--base and --diff-base cannot both be given");
+    if (options->normalizes && !options->bases.count && !options->diff_bases.count)
+        return error_set_usage(error, "--normalize needs --base or --diff-base");
+    if (options->tls_key && !options->tls_cert)
+        return error_set_usage(error, "--tls-key needs --tls-cert");
+    return true;
+}
+
+/* A file's name may well look like HOST:PORT. */
+static bool is_url(const char *name)
+{
+    return access(name, F_OK) != 0 && fetch_is_url(name);
+}
+
+static bool fetch_urls(Sources *sources, GError **error)
+{
+    g_autoptr(GPtrArray) remote = g_ptr_array_new(), urls = g_ptr_array_new();
+    SourceGroup *groups[] = {&sources->main, &sources->base};
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        vec_each (source, &groups[i]->sources) {
+            if (is_url(source->name)) {
+                g_ptr_array_add(remote, source);
+                g_ptr_array_add(urls, (char *)source->name);
+            }
+        }
     }
-    int fd = streams_open_source(names[0], error);
-    if (fd < 0)
+    if (!urls->len)
+        return true;
+
+    const SourceOptions *options = sources->options;
+    FetchOptions how = {options->seconds_ns, options->timeout_ns, IMPORT_LIMIT_BYTES,
+                        options->tls_cert,   options->tls_key,    options->tls_ca};
+    g_autofree GBytes **bodies = g_new0(GBytes *, urls->len);
+    progress_begin("waiting for the server", 0);
+    if (!fetch_all((const char *const *)urls->pdata, urls->len, &how, bodies, error))
+        return false;
+    for (size_t i = 0; i < remote->len; i++)
+        ((Source *)remote->pdata[i])->fetched = bodies[i];
+    return true;
+}
+
+static Profile *subtract_base(Sources *sources, Profile *profile, const SourceQuery *query,
+                              GError **error)
+{
+    g_autoptr(Profile) base = source_group_profile(&sources->base, query, error);
+    if (!base)
+        return NULL;
+    progress_begin("subtracting the base", 0);
+    bool is_diff = sources->options->diff_bases.count;
+    ProfileTerm plus = {.omits_ids = !is_diff && has_trace(sources)};
+    ProfileTerm minus = {.is_negated = true, .is_diff_base = is_diff, .omits_ids = plus.omits_ids};
+    g_autoptr(ProfileSum) sum = profile_sum_new();
+    bool is_fit = profile_reconcile(profile, base, error);
+    if (is_fit && sources->options->normalizes)
+        profile_normalize(profile, base);
+    if (is_fit && profile_sum_add(sum, profile, plus, error) &&
+        profile_sum_add(sum, base, minus, error))
+        return profile_sum_finish(sum);
+    g_prefix_error(error, "cannot subtract the base: ");
+    return NULL;
+}
+
+static Profile *combine(Sources *sources, const SourceQuery *query, GError **error)
+{
+    g_autoptr(Profile) profile = source_group_profile(&sources->main, query, error);
+    if (profile && sources->base.sources.count) {
+        g_autoptr(Profile) whole = profile;
+        profile = subtract_base(sources, whole, query, error);
+    }
+    if (!profile)
+        return NULL;
+
+    const SourceOptions *options = sources->options;
+    SymbolizeOptions naming = {options->symbolize, sources->binary, options->build_id};
+    progress_begin("looking up names", 0);
+    if (!profile_symbolize(profile, &naming, error))
+        return NULL;
+    profile_prune(profile);
+    if (options->comment && *options->comment) {
+        TextId comment = profile_add_text(profile, options->comment);
+        vec_push(&profile->comments, comment);
+    }
+    return g_steal_pointer(&profile);
+}
+
+Sources *sources_open(char *const *names, const SourceOptions *options, GError **error)
+{
+    if (!check_options(options, error))
         return NULL;
     g_autoptr(Sources) sources = g_new0(Sources, 1);
-    bool is_read = import_fd(fd, (ImportTextOptions){0}, &sources->import, error);
-    streams_close_source(fd, names[0]);
-    g_prefix_error(error, "%s: ", streams_source_name(names[0]));
-    return is_read ? g_steal_pointer(&sources) : NULL;
+    sources->options = options;
+    if (names[1] && source_file_has_magic(names[0], ELFMAG))
+        sources->binary = *names++;
+    for (; *names; names++)
+        vec_push(&sources->main.sources, (Source){.name = *names});
+    vec_each (name, options->bases.count ? &options->bases : &options->diff_bases)
+        vec_push(&sources->base.sources, (Source){.name = *name});
+
+    G_GNUC_UNUSED g_autoptr(ProgressLine) progress = progress_line_start();
+    ImportTextOptions how = {.ignores_comment_names =
+                                 !profile_symbolize_is_wanted(options->symbolize)};
+    if (!fetch_urls(sources, error) || !source_group_read(&sources->main, how, error) ||
+        !source_group_read(&sources->base, how, error))
+        return NULL;
+    if (!has_trace(sources) &&
+        !(sources->result = combine(sources, &(SourceQuery){.is_last = true}, error)))
+        return NULL;
+    return g_steal_pointer(&sources);
 }
 
 void sources_free(Sources *sources)
 {
-    import_clear(&sources->import);
+    source_group_clear(&sources->main);
+    source_group_clear(&sources->base);
+    g_clear_pointer(&sources->result, profile_free);
     g_free(sources);
 }
 
-Profile *sources_profile(Sources *sources, const char *sample_index, const Filter *filter,
-                         G_GNUC_UNUSED bool is_last, GError **error)
+/* Takes Go's names too. */
+static bool parse_measure(const char *name, Measure *measure, GError **error)
 {
-    Profile *profile = g_steal_pointer(&sources->import.profile);
-    if (profile) {
-        for (size_t i = 0; sample_index && i < profile->types.count; i++) {
-            if (g_str_equal(sample_index, profile_text(profile, profile->types.items[i].name)) ||
-                sample_index[0] == '0' + (int)i)
-                profile->chosen = i;
-        }
-        profile_prune(profile);
-        return profile;
-    }
-    Measure measure = MEASURE_CPU;
-    if (sample_index && !measure_parse(sample_index, &measure, error))
+    return measure_parse(g_str_equal(name, "delay")         ? "wait"
+                         : g_str_equal(name, "contentions") ? "waits"
+                                                            : name,
+                         measure, error);
+}
+
+static bool choose_measure(const char *sample_index, Measure *measure, GError **error)
+{
+    bool is_given = sample_index && *sample_index;
+    *measure = is_given && g_str_equal(sample_index, "0") ? MEASURE_SAMPLES : MEASURE_CPU;
+    return !is_given || g_str_equal(sample_index, "0") || g_str_equal(sample_index, "1") ||
+           parse_measure(sample_index, measure, error);
+}
+
+/* Beside a profile, traces give the measure that has the name of the profile's chosen type. */
+static Profile *combine_with_profile(Sources *sources, Profile *imported, const char *sample_index,
+                                     SourceQuery *query, GError **error)
+{
+    if (!profile_choose(imported, sample_index, error))
         return NULL;
-    g_autoptr(Selection) selection = selection_new(sources->import.recording, filter, error);
-    return selection ? profile_select(selection, measure, error) : NULL;
+    g_autofree char *name =
+        g_strdup(profile_text(imported, imported->types.items[imported->chosen].name));
+    if (!parse_measure(name, &query->measure, NULL)) {
+        error_set(error, "cannot merge a trace with a profile of '%s', which traces do not measure",
+                  name);
+        return NULL;
+    }
+    query->uses_go_names = !g_str_equal(name, measure_info(query->measure)->name);
+    g_autoptr(Profile) profile = combine(sources, query, error);
+    return profile && profile_choose(profile, name, error) ? g_steal_pointer(&profile) : NULL;
+}
+
+static Profile *any_imported(const Sources *sources)
+{
+    return sources->result          ? sources->result
+           : sources->main.imported ? sources->main.imported
+                                    : sources->base.imported;
+}
+
+Profile *sources_profile(Sources *sources, const char *sample_index, const Filter *filter,
+                         bool is_last, GError **error)
+{
+    if (!has_trace(sources)) {
+        if (filter->from_ns || filter->to_ns != FILTER_ALL.to_ns || filter->pid || filter->thread) {
+            error_set_usage(error, "--from, --to, --pid and --thread select within a trace, and "
+                                   "no source is one; --tagfocus selects by a profile's labels");
+            return NULL;
+        }
+        if (!profile_choose(sources->result, sample_index, error))
+            return NULL;
+        return is_last ? g_steal_pointer(&sources->result) : profile_copy(sources->result);
+    }
+
+    G_GNUC_UNUSED g_autoptr(ProgressLine) progress = progress_line_start();
+    SourceQuery query = {.filter = filter, .is_last = is_last};
+    if (any_imported(sources))
+        return combine_with_profile(sources, any_imported(sources), sample_index, &query, error);
+    if (!choose_measure(sample_index, &query.measure, error))
+        return NULL;
+    Profile *profile = combine(sources, &query, error);
+    if (profile)
+        profile->chosen = query.measure - measure_info(query.measure)->family;
+    return profile;
 }
 
 Recording *sources_recording(const Sources *sources)
 {
-    return sources->import.recording;
+    bool is_alone = sources->main.sources.count == 1 && !sources->base.sources.count;
+    return is_alone ? sources->main.sources.items[0].recording : NULL;
 }
 
-char **sources_sample_types(G_GNUC_UNUSED const Sources *sources)
+char **sources_sample_types(const Sources *sources)
 {
-    char **names = g_new0(char *, MEASURE_COUNT + 1);
-    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        names[measure] = g_strdup(measure_info(measure)->name);
+    const Profile *imported = any_imported(sources);
+    size_t count = imported ? imported->types.count : MEASURE_COUNT;
+    char **names = g_new0(char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        names[i] = g_strdup(imported ? profile_text(imported, imported->types.items[i].name)
+                                     : measure_info((Measure)i)->name);
     return names;
 }

@@ -1,6 +1,7 @@
 #include "formats/import.h"
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "formats/gzip.h"
 #include "formats/pprof.h"
 #include "formats/pprof_fields.h"
@@ -49,13 +50,19 @@ static bool read_trace(Cursor head, int fd, Import *import, GError **error)
 {
     g_autoptr(Recording) recording = recording_new();
     g_autoptr(TraceReader) reader = trace_reader_new(recording_add, recording);
-    while (cursor_left(&head)) {
-        Cursor piece = cursor_take(&head, MIN(cursor_left(&head), PIECE_BYTES));
+    g_autofree uint8_t *buffer = g_malloc(PIECE_BYTES);
+    for (Cursor rest = head; cursor_left(&rest);) {
+        Cursor piece = cursor_take(&rest, MIN(cursor_left(&rest), PIECE_BYTES));
         if (!trace_reader_feed(reader, piece.at, cursor_left(&piece), error))
             return false;
+        if (fd < 0 || cursor_left(&rest))
+            continue;
+        ssize_t count = TEMP_FAILURE_RETRY(read(fd, buffer, PIECE_BYTES));
+        if (count < 0)
+            return error_set_errno(error, "cannot read");
+        rest = cursor_over(buffer, (size_t)count);
+        progress_advance((uint64_t)count);
     }
-    if (fd >= 0 && !trace_reader_feed_fd(reader, fd, error))
-        return false;
     recording->extent = trace_reader_extent(reader);
     import->recording = g_steal_pointer(&recording);
     return true;
@@ -111,6 +118,16 @@ static bool read_content(Cursor content, size_t file_bytes, ImportTextOptions op
     return import->profile;
 }
 
+/* A binary that the user names needs a mapping to stand for it. */
+static void ensure_mapping(Profile *profile)
+{
+    if (profile->mappings.count)
+        return;
+    MappingId program = profile_add_mapping(profile, (Mapping){0});
+    vec_each (location, &profile->locations)
+        location->mapping = program;
+}
+
 static bool refuse_size(GError **error)
 {
     return error_set(error, "it is larger than the limit of %zu MiB for a profile",
@@ -135,7 +152,11 @@ bool import_bytes(GBytes *bytes, ImportTextOptions options, Import *import, GErr
         if (!content)
             return false;
     }
+    progress_advance(layers ? file_bytes / 2 : 0);
     bool is_read = read_content(cursor_over_bytes(content), file_bytes, options, import, error);
+    progress_advance(layers ? file_bytes / 2 : file_bytes);
+    if (import->profile)
+        ensure_mapping(import->profile);
     if (!is_read && layers)
         g_prefix_error(error, "after decompression: ");
     return is_read;

@@ -15,7 +15,8 @@ typedef struct {
 void import_clear(Import *import);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
 
-/* Takes over `bytes`, so as to free them early. Any thread may call these. */
+/* Takes over `bytes`, so as to free them early. Any thread may call these. They advance the
+ * progress by the size of the file. */
 bool import_bytes(GBytes *bytes, ImportTextOptions options, Import *import, GError **error);
 
 /* Reads to the end of a file or pipe. A plain trace is never held whole. */

@@ -1,157 +1,277 @@
+/* Writes profile.proto. Its strings come last, numbered in order of first use. */
 #include "formats/pprof.h"
 
 #include "base/text.h"
 #include "formats/gzip.h"
+#include "formats/pprof_fields.h"
+#include "formats/wire.h"
 
-#include <pprof.pb-c.h>
+enum {
+    VARINT_MOST_BYTES = 10
+};
 
-/* protobuf-c wants each repeated message as an array of pointers. */
-#define new_messages(arena, Type, count, initial)           \
-    ({                                                      \
-        Type *items_ = arena_new(arena, Type, count);       \
-        Type **pointers_ = arena_new(arena, Type *, count); \
-        for (size_t i_ = 0; i_ < (count); i_++) {           \
-            items_[i_] = (Type)initial;                     \
-            pointers_[i_] = &items_[i_];                    \
-        }                                                   \
-        pointers_;                                          \
-    })
+typedef struct {
+    const Profile *profile;
+    VEC(uint8_t) bytes;
+    uint32_t *location_ids; /* by our index: the id in the file, or 0 if it is not used */
+    uint32_t *function_ids;
+    uint32_t *text_indices;
+    VEC(const char *) texts;
+} Writer;
 
-static void convert_type(ValueType type, Pprof__ValueType *out)
+static inline size_t encode_varint(uint64_t value, uint8_t *out)
 {
-    out->name_text = type.name.index;
-    out->unit_text = type.unit.index;
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7)
+        out[size++] = (uint8_t)(value | 0x80);
+    out[size] = (uint8_t)value;
+    return size + 1;
 }
 
-static void convert_types(const Profile *profile, Arena *arena, Pprof__Profile *out)
+static inline void put_varint(Writer *writer, uint64_t value)
 {
-    out->n_types = profile->types.count;
-    out->types = new_messages(arena, Pprof__ValueType, out->n_types + 1, PPROF__VALUE_TYPE__INIT);
-    for (size_t i = 0; i < out->n_types; i++)
-        convert_type(profile->types.items[i], out->types[i]);
-    out->period_type = out->types[out->n_types];
-    convert_type(profile->period_type, out->period_type);
-    out->default_type_text = profile->types.items[profile->chosen].name.index;
+    vec_reserve(&writer->bytes, VARINT_MOST_BYTES);
+    writer->bytes.count += encode_varint(value, writer->bytes.items + writer->bytes.count);
 }
 
-/* The profile's texts keep their indices, and its notes follow them. */
-static void convert_texts(const Profile *profile, Arena *arena, Pprof__Profile *out)
+/* Zero is what a missing field means. */
+static void put_number(Writer *writer, unsigned field, uint64_t value)
 {
-    size_t text_count = interner_count(&profile->texts);
-    out->n_comments_text = profile->notes.count;
-    out->comments_text = arena_new(arena, int64_t, out->n_comments_text);
-    out->n_texts = text_count + profile->notes.count;
-    out->texts = arena_new(arena, char *, out->n_texts);
-
-    for (size_t i = 0; i < out->n_texts; i++) {
-        g_autofree char *text =
-            text_printable(i < text_count ? profile_text(profile, (TextId){(uint32_t)i})
-                                          : profile->notes.items[i - text_count]);
-        size_t size = strlen(text) + 1;
-        out->texts[i] = memcpy(arena_alloc(arena, size), text, size);
+    if (value) {
+        put_varint(writer, field << 3 | WIRE_VARINT);
+        put_varint(writer, value);
     }
-    for (size_t i = 0; i < out->n_comments_text; i++)
-        out->comments_text[i] = (int64_t)(text_count + i);
 }
 
-static void convert_sample(const Profile *profile, size_t index, Arena *arena, Pprof__Sample *out)
+/* Begins a message, list or string, with one byte for its length. Returns where that ends. */
+static size_t begin(Writer *writer, unsigned field)
 {
+    put_varint(writer, field << 3 | WIRE_BYTES);
+    put_varint(writer, 0);
+    return writer->bytes.count;
+}
+
+static void end(Writer *writer, size_t start)
+{
+    uint8_t length[VARINT_MOST_BYTES];
+    size_t size = writer->bytes.count - start, extra = encode_varint(size, length) - 1;
+    vec_reserve(&writer->bytes, extra);
+    uint8_t *content = writer->bytes.items + start;
+    if (extra)
+        memmove(content + extra, content, size);
+    memcpy(content - 1, length, extra + 1);
+    writer->bytes.count += extra;
+}
+
+static uint32_t add_string(Writer *writer, const char *text)
+{
+    vec_push(&writer->texts, text);
+    return (uint32_t)writer->texts.count - 1;
+}
+
+static uint32_t index_of(Writer *writer, TextId text)
+{
+    uint32_t *index = &writer->text_indices[text.index];
+    if (text.index && !*index)
+        *index = add_string(writer, profile_text(writer->profile, text));
+    return *index;
+}
+
+static void put_text(Writer *writer, unsigned field, TextId text)
+{
+    put_number(writer, field, index_of(writer, text));
+}
+
+static void put_type(Writer *writer, PprofField field, ValueType type)
+{
+    size_t message = begin(writer, field);
+    put_text(writer, PPROF_TYPE_NAME, type.name);
+    put_text(writer, PPROF_TYPE_UNIT, type.unit);
+    end(writer, message);
+}
+
+/* What is used keeps its order, and gets ids from 1. */
+static void number_marked(uint32_t *ids, size_t count)
+{
+    uint32_t last = 0;
+    for (size_t i = 0; i < count; i++)
+        ids[i] = ids[i] ? ++last : 0;
+}
+
+static void number_what_is_used(Writer *writer)
+{
+    const Profile *profile = writer->profile;
+    vec_each (sample, &profile->samples) {
+        for (uint32_t i = 0; i < sample->stack.count; i++)
+            writer->location_ids[profile->stacks.items[sample->stack.first + i].index] = 1;
+    }
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        Span lines = profile->locations.items[i].lines;
+        for (uint32_t j = 0; writer->location_ids[i] && j < lines.count; j++)
+            writer->function_ids[profile->lines.items[lines.first + j].function.index] = 1;
+    }
+    number_marked(writer->location_ids, profile->locations.count);
+    number_marked(writer->function_ids, profile->functions.count);
+}
+
+static void put_label(Writer *writer, const Label *label)
+{
+    size_t message = begin(writer, PPROF_SAMPLE_LABEL);
+    put_text(writer, PPROF_LABEL_KEY, label->key);
+    put_text(writer, PPROF_LABEL_TEXT, label->text);
+    put_number(writer, PPROF_LABEL_NUMBER, (uint64_t)label->number);
+    put_text(writer, PPROF_LABEL_UNIT, label->unit);
+    end(writer, message);
+}
+
+static void put_sample(Writer *writer, size_t index)
+{
+    const Profile *profile = writer->profile;
     const Sample *sample = &profile->samples.items[index];
-    out->n_location_ids = sample->stack.count;
-    out->location_ids = arena_new(arena, uint64_t, out->n_location_ids);
-    for (size_t i = 0; i < out->n_location_ids; i++)
-        out->location_ids[i] = profile->stacks.items[sample->stack.first + i].index + 1;
+    size_t message = begin(writer, PPROF_SAMPLE);
+    if (sample->stack.count) {
+        const LocationId *stack = profile->stacks.items + sample->stack.first;
+        size_t list = begin(writer, PPROF_SAMPLE_LOCATIONS);
+        for (uint32_t i = 0; i < sample->stack.count; i++)
+            put_varint(writer, writer->location_ids[stack[i].index]);
+        end(writer, list);
+    }
+    size_t list = begin(writer, PPROF_SAMPLE_VALUES);
+    for (size_t i = 0; i < profile->types.count; i++)
+        put_varint(writer, (uint64_t)profile->values.items[index * profile->types.count + i].value);
+    end(writer, list);
+    for (uint32_t i = 0; i < sample->labels.count; i++)
+        put_label(writer, &profile->labels.items[sample->labels.first + i]);
+    end(writer, message);
+}
 
-    out->n_values = profile->types.count;
-    out->values = arena_new(arena, int64_t, out->n_values);
-    for (size_t i = 0; i < out->n_values; i++)
-        out->values[i] = profile->values.items[index * out->n_values + i].value;
-
-    out->n_labels = sample->labels.count;
-    out->labels = new_messages(arena, Pprof__Label, out->n_labels, PPROF__LABEL__INIT);
-    for (size_t i = 0; i < out->n_labels; i++) {
-        const Label *label = &profile->labels.items[sample->labels.first + i];
-        out->labels[i]->key_text = label->key.index;
-        out->labels[i]->value_text = label->text.index;
-        out->labels[i]->number = label->number;
+static void put_mappings(Writer *writer)
+{
+    const Profile *profile = writer->profile;
+    /* A trace's addresses are those of the file, so its mappings start at 0 and only have to reach.
+     */
+    g_autofree uint64_t *reaches = g_new0(uint64_t, profile->mappings.count + 1);
+    vec_each (location, &profile->locations) {
+        uint32_t index = location->mapping.index;
+        if (index != MAPPING_NONE.index)
+            reaches[index] = MAX(reaches[index], location->address + 1);
+    }
+    for (size_t i = 0; i < profile->mappings.count; i++) {
+        const Mapping *mapping = &profile->mappings.items[i];
+        bool is_of_trace = profile->is_recorded || mapping->flags & MAPPING_IS_LINKED;
+        size_t message = begin(writer, PPROF_MAPPING);
+        put_number(writer, PPROF_MAPPING_ID, i + 1);
+        put_number(writer, PPROF_MAPPING_START, mapping->start);
+        put_number(writer, PPROF_MAPPING_LIMIT, is_of_trace ? reaches[i] : mapping->limit);
+        put_number(writer, PPROF_MAPPING_FILE_OFFSET, mapping->file_offset);
+        put_text(writer, PPROF_MAPPING_PATH, mapping->path);
+        put_text(writer, PPROF_MAPPING_BUILD_ID, mapping->build_id);
+        for (unsigned has = PPROF_MAPPING_HAS_FUNCTIONS; has <= PPROF_MAPPING_HAS_INLINES; has++)
+            put_number(writer, has, mapping->flags >> (has - PPROF_MAPPING_HAS_FUNCTIONS) & 1);
+        end(writer, message);
     }
 }
 
-static void convert_mapping(const Profile *profile, size_t index, Pprof__Mapping *out)
+static void put_location(Writer *writer, size_t index)
 {
-    out->id = index + 1;
-    out->path_text = profile->mappings.items[index].path.index;
-    out->build_id_text = profile->mappings.items[index].build_id.index;
-    /* All that can be known is here already, and the file at that path may be another by now. */
-    out->has_functions = out->has_files = out->has_lines = out->has_inlines = true;
-}
-
-static void convert_location(const Profile *profile, size_t index, Arena *arena,
-                             Pprof__Location *out)
-{
-    const Location *location = &profile->locations.items[index];
-    out->id = index + 1;
-    out->mapping_id = location->mapping.index + 1;
-    out->address = location->address;
-    out->n_lines = location->lines.count;
-    out->lines = new_messages(arena, Pprof__Line, out->n_lines, PPROF__LINE__INIT);
-    for (size_t i = 0; i < out->n_lines; i++) {
-        const Line *line = &profile->lines.items[location->lines.first + i];
-        out->lines[i]->function_id = line->function.index + 1;
-        out->lines[i]->number = line->number;
+    const Location *location = &writer->profile->locations.items[index];
+    size_t message = begin(writer, PPROF_LOCATION);
+    put_number(writer, PPROF_LOCATION_ID, writer->location_ids[index]);
+    if (location->mapping.index != MAPPING_NONE.index)
+        put_number(writer, PPROF_LOCATION_MAPPING, location->mapping.index + 1);
+    put_number(writer, PPROF_LOCATION_ADDRESS, location->address);
+    for (uint32_t i = 0; i < location->lines.count; i++) {
+        const Line *line = &writer->profile->lines.items[location->lines.first + i];
+        size_t inner = begin(writer, PPROF_LOCATION_LINE);
+        put_number(writer, PPROF_LINE_FUNCTION, writer->function_ids[line->function.index]);
+        put_number(writer, PPROF_LINE_NUMBER, (uint64_t)line->number);
+        put_number(writer, PPROF_LINE_COLUMN, (uint64_t)line->column);
+        end(writer, inner);
     }
+    put_number(writer, PPROF_LOCATION_IS_FOLDED, location->is_folded);
+    end(writer, message);
 }
 
-static void convert_function(const Profile *profile, size_t index, Pprof__Function *out)
+static void put_function(Writer *writer, size_t index)
 {
-    const Function *function = &profile->functions.items[index];
-    out->id = index + 1;
-    out->name_text = function->name.index;
+    const Function *function = &writer->profile->functions.items[index];
+    size_t message = begin(writer, PPROF_FUNCTION);
+    put_number(writer, PPROF_FUNCTION_ID, writer->function_ids[index]);
+    put_text(writer, PPROF_FUNCTION_NAME, function->name);
     /* pprof demangles a name again, more roughly, if it equals the system name. */
-    if (function->system_name.index != function->name.index)
-        out->system_name_text = function->system_name.index;
-    out->file_text = function->file.index;
-    out->start_line = function->start_line;
+    if (!writer->profile->is_recorded || function->system_name.index != function->name.index)
+        put_text(writer, PPROF_FUNCTION_SYSTEM_NAME, function->system_name);
+    put_text(writer, PPROF_FUNCTION_FILE, function->file);
+    put_number(writer, PPROF_FUNCTION_START_LINE, (uint64_t)function->start_line);
+    end(writer, message);
 }
 
-static void convert_code(const Profile *profile, Arena *arena, Pprof__Profile *out)
+static void put_header(Writer *writer)
 {
-    out->n_mappings = profile->mappings.count;
-    out->mappings = new_messages(arena, Pprof__Mapping, out->n_mappings, PPROF__MAPPING__INIT);
-    for (size_t i = 0; i < out->n_mappings; i++)
-        convert_mapping(profile, i, out->mappings[i]);
+    const Profile *profile = writer->profile;
+    put_text(writer, PPROF_DROP_FRAMES, profile->drop_frames);
+    put_text(writer, PPROF_KEEP_FRAMES, profile->keep_frames);
+    put_number(writer, PPROF_START_UNIX_NS, (uint64_t)profile->start_unix_ns);
+    put_number(writer, PPROF_DURATION_NS, (uint64_t)profile->duration_ns);
+    put_type(writer, PPROF_PERIOD_TYPE, profile->period_type);
+    put_number(writer, PPROF_PERIOD, (uint64_t)profile->period);
+    put_text(writer, PPROF_DEFAULT_TYPE,
+             profile->is_recorded ? profile->types.items[profile->chosen].name
+                                  : profile->default_type);
+    put_text(writer, PPROF_DOC_URL, profile->doc_url);
 
-    out->n_locations = profile->locations.count;
-    out->locations = new_messages(arena, Pprof__Location, out->n_locations, PPROF__LOCATION__INIT);
-    for (size_t i = 0; i < out->n_locations; i++) {
-        convert_location(profile, i, arena, out->locations[i]);
-        /* Addresses are those of the file, so each mapping starts at 0 and only has to reach. */
-        Pprof__Mapping *mapping = out->mappings[profile->locations.items[i].mapping.index];
-        mapping->limit = MAX(mapping->limit, out->locations[i]->address + 1);
-    }
+    size_t note_count = profile->is_recorded ? profile->notes.count : 0;
+    if (!profile->comments.count && !note_count)
+        return;
+    size_t list = begin(writer, PPROF_COMMENTS);
+    vec_each (comment, &profile->comments)
+        put_varint(writer, index_of(writer, *comment));
+    for (size_t i = 0; i < note_count; i++)
+        put_varint(writer, add_string(writer, profile->notes.items[i]));
+    end(writer, list);
+}
 
-    out->n_functions = profile->functions.count;
-    out->functions = new_messages(arena, Pprof__Function, out->n_functions, PPROF__FUNCTION__INIT);
-    for (size_t i = 0; i < out->n_functions; i++)
-        convert_function(profile, i, out->functions[i]);
+/* Many readers insist on UTF-8, and pprof prints what it finds. A text of another producer's is
+ * otherwise left as it was. */
+static void put_string(Writer *writer, const char *text)
+{
+    g_autofree char *safe = writer->profile->is_recorded      ? text_printable(text)
+                            : g_utf8_validate(text, -1, NULL) ? NULL
+                                                              : g_utf8_make_valid(text, -1);
+    const char *written = safe ? safe : text;
+    size_t size = strlen(written), string = begin(writer, PPROF_STRING);
+    vec_append(&writer->bytes, written, size);
+    end(writer, string);
 }
 
 void pprof_write(const Profile *profile, FILE *out)
 {
-    g_auto(Arena) arena = {0};
-    Pprof__Profile message = PPROF__PROFILE__INIT;
-    message.start_unix_ns = profile->start_unix_ns;
-    message.duration_ns = profile->duration_ns;
-    message.period = profile->period;
-    convert_types(profile, &arena, &message);
-    convert_texts(profile, &arena, &message);
-    convert_code(profile, &arena, &message);
+    g_auto(Arena) scratch = {0};
+    Writer writer = {.profile = profile};
+    writer.location_ids = arena_new(&scratch, uint32_t, profile->locations.count + 1);
+    writer.function_ids = arena_new(&scratch, uint32_t, profile->functions.count + 1);
+    writer.text_indices = arena_new(&scratch, uint32_t, interner_count(&profile->texts));
+    add_string(&writer, "");
+    number_what_is_used(&writer);
 
-    message.n_samples = profile->samples.count;
-    message.samples = new_messages(&arena, Pprof__Sample, message.n_samples, PPROF__SAMPLE__INIT);
-    for (size_t i = 0; i < message.n_samples; i++)
-        convert_sample(profile, i, &arena, message.samples[i]);
+    vec_each (type, &profile->types)
+        put_type(&writer, PPROF_TYPE, *type);
+    for (size_t i = 0; i < profile->samples.count; i++)
+        put_sample(&writer, i);
+    put_mappings(&writer);
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        if (writer.location_ids[i])
+            put_location(&writer, i);
+    }
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        if (writer.function_ids[i])
+            put_function(&writer, i);
+    }
+    put_header(&writer);
+    vec_each (text, &writer.texts)
+        put_string(&writer, *text);
 
-    g_autofree uint8_t *packed = g_malloc(pprof__profile__get_packed_size(&message));
-    gzip_write(packed, pprof__profile__pack(&message, packed), out);
+    gzip_write(writer.bytes.items, writer.bytes.count, out);
+    vec_clear(&writer.bytes);
+    vec_clear(&writer.texts);
 }

@@ -10,5 +10,6 @@
  * about `limit_bytes`. */
 Profile *pprof_read(Cursor bytes, size_t limit_bytes, GError **error);
 
-/* Writes every type of the profile, gzipped. Its notes become comments. */
+/* Writes every type of the profile, gzipped, without the locations, functions and texts that no
+ * sample uses. The notes of a trace become comments. */
 void pprof_write(const Profile *profile, FILE *out);

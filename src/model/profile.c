@@ -7,6 +7,39 @@ Profile *profile_new(void)
     return profile;
 }
 
+static void copy_keys(Interner *keys)
+{
+    const Interner original = *keys;
+    *keys = (Interner){0};
+    vec_each (key, &original.keys)
+        interner_add(keys, key->bytes, key->size, NULL);
+}
+
+#define copy_items(vec)                                                           \
+    ((vec)->items = g_memdup2((vec)->items, (vec)->count * sizeof *(vec)->items), \
+     (vec)->capacity = (vec)->count)
+
+Profile *profile_copy(const Profile *profile)
+{
+    Profile *copy = g_memdup2(profile, sizeof *profile);
+    copy->notes = (Notes){0};
+    notes_add_all(&copy->notes, &profile->notes);
+    copy_items(&copy->types);
+    copy_items(&copy->comments);
+    copy_items(&copy->mappings);
+    copy_items(&copy->functions);
+    copy_items(&copy->lines);
+    copy_items(&copy->locations);
+    copy_items(&copy->stacks);
+    copy_items(&copy->labels);
+    copy_items(&copy->samples);
+    copy_items(&copy->values);
+    copy_keys(&copy->texts);
+    copy_keys(&copy->mapping_keys);
+    copy_keys(&copy->function_keys);
+    return copy;
+}
+
 void profile_free(Profile *profile)
 {
     vec_clear(&profile->types);

@@ -60,7 +60,7 @@ typedef struct {
     TextId system_name;
     TextId file;
     int32_t start_line;
-    MappingId mapping; /* keeps namesakes apart in a trace; MAPPING_NONE in what is imported */
+    MappingId mapping; /* keeps namesakes apart in one trace; otherwise MAPPING_NONE */
 } Function;
 
 typedef struct {
@@ -84,8 +84,8 @@ typedef struct {
 } Label;
 
 typedef struct {
-    Span stack; /* in `stacks`, innermost first; may be empty, and may be shared with others */
-    Span labels;
+    Span stack;  /* in `stacks`, innermost first; may be empty, and may be shared with others */
+    Span labels; /* may be shared too */
 } Sample;
 
 /* The label that marks the negated samples of a --diff-base. */
@@ -132,6 +132,7 @@ typedef struct {
 } Profile;
 
 Profile *profile_new(void);
+Profile *profile_copy(const Profile *profile); /* with the same ids */
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 

@@ -1,0 +1,12 @@
+/* Shows the progress of long work in one line on standard error, if that is a terminal. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct ProgressLine ProgressLine;
+
+/* The line appears after half a second. Nothing else may be printed until it has been stopped,
+ * which wipes it. NULL if there is no terminal to show it on. */
+ProgressLine *progress_line_start(void);
+void progress_line_stop(ProgressLine *line);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProgressLine, progress_line_stop)

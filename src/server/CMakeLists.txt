@@ -1,0 +1,2 @@
+sonde_layer(server
+  USES sonde_base PkgConfig::CURL)

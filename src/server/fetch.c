@@ -1,0 +1,253 @@
+#include "server/fetch.h"
+
+#include "base/error.h"
+#include "base/units.h"
+
+#include <curl/curl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define INSECURE_SCHEME "https+insecure://"
+#define GO_CPU_PATH "/debug/pprof/profile"
+#define DEFAULT_TIMEOUT_NS (60 * NS_PER_SECOND)
+#define GRACE_NS (5 * NS_PER_SECOND) /* for a server to write the profile that it has taken */
+
+enum {
+    MOST_REDIRECTS = 10,
+    MESSAGE_BYTES = 400, /* of a server's explanation */
+    HTTP_OK = 200,
+    POLL_MS = 1000,
+};
+
+typedef struct {
+    const char *name;
+    CURLU *url;
+    CURL *handle;
+    GString *body;
+    size_t limit_bytes;
+    bool is_too_large;
+    int64_t timeout_ns;
+    char cause[CURL_ERROR_SIZE];
+} Transfer;
+
+bool fetch_is_url(const char *name)
+{
+    return g_regex_match_simple("^([a-z][a-z0-9+.-]*://|(\\[[0-9a-f:.]+]|[\\w.-]*):\\d+($|[/?]))",
+                                name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* "" if the URL has none. */
+static char *get_part(CURLU *url, CURLUPart which)
+{
+    char *part = NULL;
+    curl_url_get(url, which, &part, 0);
+    char *copy = g_strdup(part ? part : "");
+    curl_free(part);
+    return copy;
+}
+
+static bool is_insecure(const char *name)
+{
+    return g_ascii_strncasecmp(name, INSECURE_SCHEME, strlen(INSECURE_SCHEME)) == 0;
+}
+
+static bool parse_url(Transfer *transfer, GError **error)
+{
+    const char *name = transfer->name;
+    const char *scheme = g_uri_peek_scheme(name);
+    bool has_scheme = scheme && g_str_has_prefix(name + strlen(scheme), "://");
+    g_autofree char *whole =
+        is_insecure(name) ? g_strconcat("https://", name + strlen(INSECURE_SCHEME), NULL)
+        : has_scheme      ? g_strdup(name)
+                          : g_strconcat("http://", *name == ':' ? "localhost" : "", name, NULL);
+    scheme = g_uri_peek_scheme(whole);
+    if (!g_str_equal(scheme, "http") && !g_str_equal(scheme, "https"))
+        return error_set(error, "only http and https URLs can be fetched");
+    CURLUcode status = curl_url_set(transfer->url, CURLUPART_URL, whole, 0);
+    if (status != CURLUE_OK)
+        return error_set(error, "not a valid URL: %s", curl_url_strerror(status));
+
+    g_autofree char *path = get_part(transfer->url, CURLUPART_PATH);
+    if (g_str_equal(path, "/"))
+        curl_url_set(transfer->url, CURLUPART_PATH, GO_CPU_PATH, 0);
+    return true;
+}
+
+/* Puts the length of the profile in the query, if one is wanted. Returns the length asked for. */
+static int64_t settle_seconds(CURLU *url, int64_t wanted_ns)
+{
+    g_autofree char *query = get_part(url, CURLUPART_QUERY);
+    g_auto(GStrv) parameters = g_strsplit(query, "&", 0);
+    g_autoptr(GString) rewritten = g_string_new(NULL);
+    gint64 seconds = 0;
+    for (char **parameter = parameters; *parameter; parameter++) {
+        if (g_str_has_prefix(*parameter, "seconds="))
+            g_ascii_string_to_signed(*parameter + strlen("seconds="), 10, 0, INT32_MAX, &seconds,
+                                     NULL);
+        else
+            g_string_append_printf(rewritten, "%s&", *parameter);
+    }
+    if (wanted_ns) {
+        seconds = (wanted_ns + NS_PER_SECOND - 1) / NS_PER_SECOND; /* Go takes no fractions */
+        g_string_append_printf(rewritten, "seconds=%" PRId64, seconds);
+        curl_url_set(url, CURLUPART_QUERY, rewritten->str, 0);
+    }
+    return seconds * NS_PER_SECOND;
+}
+
+static long response_status(const Transfer *transfer)
+{
+    long status = 0;
+    curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+static size_t receive(char *bytes, G_GNUC_UNUSED size_t one, size_t size, void *context)
+{
+    Transfer *transfer = context;
+    transfer->is_too_large = size > transfer->limit_bytes - transfer->body->len;
+    if (transfer->is_too_large ||
+        (response_status(transfer) != HTTP_OK && transfer->body->len >= MESSAGE_BYTES))
+        return 0;
+    g_string_append_len(transfer->body, bytes, (gssize)size);
+    return size;
+}
+
+static void set_tls(CURL *handle, const char *name, const FetchOptions *options)
+{
+    curl_easy_setopt(handle, CURLOPT_SSLCERT, options->tls_cert);
+    curl_easy_setopt(handle, CURLOPT_SSLKEY, options->tls_key);
+    if (options->tls_ca) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, options->tls_ca);
+        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    }
+    if (is_insecure(name)) {
+        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+    }
+}
+
+static bool is_loopback(CURLU *url)
+{
+    g_autofree char *host = get_part(url, CURLUPART_HOST);
+    return g_str_equal(host, "localhost") || g_str_equal(host, "[::1]") ||
+           (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
+}
+
+static bool prepare(Transfer *transfer, const FetchOptions *options, GError **error)
+{
+    CURL *handle = transfer->handle;
+    if (!handle || !transfer->url)
+        return error_set(error, "libcurl cannot start");
+    if (!parse_url(transfer, error))
+        return false;
+    int64_t length_ns = settle_seconds(transfer->url, options->seconds_ns);
+    transfer->timeout_ns = options->timeout_ns ? options->timeout_ns
+                                               : MAX(DEFAULT_TIMEOUT_NS, length_ns + length_ns / 2);
+    if (length_ns && transfer->timeout_ns >= length_ns)
+        transfer->timeout_ns = MAX(transfer->timeout_ns, length_ns + GRACE_NS);
+
+    curl_easy_setopt(handle, CURLOPT_CURLU, transfer->url);
+    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(handle, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)MAX(1, transfer->timeout_ns / NS_PER_MS));
+    curl_easy_setopt(handle, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)options->limit_bytes);
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "sonde");
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->cause);
+    if (is_loopback(transfer->url))
+        curl_easy_setopt(handle, CURLOPT_PROXY, ""); /* to a proxy, it would be another machine */
+    set_tls(handle, transfer->name, options);
+    return true;
+}
+
+static bool report_status(Transfer *transfer, long status, GError **error)
+{
+    const char *type = NULL;
+    curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_TYPE, &type);
+    bool is_text = !type || g_str_has_prefix(type, "text/plain") || strstr(type, "json");
+    g_string_truncate(transfer->body, is_text ? MESSAGE_BYTES : 0);
+    const char *message = g_strstrip(transfer->body->str);
+    return error_set(error, "the server answered with status %ld%s%s", status, *message ? ": " : "",
+                     message);
+}
+
+static bool check_result(Transfer *transfer, CURLcode result, GError **error)
+{
+    long status = response_status(transfer);
+    if (status && status != HTTP_OK && (result == CURLE_OK || result == CURLE_WRITE_ERROR))
+        return report_status(transfer, status, error);
+    if (transfer->is_too_large || result == CURLE_FILESIZE_EXCEEDED)
+        return error_set(error, "the answer is larger than the limit of %zu MiB",
+                         transfer->limit_bytes >> 20);
+    if (result == CURLE_OPERATION_TIMEDOUT)
+        return error_set(error, "timed out after %s; --timeout allows longer",
+                         units_time(transfer->timeout_ns).text);
+    if (result == CURLE_UNSUPPORTED_PROTOCOL && status)
+        return error_set(error, "the server redirects to a URL that is not http or https");
+    return result == CURLE_OK ||
+           error_set(error, "%s", *transfer->cause ? transfer->cause : curl_easy_strerror(result));
+}
+
+static bool name_failure(const Transfer *transfer, GError **error)
+{
+    g_prefix_error(error, "cannot fetch %s: ", transfer->name);
+    return false;
+}
+
+static bool run_transfers(CURLM *all, GError **error)
+{
+    for (;;) {
+        int running = 0, left;
+        CURLMcode status = curl_multi_perform(all, &running);
+        for (CURLMsg *message; (message = curl_multi_info_read(all, &left));) {
+            void *transfer;
+            curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, (char **)&transfer);
+            if (!check_result(transfer, message->data.result, error))
+                return name_failure(transfer, error);
+        }
+        if (status == CURLM_OK && running)
+            status = curl_multi_poll(all, NULL, 0, POLL_MS, NULL);
+        if (status != CURLM_OK)
+            return error_set(error, "cannot fetch: %s", curl_multi_strerror(status));
+        if (!running)
+            return true;
+    }
+}
+
+bool fetch_all(const char *const *urls, size_t count, const FetchOptions *options, GBytes **bodies,
+               GError **error)
+{
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        return error_set(error, "libcurl cannot start");
+    CURLM *all = curl_multi_init();
+    g_autofree Transfer *transfers = g_new0(Transfer, count);
+    bool is_fetched = true;
+    size_t begun = 0;
+    for (; is_fetched && begun < count; begun++) {
+        Transfer *transfer = &transfers[begun];
+        *transfer = (Transfer){urls[begun], curl_url(), curl_easy_init(), g_string_new(NULL),
+                               .limit_bytes = options->limit_bytes};
+        is_fetched = prepare(transfer, options, error) || name_failure(transfer, error);
+        if (is_fetched)
+            curl_multi_add_handle(all, transfer->handle);
+    }
+    is_fetched = is_fetched && run_transfers(all, error);
+
+    for (size_t i = 0; i < begun; i++) {
+        curl_multi_remove_handle(all, transfers[i].handle);
+        curl_easy_cleanup(transfers[i].handle);
+        curl_url_cleanup(transfers[i].url);
+        if (is_fetched)
+            bodies[i] = g_string_free_to_bytes(transfers[i].body);
+        else
+            g_string_free(transfers[i].body, TRUE);
+    }
+    curl_multi_cleanup(all);
+    curl_global_cleanup();
+    return is_fetched;
+}

@@ -1,0 +1,24 @@
+/* Fetches profiles over HTTP, as from Go's net/http/pprof. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Text may be NULL. */
+typedef struct {
+    int64_t seconds_ns; /* how long a profile to ask for; 0 leaves that to the URL */
+    int64_t timeout_ns; /* 0 for one that suits the length of the profile */
+    size_t limit_bytes;
+    const char *tls_cert;
+    const char *tls_key;
+    const char *tls_ca;
+} FetchOptions;
+
+/* Whether `name` has the form of a URL, or of HOST:PORT with or without a path. */
+bool fetch_is_url(const char *name);
+
+/* Fetches all at the same time, so that they show the same moment. Sets each of `bodies`, or fails
+ * with the first that does, and names it. */
+bool fetch_all(const char *const *urls, size_t count, const FetchOptions *options, GBytes **bodies,
+               GError **error);
