@@ -5,6 +5,7 @@
 #pragma once
 
 #include "formats/import.h"
+#include "model/measure.h"
 
 typedef struct {
     const char *name;

@@ -145,7 +145,7 @@ static bool share_unit(Profile *profiles[2], ValueType *types[2], double ratios[
 
 static size_t singular_length(const char *name)
 {
-    return strlen(name) - g_str_has_suffix(name, "s");
+    return strlen(name) - (g_str_has_suffix(name, "s") ? 1 : 0);
 }
 
 static bool share_period(Profile *profiles[2], GError **error)
