@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     Interner edges;
     VEC(Tally) tallies; /* by edge */
+    bool has_addresses; /* profilers of scripts give none, and their lines stand for calls */
 } Tallies;
 
 static const char *outermost_name(const Profile *profile, const Location *location)
@@ -72,6 +73,8 @@ static int compare_calls(const void *left, const void *right, void *context)
 CallCosts call_costs_new(const Profile *profile)
 {
     Tallies all = {0};
+    vec_each (location, &profile->locations)
+        all.has_addresses |= location->address != 0;
     vec_each (sample, &profile->samples)
         add_sample(&all, profile, sample);
 

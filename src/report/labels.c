@@ -21,21 +21,31 @@ char *labels_spell(const Profile *profile, const Label *label, const char *unit)
         scale_label(label->number, label_unit(profile, label), unit && *unit ? unit : "auto").text);
 }
 
-static int compare_labels(const void *left, const void *right, void *profile)
+typedef struct {
+    const Profile *profile;
+    size_t width;
+} Order;
+
+static int compare_labels(const void *left, const void *right, void *context)
 {
+    const Order *order = context;
     const Label *a = *(const Label *const *)left, *b = *(const Label *const *)right;
     if (label_is_numeric(a) != label_is_numeric(b))
         return label_is_numeric(a) ? 1 : -1;
-    return strcmp(profile_text(profile, a->key), profile_text(profile, b->key)) ?: COMPARE(a, b);
+    const char *x = profile_text(order->profile, a->key), *y = profile_text(order->profile, b->key);
+    size_t x_length = strnlen(x, order->width), y_length = strnlen(y, order->width);
+    if (x_length != y_length)
+        return COMPARE(x_length, y_length);
+    return x == y ? COMPARE(a, b) : strcmp(x, y);
 }
 
-void labels_sort(const Profile *profile, const Sample *sample, LabelList *list)
+void labels_sort(const Profile *profile, const Sample *sample, size_t width, LabelList *list)
 {
     list->count = 0;
     for (uint32_t i = 0; i < sample->labels.count; i++)
         vec_push(list, &profile->labels.items[sample->labels.first + i]);
     if (list->count)
-        qsort_r(list->items, list->count, sizeof(const Label *), compare_labels, (void *)profile);
+        qsort_r(list->items, list->count, sizeof(const Label *), compare_labels, &(Order){profile, width});
 }
 
 size_t labels_group_end(const LabelList *list, size_t first)

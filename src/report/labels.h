@@ -10,8 +10,9 @@ char *labels_spell(const Profile *profile, const Label *label, const char *unit)
 
 typedef VEC(const Label *) LabelList;
 
-/* Replaces `list` with a sample's labels: texts before numbers, each sorted by key. */
-void labels_sort(const Profile *profile, const Sample *sample, LabelList *list);
+/* Replaces `list` with a sample's labels: texts before numbers, each sorted by key as it looks when
+ * it is set at the right of `width` columns. */
+void labels_sort(const Profile *profile, const Sample *sample, size_t width, LabelList *list);
 
 /* The place in a sorted list after those that have the kind and the key of the one at `first`. */
 size_t labels_group_end(const LabelList *list, size_t first);

@@ -88,7 +88,7 @@ static void write_samples(const Profile *profile, FILE *out)
         for (uint32_t i = 0; i < sample->stack.count; i++)
             fprintf(out, "%" PRIu32 " ", profile->stacks.items[sample->stack.first + i].index + 1);
         fputc('\n', out);
-        labels_sort(profile, sample, &labels);
+        labels_sort(profile, sample, 0, &labels);
         write_labels(profile, &labels, out);
     }
     vec_clear(&labels);

@@ -60,7 +60,7 @@ static void write_margin(const char *text, FILE *out)
 static void write_labels(Traces *traces, const Sample *sample, FILE *out)
 {
     const LabelList *labels = &traces->labels;
-    labels_sort(traces->profile, sample, &traces->labels);
+    labels_sort(traces->profile, sample, MARGIN_COLUMNS, &traces->labels);
     for (size_t i = 0; i < labels->count;) {
         write_margin(profile_text(traces->profile, labels->items[i]->key), out);
         fputs(": ", out);
