@@ -44,8 +44,7 @@ static void add_sample(Tallies *all, const Profile *profile, const Sample *sampl
     const LocationId *stack = profile->stacks.items + sample->stack.first;
     for (uint32_t i = 1; value.value && i < sample->stack.count; i++) {
         const Location *call = &profile->locations.items[stack[i].index];
-        if (profile->is_recorded &&
-            !call->address) /* a label; other profilers may give no address */
+        if (all->has_addresses && !call->address) /* a label */
             continue;
         const char *callee = outermost_name(profile, &profile->locations.items[stack[i - 1].index]);
         tally(all, (Edge){call, NULL}, sample, value);

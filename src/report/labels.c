@@ -45,7 +45,8 @@ void labels_sort(const Profile *profile, const Sample *sample, size_t width, Lab
     for (uint32_t i = 0; i < sample->labels.count; i++)
         vec_push(list, &profile->labels.items[sample->labels.first + i]);
     if (list->count)
-        qsort_r(list->items, list->count, sizeof(const Label *), compare_labels, &(Order){profile, width});
+        qsort_r(list->items, list->count, sizeof(const Label *), compare_labels,
+                &(Order){profile, width});
 }
 
 size_t labels_group_end(const LabelList *list, size_t first)

@@ -95,7 +95,7 @@ TEST(patterns_are_read_as_go_reads_them)
 
 TEST(trimming_keeps_the_values_of_what_is_left)
 {
-    g_autoptr(Profile) profile = SKETCH({"main;big", 90}, {"main;big#2+tiny", 1}, {"main;x;y", 2},
+    g_autoptr(Profile) profile = SKETCH({"main;big", 90}, {"main;big+tiny", 1}, {"main;x;y", 2},
                                         {"main;z;z;z;z", 3}, {"main;w;big", 4});
     profile_trim(profile, 0.05);
     assert_folded(profile,
