@@ -12,7 +12,7 @@ static void assert_folded(const Profile *profile, const char *expected)
     g_autofree char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    folded_write(profile, out);
+    folded_write(profile, &(NodeRules){0}, out);
     fclose(out);
     assert_string_equal(text, expected);
 }
