@@ -129,6 +129,7 @@ Sources *sources_open(char *const *names, const SourceOptions *options, GError *
 
     G_GNUC_UNUSED g_autoptr(ProgressLine) progress = progress_line_start();
     ImportTextOptions how = {.ignores_comment_names =
+                                 sources->binary ||
                                  !profile_symbolize_is_wanted(options->symbolize)};
     if (!fetch_urls(sources, error) || !source_group_read(&sources->main, how, error) ||
         !source_group_read(&sources->base, how, error))

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "server/libcurl.h"
 
-#include <curl/curl.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -40,9 +40,9 @@ bool fetch_is_url(const char *name)
 static char *get_part(CURLU *url, CURLUPart which)
 {
     char *part = NULL;
-    curl_url_get(url, which, &part, 0);
+    libcurl.url_get(url, which, &part, 0);
     char *copy = g_strdup(part ? part : "");
-    curl_free(part);
+    libcurl.free(part);
     return copy;
 }
 
@@ -63,13 +63,13 @@ static bool parse_url(Transfer *transfer, GError **error)
     scheme = g_uri_peek_scheme(whole);
     if (!g_str_equal(scheme, "http") && !g_str_equal(scheme, "https"))
         return error_set(error, "only http and https URLs can be fetched");
-    CURLUcode status = curl_url_set(transfer->url, CURLUPART_URL, whole, 0);
+    CURLUcode status = libcurl.url_set(transfer->url, CURLUPART_URL, whole, 0);
     if (status != CURLUE_OK)
-        return error_set(error, "not a valid URL: %s", curl_url_strerror(status));
+        return error_set(error, "not a valid URL: %s", libcurl.url_strerror(status));
 
     g_autofree char *path = get_part(transfer->url, CURLUPART_PATH);
     if (g_str_equal(path, "/"))
-        curl_url_set(transfer->url, CURLUPART_PATH, GO_CPU_PATH, 0);
+        libcurl.url_set(transfer->url, CURLUPART_PATH, GO_CPU_PATH, 0);
     return true;
 }
 
@@ -90,7 +90,7 @@ static int64_t settle_seconds(CURLU *url, int64_t wanted_ns)
     if (wanted_ns) {
         seconds = (wanted_ns + NS_PER_SECOND - 1) / NS_PER_SECOND; /* Go takes no fractions */
         g_string_append_printf(rewritten, "seconds=%" PRId64, seconds);
-        curl_url_set(url, CURLUPART_QUERY, rewritten->str, 0);
+        libcurl.url_set(url, CURLUPART_QUERY, rewritten->str, 0);
     }
     return seconds * NS_PER_SECOND;
 }
@@ -98,7 +98,7 @@ static int64_t settle_seconds(CURLU *url, int64_t wanted_ns)
 static long response_status(const Transfer *transfer)
 {
     long status = 0;
-    curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
+    libcurl.easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
     return status;
 }
 
@@ -115,15 +115,15 @@ static size_t receive(char *bytes, G_GNUC_UNUSED size_t one, size_t size, void *
 
 static void set_tls(CURL *handle, const char *name, const FetchOptions *options)
 {
-    curl_easy_setopt(handle, CURLOPT_SSLCERT, options->tls_cert);
-    curl_easy_setopt(handle, CURLOPT_SSLKEY, options->tls_key);
+    libcurl.easy_setopt(handle, CURLOPT_SSLCERT, options->tls_cert);
+    libcurl.easy_setopt(handle, CURLOPT_SSLKEY, options->tls_key);
     if (options->tls_ca) {
-        curl_easy_setopt(handle, CURLOPT_CAINFO, options->tls_ca);
-        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+        libcurl.easy_setopt(handle, CURLOPT_CAINFO, options->tls_ca);
+        libcurl.easy_setopt(handle, CURLOPT_CAPATH, NULL);
     }
     if (is_insecure(name)) {
-        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
-        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+        libcurl.easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+        libcurl.easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
     }
 }
 
@@ -147,20 +147,21 @@ static bool prepare(Transfer *transfer, const FetchOptions *options, GError **er
     if (length_ns && transfer->timeout_ns >= length_ns)
         transfer->timeout_ns = MAX(transfer->timeout_ns, length_ns + GRACE_NS);
 
-    curl_easy_setopt(handle, CURLOPT_CURLU, transfer->url);
-    curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(handle, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
-    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)MAX(1, transfer->timeout_ns / NS_PER_MS));
-    curl_easy_setopt(handle, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)options->limit_bytes);
-    curl_easy_setopt(handle, CURLOPT_USERAGENT, "sonde");
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
-    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->cause);
+    libcurl.easy_setopt(handle, CURLOPT_CURLU, transfer->url);
+    libcurl.easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+    libcurl.easy_setopt(handle, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
+    libcurl.easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
+    libcurl.easy_setopt(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
+    libcurl.easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)MAX(1, transfer->timeout_ns / NS_PER_MS));
+    libcurl.easy_setopt(handle, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)options->limit_bytes);
+    libcurl.easy_setopt(handle, CURLOPT_USERAGENT, "sonde");
+    libcurl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
+    libcurl.easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
+    libcurl.easy_setopt(handle, CURLOPT_PRIVATE, transfer);
+    libcurl.easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->cause);
     if (is_loopback(transfer->url))
-        curl_easy_setopt(handle, CURLOPT_PROXY, ""); /* to a proxy, it would be another machine */
+        libcurl.easy_setopt(handle, CURLOPT_PROXY,
+                            ""); /* to a proxy, it would be another machine */
     set_tls(handle, transfer->name, options);
     return true;
 }
@@ -168,7 +169,7 @@ static bool prepare(Transfer *transfer, const FetchOptions *options, GError **er
 static bool report_status(Transfer *transfer, long status, GError **error)
 {
     const char *type = NULL;
-    curl_easy_getinfo(transfer->handle, CURLINFO_CONTENT_TYPE, &type);
+    libcurl.easy_getinfo(transfer->handle, CURLINFO_CONTENT_TYPE, &type);
     bool is_text = !type || g_str_has_prefix(type, "text/plain") || strstr(type, "json");
     g_string_truncate(transfer->body, is_text ? MESSAGE_BYTES : 0);
     const char *message = g_strstrip(transfer->body->str);
@@ -190,7 +191,8 @@ static bool check_result(Transfer *transfer, CURLcode result, GError **error)
     if (result == CURLE_UNSUPPORTED_PROTOCOL && status)
         return error_set(error, "the server redirects to a URL that is not http or https");
     return result == CURLE_OK ||
-           error_set(error, "%s", *transfer->cause ? transfer->cause : curl_easy_strerror(result));
+           error_set(error, "%s",
+                     *transfer->cause ? transfer->cause : libcurl.easy_strerror(result));
 }
 
 static bool name_failure(const Transfer *transfer, GError **error)
@@ -203,17 +205,17 @@ static bool run_transfers(CURLM *all, GError **error)
 {
     for (;;) {
         int running = 0, left;
-        CURLMcode status = curl_multi_perform(all, &running);
-        for (CURLMsg *message; (message = curl_multi_info_read(all, &left));) {
+        CURLMcode status = libcurl.multi_perform(all, &running);
+        for (CURLMsg *message; (message = libcurl.multi_info_read(all, &left));) {
             void *transfer;
-            curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, (char **)&transfer);
+            libcurl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, (char **)&transfer);
             if (!check_result(transfer, message->data.result, error))
                 return name_failure(transfer, error);
         }
         if (status == CURLM_OK && running)
-            status = curl_multi_poll(all, NULL, 0, POLL_MS, NULL);
+            status = libcurl.multi_poll(all, NULL, 0, POLL_MS, NULL);
         if (status != CURLM_OK)
-            return error_set(error, "cannot fetch: %s", curl_multi_strerror(status));
+            return error_set(error, "cannot fetch: %s", libcurl.multi_strerror(status));
         if (!running)
             return true;
     }
@@ -222,32 +224,31 @@ static bool run_transfers(CURLM *all, GError **error)
 bool fetch_all(const char *const *urls, size_t count, const FetchOptions *options, GBytes **bodies,
                GError **error)
 {
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-        return error_set(error, "libcurl cannot start");
-    CURLM *all = curl_multi_init();
+    if (!libcurl_load(error))
+        return false;
+    CURLM *all = libcurl.multi_init();
     g_autofree Transfer *transfers = g_new0(Transfer, count);
     bool is_fetched = true;
     size_t begun = 0;
     for (; is_fetched && begun < count; begun++) {
         Transfer *transfer = &transfers[begun];
-        *transfer = (Transfer){urls[begun], curl_url(), curl_easy_init(), g_string_new(NULL),
+        *transfer = (Transfer){urls[begun], libcurl.url(), libcurl.easy_init(), g_string_new(NULL),
                                .limit_bytes = options->limit_bytes};
         is_fetched = prepare(transfer, options, error) || name_failure(transfer, error);
         if (is_fetched)
-            curl_multi_add_handle(all, transfer->handle);
+            libcurl.multi_add_handle(all, transfer->handle);
     }
     is_fetched = is_fetched && run_transfers(all, error);
 
     for (size_t i = 0; i < begun; i++) {
-        curl_multi_remove_handle(all, transfers[i].handle);
-        curl_easy_cleanup(transfers[i].handle);
-        curl_url_cleanup(transfers[i].url);
+        libcurl.multi_remove_handle(all, transfers[i].handle);
+        libcurl.easy_cleanup(transfers[i].handle);
+        libcurl.url_cleanup(transfers[i].url);
         if (is_fetched)
             bodies[i] = g_string_free_to_bytes(transfers[i].body);
         else
             g_string_free(transfers[i].body, TRUE);
     }
-    curl_multi_cleanup(all);
-    curl_global_cleanup();
+    libcurl.multi_cleanup(all);
     return is_fetched;
 }

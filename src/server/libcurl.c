@@ -1,0 +1,25 @@
+#include "server/libcurl.h"
+
+#include "base/error.h"
+
+#include <dlfcn.h>
+
+Libcurl libcurl;
+
+static bool find_functions(void *library)
+{
+#define FIND(name) &&(libcurl.name = dlsym(library, "curl_" #name))
+    return library LIBCURL_FUNCTIONS(FIND);
+}
+
+bool libcurl_load(GError **error)
+{
+    static bool is_loaded;
+    if (is_loaded)
+        return true;
+    if (!find_functions(dlopen(LIBCURL_SONAME, RTLD_LAZY)))
+        return error_set(error, "fetching a URL needs libcurl: %s", dlerror());
+    CURLcode status = libcurl.global_init(CURL_GLOBAL_DEFAULT);
+    is_loaded = status == CURLE_OK;
+    return is_loaded || error_set(error, "libcurl cannot start: %s", libcurl.easy_strerror(status));
+}
