@@ -1,15 +1,8 @@
 /* Sums the samples by pair of neighbouring nodes. */
 #include "model/graph.h"
 
+#include "model/graph_frames.h"
 #include "model/graph_shares.h"
-
-#define ABSENT UINT32_MAX
-
-/* A frame of the node table, as this graph sees it. */
-typedef struct {
-    uint32_t position; /* or ABSENT */
-    uint8_t wants;
-} FrameView;
 
 typedef struct {
     uint64_t ends; /* caller and callee; they differ, so 0 is an empty slot */
@@ -29,7 +22,8 @@ typedef struct {
 
 typedef struct {
     const Graph *graph;
-    const FrameView *frames;
+    const GraphFrames *frames;
+    const uint8_t *wants;
     EdgeTable *shares;
     size_t share_count;
 } Linking;
@@ -91,35 +85,19 @@ static inline void add_call(EdgeTable *table, Slot call)
     }
 }
 
-static void add_sample(const Linking *linking, uint32_t index, EdgeTable *edges)
+static void add_stack(const uint8_t *wants, GraphStack stack, GraphSum term, uint32_t number,
+                      EdgeTable *edges)
 {
-    const NodeTable *table = linking->graph->table;
-    const Profile *profile = table->profile;
-    const Sample *sample = &profile->samples.items[index];
-    GraphSum term = graph_sum_of(profile, sample, linking->graph->mean);
-    if (!term.value && !term.count)
-        return;
-
-    FrameView caller = {.position = ABSENT};
-    bool has_skipped = false;
-    for (uint32_t depth = sample->stack.count; depth--;) {
-        Span run = table->locations[profile->stacks.items[sample->stack.first + depth].index];
-        for (uint32_t i = run.count; i--;) {
-            FrameView callee = linking->frames[run.first + i];
-            if (callee.position == ABSENT) {
-                has_skipped = true;
-                continue;
-            }
-            bool is_wanted =
-                (callee.wants & GRAPH_WANTS_CALLERS) | (caller.wants & GRAPH_WANTS_CALLEES);
-            if (is_wanted && caller.position != ABSENT && caller.position != callee.position) {
-                uint64_t ends = (uint64_t)caller.position << 32 | callee.position;
-                add_call(edges,
-                         (Slot){ends, term.value, term.count, index + 1,
-                                .is_real_call = i == run.count - 1, .is_residual = has_skipped});
-            }
-            caller = callee;
-            has_skipped = false;
+    for (size_t i = 1; i < stack.count; i++) {
+        uint32_t frame = stack.items[i];
+        uint32_t caller = stack.items[i - 1] >> GRAPH_FRAME_SHIFT;
+        uint32_t callee = frame >> GRAPH_FRAME_SHIFT;
+        if (wants && !((wants[callee] & GRAPH_WANTS_CALLERS) | (wants[caller] & GRAPH_WANTS_CALLEES)))
+            continue;
+        if (caller != callee) {
+            add_call(edges, (Slot){(uint64_t)caller << 32 | callee, term.value, term.count, number,
+                                   .is_real_call = !(frame & GRAPH_FRAME_IS_INLINED),
+                                   .is_residual = (frame & GRAPH_FRAME_FOLLOWS_GAP) != 0});
         }
     }
 }
@@ -127,26 +105,32 @@ static void add_sample(const Linking *linking, uint32_t index, EdgeTable *edges)
 static void link_share(void *context, size_t index)
 {
     const Linking *linking = context;
-    Span share = graph_share(linking->graph->table->profile, index, linking->share_count);
+    const Profile *profile = linking->graph->table->profile;
     EdgeTable edges = edge_table_new(8);
-    for (uint32_t i = 0; i < share.count; i++)
-        add_sample(linking, share.first + i, &edges);
+    GraphStack stack = {0};
+    Span samples = graph_share(profile, index, linking->share_count);
+    for (uint32_t i = samples.first; i < samples.first + samples.count; i++) {
+        const Sample *sample = &profile->samples.items[i];
+        GraphSum term = graph_sum_of(profile, sample, linking->graph->mean);
+        if (!term.value && !term.count)
+            continue;
+        graph_frames_read(linking->frames, sample, &stack);
+        add_stack(linking->wants, stack, term, i + 1, &edges);
+    }
+    vec_clear(&stack);
     linking->shares[index] = edges;
 }
 
-static FrameView *view_frames(const Graph *graph, const uint8_t *wants)
+/* By node id. */
+static uint32_t *find_positions(const Graph *graph)
 {
-    const NodeTable *table = graph->table;
-    g_autofree FrameView *nodes = g_new(FrameView, table->nodes.count + 1);
-    memset(nodes, 0xff, table->nodes.count * sizeof *nodes);
-    for (uint32_t i = 0; i < graph->nodes.count; i++) {
-        nodes[graph->nodes.items[i].id.index] =
-            (FrameView){i, wants ? wants[i] : GRAPH_WANTS_CALLERS | GRAPH_WANTS_CALLEES};
-    }
-    FrameView *frames = g_new(FrameView, table->frames.count);
-    for (size_t i = 0; i < table->frames.count; i++)
-        frames[i] = nodes[table->frames.items[i].index];
-    return frames;
+    size_t count = graph->table->nodes.count;
+    uint32_t *positions = g_new(uint32_t, count + 1);
+    for (size_t i = 0; i < count; i++)
+        positions[i] = GRAPH_FRAME_ABSENT;
+    for (uint32_t i = 0; i < graph->nodes.count; i++)
+        positions[graph->nodes.items[i].id.index] = i;
+    return positions;
 }
 
 /* Shares have different samples, so add_call() counts every slot. */
@@ -166,8 +150,9 @@ void graph_link(Graph *graph, const uint8_t *wants)
 {
     size_t share_count = graph_share_count(graph->table->profile);
     g_autofree EdgeTable *shares = g_new0(EdgeTable, share_count);
-    g_autofree FrameView *frames = view_frames(graph, wants);
-    parallel_run(share_count, link_share, &(Linking){graph, frames, shares, share_count});
+    g_autofree uint32_t *positions = find_positions(graph);
+    g_auto(GraphFrames) frames = graph_frames_new(graph->table, positions);
+    parallel_run(share_count, link_share, &(Linking){graph, &frames, wants, shares, share_count});
     EdgeTable *whole = &shares[0];
     for (size_t i = 1; i < share_count; i++)
         absorb(whole, &shares[i]);

@@ -1,10 +1,12 @@
 /* Sums the samples by node. */
 #include "model/graph.h"
 
+#include "model/graph_frames.h"
 #include "model/graph_shares.h"
 
+/* All that most frames touch, kept small so that it stays in the cache. */
 typedef struct {
-    GraphSum sum;
+    int64_t value;
     uint32_t last_sample; /* its index plus one, so that recursion counts once */
 } Cumulative;
 
@@ -12,43 +14,57 @@ typedef struct {
 typedef struct {
     GraphSum *flat;
     Cumulative *cum;
+    GraphSum *cum_rest; /* the count and the variance */
 } Share;
 
 typedef struct {
     const Graph *graph;
+    const GraphFrames *frames;
     Share *shares;
     size_t share_count;
 } Summing;
 
+static void add_stack(Share share, GraphStack stack, GraphSum term, uint32_t number)
+{
+    graph_sum_add(&share.flat[*vec_last(&stack) >> GRAPH_FRAME_SHIFT], term);
+    size_t distinct = 0;
+    for (size_t i = 0; i < stack.count; i++) {
+        uint32_t id = stack.items[i] >> GRAPH_FRAME_SHIFT;
+        Cumulative *node = &share.cum[id];
+        /* Recursion is too common to be predicted. */
+        bool is_first = node->last_sample != number;
+        GraphSum sum = {.value = node->value};
+        graph_sum_add(&sum, (GraphSum){.value = term.value & -(int64_t)is_first});
+        *node = (Cumulative){sum.value, number};
+        stack.items[distinct] = id;
+        distinct += is_first;
+    }
+    if (term.count || term.variance > 0) {
+        term.value = 0;
+        for (size_t i = 0; i < distinct; i++)
+            graph_sum_add(&share.cum_rest[stack.items[i]], term);
+    }
+}
+
 static void sum_share(void *context, size_t index)
 {
     const Summing *summing = context;
-    const NodeTable *table = summing->graph->table;
-    const Profile *profile = table->profile;
-    const Span *locations = table->locations;
-    const NodeId *frames = table->frames.items;
-    GraphSum *flat = g_new0(GraphSum, table->nodes.count);
-    Cumulative *cum = g_new0(Cumulative, table->nodes.count);
-    summing->shares[index] = (Share){flat, cum};
+    const Profile *profile = summing->graph->table->profile;
+    size_t count = summing->graph->table->nodes.count;
+    Share share = {g_new0(GraphSum, count), g_new0(Cumulative, count), g_new0(GraphSum, count)};
+    summing->shares[index] = share;
 
-    Span share = graph_share(profile, index, summing->share_count);
-    for (uint32_t number = share.first + 1; number <= share.first + share.count; number++) {
-        const Sample *sample = &profile->samples.items[number - 1];
+    GraphStack stack = {0};
+    Span samples = graph_share(profile, index, summing->share_count);
+    for (uint32_t i = samples.first; i < samples.first + samples.count; i++) {
+        const Sample *sample = &profile->samples.items[i];
         GraphSum term = graph_sum_of(profile, sample, summing->graph->mean);
         if (!sample->stack.count || !(term.value || term.count))
             continue;
-        const LocationId *at = profile->stacks.items + sample->stack.first;
-        graph_sum_add(&flat[frames[locations[at->index].first].index], term);
-        for (const LocationId *end = at + sample->stack.count; at < end; at++) {
-            Span run = locations[at->index];
-            for (uint32_t i = run.first; i < run.first + run.count; i++) {
-                Cumulative *node = &cum[frames[i].index];
-                if (node->last_sample != number)
-                    graph_sum_add(&node->sum, term);
-                node->last_sample = number;
-            }
-        }
+        graph_frames_read(summing->frames, sample, &stack);
+        add_stack(share, stack, term, i + 1);
     }
+    vec_clear(&stack);
 }
 
 Graph *graph_new(NodeTable *table, bool mean, bool drop_negative)
@@ -59,13 +75,15 @@ Graph *graph_new(NodeTable *table, bool mean, bool drop_negative)
 
     size_t share_count = graph_share_count(table->profile);
     g_autofree Share *shares = g_new0(Share, share_count);
-    parallel_run(share_count, sum_share, &(Summing){graph, shares, share_count});
+    g_auto(GraphFrames) frames = graph_frames_new(table, NULL);
+    parallel_run(share_count, sum_share, &(Summing){graph, &frames, shares, share_count});
 
     for (uint32_t id = 0; id < table->nodes.count; id++) {
         GraphNode node = {.id = {id}};
         for (size_t i = 0; i < share_count; i++) {
             graph_sum_add(&node.flat, shares[i].flat[id]);
-            graph_sum_add(&node.cum, shares[i].cum[id].sum);
+            graph_sum_add(&node.cum, (GraphSum){.value = shares[i].cum[id].value});
+            graph_sum_add(&node.cum, shares[i].cum_rest[id]);
         }
         int64_t telling = node.flat.value ? node.flat.value : node.cum.value;
         if (telling > 0 || (telling < 0 && !drop_negative))
@@ -74,6 +92,7 @@ Graph *graph_new(NodeTable *table, bool mean, bool drop_negative)
     for (size_t i = 0; i < share_count; i++) {
         g_free(shares[i].flat);
         g_free(shares[i].cum);
+        g_free(shares[i].cum_rest);
     }
     return graph;
 }
