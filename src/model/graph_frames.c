@@ -55,8 +55,10 @@ void graph_frames_read(const GraphFrames *frames, const Sample *sample, GraphSta
     if (!sample->stack.count)
         return;
     const LocationId *locations = profile->stacks.items + sample->stack.first;
-    for (size_t i = 0; i < sample->stack.count; i++)
-        __builtin_prefetch(&pairs[locations[i].index]);
+    /* Samples are read in turn, so the next one's locations are fetched meanwhile. */
+    Span next = sample == vec_last(&profile->samples) ? (Span){0} : sample[1].stack;
+    for (size_t i = next.first; i < (size_t)next.first + next.count; i++)
+        __builtin_prefetch(&pairs[profile->stacks.items[i].index]);
 
     vec_reserve(stack, 2 * (size_t)sample->stack.count);
     uint32_t *out = stack->items, gap = 0;

@@ -26,24 +26,23 @@ typedef struct {
 
 static void add_stack(Share share, GraphStack stack, GraphSum term, uint32_t number)
 {
-    graph_sum_add(&share.flat[*vec_last(&stack) >> GRAPH_FRAME_SHIFT], term);
-    size_t distinct = 0;
+    GraphSum *flat = &share.flat[*vec_last(&stack) >> GRAPH_FRAME_SHIFT];
+    __builtin_prefetch(flat, 1);
+    GraphSum rest = {.count = term.count, .variance = term.variance};
+    bool has_rest = rest.count || rest.variance > 0;
     for (size_t i = 0; i < stack.count; i++) {
         uint32_t id = stack.items[i] >> GRAPH_FRAME_SHIFT;
         Cumulative *node = &share.cum[id];
-        /* Recursion is too common to be predicted. */
+        /* Recursion is too common to be predicted, so a repeated frame adds 0. */
         bool is_first = node->last_sample != number;
         GraphSum sum = {.value = node->value};
         graph_sum_add(&sum, (GraphSum){.value = term.value & -(int64_t)is_first});
-        *node = (Cumulative){sum.value, number};
-        stack.items[distinct] = id;
-        distinct += is_first;
+        node->value = sum.value;
+        node->last_sample = number;
+        if (G_UNLIKELY(has_rest) && is_first)
+            graph_sum_add(&share.cum_rest[id], rest);
     }
-    if (term.count || term.variance > 0) {
-        term.value = 0;
-        for (size_t i = 0; i < distinct; i++)
-            graph_sum_add(&share.cum_rest[stack.items[i]], term);
-    }
+    graph_sum_add(flat, term);
 }
 
 static void sum_share(void *context, size_t index)
