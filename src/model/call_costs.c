@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct {
     Interner edges;
-    VEC(Tally) tallies; /* by edge */
-    bool has_addresses; /* profilers of scripts give none, and their lines stand for calls */
+    VEC(Tally) tallies;    /* by edge */
+    const bool *is_wanted; /* by location */
 } Tallies;
 
 static const char *outermost_name(const Profile *profile, const Location *location)
@@ -44,7 +44,7 @@ static void add_sample(Tallies *all, const Profile *profile, const Sample *sampl
     const LocationId *stack = profile->stacks.items + sample->stack.first;
     for (uint32_t i = 1; value.value && i < sample->stack.count; i++) {
         const Location *call = &profile->locations.items[stack[i].index];
-        if (all->has_addresses && !call->address) /* a label */
+        if (!all->is_wanted[stack[i].index])
             continue;
         const char *callee = outermost_name(profile, &profile->locations.items[stack[i - 1].index]);
         tally(all, (Edge){call, NULL}, sample, value);
@@ -69,11 +69,29 @@ static int compare_calls(const void *left, const void *right, void *context)
     return strcmp(outermost_name(context, a->location), outermost_name(context, b->location));
 }
 
-CallCosts call_costs_new(const Profile *profile)
+/* Where there are addresses, a frame without one is a label. Profilers of scripts give none, and
+ * their lines stand for calls. */
+static bool *find_wanted(const Profile *profile, const bool *is_caller)
 {
-    Tallies all = {0};
+    bool has_addresses = false;
     vec_each (location, &profile->locations)
-        all.has_addresses |= location->address != 0;
+        has_addresses |= location->address != 0;
+    bool *is_wanted = g_new0(bool, profile->locations.count + 1);
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        const Location *location = &profile->locations.items[i];
+        if (has_addresses && !location->address)
+            continue;
+        for (uint32_t j = 0; j < location->lines.count; j++)
+            is_wanted[i] |=
+                is_caller[profile->lines.items[location->lines.first + j].function.index];
+    }
+    return is_wanted;
+}
+
+CallCosts call_costs_new(const Profile *profile, const bool *is_caller)
+{
+    g_autofree bool *is_wanted = find_wanted(profile, is_caller);
+    Tallies all = {.is_wanted = is_wanted};
     vec_each (sample, &profile->samples)
         add_sample(&all, profile, sample);
 

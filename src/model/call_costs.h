@@ -17,7 +17,8 @@ typedef struct {
 
 typedef VEC(CallCost) CallCosts;
 
-/* Those that have a value, largest first. They must not outlive the profile. */
-CallCosts call_costs_new(const Profile *profile);
+/* Those that have a value, largest first. They must not outlive the profile. `is_caller`, by
+ * function, says whose calls are wanted. */
+CallCosts call_costs_new(const Profile *profile, const bool *is_caller);
 void call_costs_clear(CallCosts *calls);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallCosts, call_costs_clear)

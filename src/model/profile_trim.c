@@ -74,6 +74,10 @@ static Span push_stack(Merger *merger, Profile *profile, Span stack)
 static void make_key(Merger *merger, const Profile *profile, const Sample *sample)
 {
     merger->key.count = 0;
+    /* Reports total the values without their signs, so opposite ones must not cancel. */
+    size_t index = (size_t)(sample - profile->samples.items), width = profile->types.count;
+    for (size_t i = 0; i < width; i++)
+        vec_push(&merger->key, profile->values.items[index * width + i].value < 0);
     vec_push(&merger->key, sample->stack.count);
     for (uint32_t i = 0; i < sample->stack.count; i++)
         vec_push(&merger->key, profile->stacks.items[sample->stack.first + i].index);

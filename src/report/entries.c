@@ -217,7 +217,7 @@ void report_entries(const Profile *profile, const ReportOptions *options, FILE *
 
     g_auto(CallCosts) costs = {0};
     if (options->json || options->with_calls)
-        costs = call_costs_new(profile);
+        costs = call_costs_new(profile, is_target);
     entries.calls = (CallList){profile, &costs, is_target,
                                report_limit(options, options->row_count, SCREENFUL, costs.count)};
 

@@ -101,6 +101,10 @@ TEST(trimming_keeps_the_values_of_what_is_left)
     assert_folded(profile,
                   "main;[trimmed] 5\nmain;[trimmed];big 4\nmain;big 90\nmain;big;[trimmed] 1\n");
     assert_int_equal(profile->samples.count, 4);
+
+    g_autoptr(Profile) difference = SKETCH({"main", 95}, {"main;x", 2}, {"main;y", -3});
+    profile_trim(difference, 0.05);
+    assert_int_equal(profile_whole(difference).value, 100);
 }
 
 TEST(everything_can_be_given_a_name)
