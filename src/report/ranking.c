@@ -109,7 +109,7 @@ void ranking_print_heading(const Ranking *ranking, FILE *out)
         legend_of_graph(ranking->graph, ranking->options, &ranking->scale, false);
     legend_print(legend, out);
     if (ranking_has_errors(ranking)) {
-        print_line(out, "Sampled: all rows together are %s ±%s",
+        print_line(out, "Sampled total: %s ±%s",
                    scale_text(&ranking->scale, ranking->total.value).text,
                    scale_text(&ranking->scale, estimate_error(ranking->total)).text);
     }

@@ -1,69 +1,19 @@
 #include "report/scale.h"
 
-typedef enum {
-    FAMILY_SIZE,
-    FAMILY_TIME,
-    FAMILY_COMPUTE,
-} Family;
+#include "model/value_unit.h"
 
-typedef struct {
-    const char *symbol;
-    const char *spellings[3]; /* in lower case and singular */
-    double size;
-    Family family;
-    bool is_default; /* stands in for a unit of another family */
-} Unit;
-
-/* Each family from its smallest. */
-static const Unit UNITS[] = {
-    {"B", {"b", "byte"}, 1, FAMILY_SIZE, true},
-    {"kB", {"kb", "kbyte", "kilobyte"}, 0x1p10, FAMILY_SIZE, false},
-    {"MB", {"mb", "mbyte", "megabyte"}, 0x1p20, FAMILY_SIZE, false},
-    {"GB", {"gb", "gbyte", "gigabyte"}, 0x1p30, FAMILY_SIZE, false},
-    {"TB", {"tb", "tbyte", "terabyte"}, 0x1p40, FAMILY_SIZE, false},
-    {"PB", {"pb", "pbyte", "petabyte"}, 0x1p50, FAMILY_SIZE, false},
-    {"KiB", {"kib"}, 0x1p10, FAMILY_SIZE, false},
-    {"MiB", {"mib"}, 0x1p20, FAMILY_SIZE, false},
-    {"GiB", {"gib"}, 0x1p30, FAMILY_SIZE, false},
-    {"ns", {"ns", "nanosecond"}, 1, FAMILY_TIME, false},
-    {"us", {"us", "μs", "microsecond"}, 1e3, FAMILY_TIME, false},
-    {"ms", {"ms", "millisecond"}, 1e6, FAMILY_TIME, false},
-    {"s", {"s", "sec", "second"}, 1e9, FAMILY_TIME, true},
-    {"hrs", {"hr", "hour"}, 3600e9, FAMILY_TIME, false},
-    {"n*GCU", {"nanogcu"}, 1e-9, FAMILY_COMPUTE, false},
-    {"u*GCU", {"microgcu"}, 1e-6, FAMILY_COMPUTE, false},
-    {"m*GCU", {"milligcu"}, 1e-3, FAMILY_COMPUTE, false},
-    {"GCU", {"gcu"}, 1, FAMILY_COMPUTE, true},
-    {"k*GCU", {"kilogcu"}, 1e3, FAMILY_COMPUTE, false},
-    {"M*GCU", {"megagcu"}, 1e6, FAMILY_COMPUTE, false},
-    {"G*GCU", {"gigagcu"}, 1e9, FAMILY_COMPUTE, false},
-    {"T*GCU", {"teragcu"}, 1e12, FAMILY_COMPUTE, false},
-    {"P*GCU", {"petagcu"}, 1e15, FAMILY_COMPUTE, false},
-};
-
-static const Unit *find_unit(const char *text)
+/* We can show values in KiB, but leave a profile's own "KiB" unconverted, as pprof does. */
+static const ValueUnit *find_source(const char *text)
 {
-    size_t length = strlen(text);
-    bool may_be_plural = length > 2 && g_ascii_tolower(text[length - 1]) == 's';
-    for (const Unit *unit = UNITS; unit < UNITS + G_N_ELEMENTS(UNITS); unit++) {
-        for (size_t i = 0; i < G_N_ELEMENTS(unit->spellings) && unit->spellings[i]; i++) {
-            const char *spelling = unit->spellings[i];
-            if (*spelling != g_ascii_tolower(*text))
-                continue;
-            size_t size = strlen(spelling);
-            bool fits = size == length || (may_be_plural && size == length - 1);
-            if (fits && g_ascii_strncasecmp(text, spelling, size) == 0)
-                return unit;
-        }
-    }
-    return NULL;
+    const ValueUnit *unit = value_unit_find(text);
+    return unit && !g_str_has_suffix(unit->symbol, "iB") ? unit : NULL;
 }
 
 /* The family's largest unit that is no more than `amount`, or else its default one. */
-static const Unit *unit_for(Family family, double amount)
+static const ValueUnit *unit_for(UnitFamily family, double amount)
 {
-    const Unit *best = NULL, *fallback = UNITS;
-    for (const Unit *unit = UNITS; unit < UNITS + G_N_ELEMENTS(UNITS); unit++) {
+    const ValueUnit *best = NULL, *fallback = VALUE_UNITS;
+    for (const ValueUnit *unit = VALUE_UNITS; unit->symbol; unit++) {
         if (unit->family != family)
             continue;
         if (unit->is_default)
@@ -81,7 +31,7 @@ static bool is_automatic(const char *unit)
 
 double scale_convert(int64_t value, const char *from, const char *to, const char **unit)
 {
-    const Unit *source = find_unit(from);
+    const ValueUnit *source = find_source(from);
     if (!source) {
         bool goes_unsaid = is_automatic(to) || g_str_equal(to, "count") ||
                            g_str_equal(to, "sample") || g_str_equal(to, "unit");
@@ -90,7 +40,8 @@ double scale_convert(int64_t value, const char *from, const char *to, const char
         return (double)value;
     }
     double amount = (double)value * source->size;
-    const Unit *target = is_automatic(to) ? unit_for(source->family, fabs(amount)) : find_unit(to);
+    const ValueUnit *target =
+        is_automatic(to) ? unit_for(source->family, fabs(amount)) : value_unit_find(to);
     if (!target || target->family != source->family)
         target = unit_for(source->family, 0);
     if (unit)
@@ -171,7 +122,7 @@ void scale_fit(Scale *scale, const Graph *graph, bool for_integers)
 {
     if (!g_str_equal(scale->to, "minimum") || !graph->nodes.count)
         return;
-    const Unit *source = find_unit(scale->from);
+    const ValueUnit *source = find_source(scale->from);
     if (!source) {
         scale->to = scale->from;
         return;
@@ -179,7 +130,7 @@ void scale_fit(Scale *scale, const Graph *graph, bool for_integers)
     int64_t smallest = smallest_figure(graph);
     double low = (double)scale_divide(scale, smallest ? smallest : scale->whole);
     double high = (double)scale_divide(scale, scale->whole);
-    const Unit *unit = unit_for(source->family, fabs(low) * source->size);
+    const ValueUnit *unit = unit_for(source->family, fabs(low) * source->size);
     bool spans_units = unit != unit_for(source->family, fabs(high) * source->size);
     if (spans_units && 100 * low < high && !for_integers)
         unit = unit_for(source->family, 100 * fabs(low) * source->size);
