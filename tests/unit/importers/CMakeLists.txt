@@ -1,0 +1,1 @@
+sonde_unit_test(importers SOURCES test_importers.c USES sonde_formats)
