@@ -6,6 +6,7 @@
 enum {
     ADDRESS_COLUMNS = 17, /* with the space before it */
     PERIOD_COLUMNS = 10,
+    TID_COLUMNS = 5,
     WORD_LIMIT = 16, /* up to the event; a command has at most 15 bytes */
 };
 
@@ -66,7 +67,10 @@ static void parse_task(Slice task, PerfHeader *header)
         task = rest;
         word = slice_chop_word(&rest);
     }
-    header->command = parse_ids(word, header) ? rest : task;
+    /* Where the fields were picked by hand, a narrow number is more likely the command's. */
+    bool is_narrow = !slice_is_empty(rest) && word.end - rest.end <= TID_COLUMNS;
+    bool may_be_ids = header->has_time || !is_narrow || slice_find(word, "/");
+    header->command = may_be_ids && parse_ids(word, header) ? rest : task;
 }
 
 /* The same, followed by a period or not, with no time between them. */

@@ -189,7 +189,7 @@ static bool read_header(Reader *reader, const PerfHeader *header, Slice line, GE
     }
     /* Every sample has the fields of the one before, but for those that vary with the event. */
     const PerfHeader *last = &reader->header;
-    if ((last->has_time && !header->has_time) || (last->has_tid && !header->has_tid) ||
+    if ((!header->has_time && (last->has_time || (last->has_tid && !header->has_tid))) ||
         (!slice_is_empty(last->event) && slice_is_empty(header->event)))
         return lines_expected("a frame, or a sample with the fields of those before", line, error);
 

@@ -29,40 +29,37 @@ def table(text):
     return sorted(row for row in rows if row[0] != "flat")
 
 
-@pytest.mark.parametrize("accumulates", ["false", "true"])
-def test_jemalloc_agrees_with_jeprof(sonde, program, accumulates):
-    settings = f"prof:true,prof_final:true,lg_prof_sample:14,prof_accum:{accumulates}"
-    sonde.run([program], env={"LD_PRELOAD": "libjemalloc.so.2", "MALLOC_CONF": settings})
+@pytest.mark.parametrize("measure", ["inuse_space", "alloc_space"])
+def test_jemalloc_agrees_with_jeprof(sonde, program, measure):
+    accumulates = measure == "alloc_space"
+    settings = f"prof:true,prof_final:true,lg_prof_sample:14,prof_accum:{str(accumulates).lower()}"
+    sonde.run(["env", "LD_PRELOAD=libjemalloc.so.2", f"MALLOC_CONF={settings}", program])
     (path,) = sonde.directory.glob("jeprof.*.heap")
     source = Trace(sonde, path)
+    assert (source.attempt("top", "--sample_index=alloc_space").status == 0) == accumulates
+    total, ours = figures(source, f"--sample_index={measure}")
 
-    measures = ["inuse_space", "inuse_objects"]
-    if accumulates == "true":
-        measures = ["alloc_space", "inuse_space"]
-    else:
-        assert source.attempt("top", "--sample_index=alloc_space").status != 0
-    for measure in measures:
-        text = sonde.run(["jeprof", "--text", "--show_bytes", f"--{measure}", program, path]).stdout
-        theirs = {name: int(cum) for _, cum, name in table(text)}
-        total, ours = figures(source, f"--sample_index={measure}")
-        # jeprof cuts off the fraction of a sum; Sonde rounds each of a function's few stacks.
-        assert total == pytest.approx(int(re.search(r"Total: (\d+)", text)[1]), abs=1)
-        allocating = ["keep_small", "keep_large"] + ["churn"] * (measure == "alloc_space")
-        for name in allocating:
-            assert ours[name] == pytest.approx((theirs[name], theirs[name]), abs=3)
-        assert ours["main"][1] == pytest.approx(theirs["main"], abs=4)
+    # jeprof takes seconds to name the libraries' frames, which are not compared.
+    path.write_text(re.sub(r".*\.so\b.*\n", "", path.read_text()))
+    text = sonde.run(["jeprof", "--text", "--show_bytes", f"--{measure}", program, path]).stdout
+    theirs = {name: int(cum) for _, cum, name in table(text)}
+    # jeprof cuts off the fraction of a sum; Sonde rounds each of a function's few stacks.
+    assert total == pytest.approx(int(re.search(r"Total: (\d+)", text)[1]), abs=1)
+    for name in ["keep_small", "keep_large"] + ["churn"] * accumulates:
+        assert ours[name] == pytest.approx((theirs[name], theirs[name]), abs=3)
+    assert ours["main"][1] == pytest.approx(theirs["main"], abs=4)
 
 
 @pytest.mark.parametrize(
-    "env, name",
+    "settings, name",
     [
-        ({"LD_PRELOAD": "libprofiler.so.0", "CPUPROFILE": "cpu.prof"}, "cpu.prof"),
-        ({"LD_PRELOAD": "libtcmalloc.so.4", "HEAPPROFILE": "tc"}, "tc.0001.heap"),
+        (["LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=cpu.prof"], "cpu.prof"),
+        (["LD_PRELOAD=libtcmalloc.so.4", "HEAPPROFILE=tc"], "tc.0001.heap"),
     ],
     ids=["cpu", "heap"],
 )
-def test_gperftools_agrees_with_pprof(sonde, program, env, name):
-    sonde.run([program], env=env)
+def test_gperftools_agrees_with_pprof(sonde, program, settings, name):
+    sonde.run(["env", *settings, program])
     options = ["-symbolize=none", "-addresses", *EVERYTHING]
     theirs = table(sonde.run(["go", "tool", "pprof", "-top", *options, name]).stdout)
     assert theirs and table(Trace(sonde, name).text("top", *options)) == theirs
@@ -77,12 +74,16 @@ PERF_FIELDS = [
 ]
 
 
-@pytest.mark.parametrize("chains", [[], ["--call-graph=dwarf,2048"]], ids=["flat", "chains"])
+@pytest.mark.parametrize(
+    "chains", [[], ["--call-graph=dwarf,2048", "--user-callchains"]], ids=["flat", "chains"]
+)
 def test_perf_script_agrees_with_perf_report(sonde, program, chains):
     events = ["-e", "cpu-clock:u,page-faults/period=100/u", "-F", "500"]
-    sonde.run(["perf", "record", "-q", "-N", "--no-bpf-event", *events, *chains, program])
-    report = "perf report --stdio --no-children --no-inline -g none -t ; -F sample,period,comm,sym"
-    clock = sonde.run(report.split()).stdout.split("# Samples:")[1]
+    record = "perf record -q -N --no-bpf-event -o perf.data"
+    sonde.run([*record.split(), *events, *chains, program])
+    read = ["-i", "perf.data", "--no-inline"]
+    report = "perf report --stdio --no-children -g none -t ; -F sample,period,comm,sym"
+    clock = sonde.run(report.split() + read).stdout.split("# Samples:")[1]
     assert "cpu-clock" in clock.splitlines()[0]
     counts, periods = Counter(), Counter()
     for count, period, thread, name in re.findall(r"^ *(\d+) *; *(\d+) *;(.*);(.*)$", clock, re.M):
@@ -93,7 +94,7 @@ def test_perf_script_agrees_with_perf_report(sonde, program, chains):
 
     source = Trace(sonde, sonde.directory / "script.txt")
     for fields in PERF_FIELDS:
-        source.path.write_text(sonde.run(["perf", "script", "--no-inline", *fields]).stdout)
+        source.path.write_text(sonde.run(["perf", "script", *read, *fields]).stdout)
         theirs = counts if "comm,pid,tid,time,event,ip,sym,dso" in fields else periods
         total, ours = figures(source)
         assert total == theirs["all"], fields

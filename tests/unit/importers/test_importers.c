@@ -75,7 +75,11 @@ static const struct {
      "samples/count *sched:sched_switch/count\n"
      "1 1: schedule tid=9 thread=tmux: server event=sched:sched_switch\n"
      "0-0@0 [kernel.kallsyms]\n"},
-    {"job 12  1550       5000 task-clock:\n\t 10 f\n\njob 12  1550       2000 task-clock:\n\t 10 f\n",
+    {"job 12 cycles:\n\t 10 f\njob cycles:\n\t 10 f\n",
+     "samples/count *cycles/count\n1 1: f thread=job 12 event=cycles\n"
+     "1 1: f thread=job event=cycles\n"},
+    {"job 12  1550       5000 task-clock:\n\t 10 f\n\njob 12  1550       2000 task-clock:\n\t 10 "
+     "f\n",
      "samples/count *task-clock/nanoseconds\n2 7000: f tid=1550 thread=job 12 event=task-clock\n"},
 };
 
@@ -173,12 +177,14 @@ TEST(examples_are_read_however_they_were_saved)
 
 TEST(blank_lines_part_perf_samples_that_have_no_headers)
 {
-    assert_gives("\n\t 10 f\n\t 20 main\n\n\n\t 20 main\n\n", "*samples/count\n1: f | main\n1: main\n");
+    assert_gives("\n\t 10 f\n\t 20 main\n\n\n\t 20 main\n\n",
+                 "*samples/count\n1: f | main\n1: main\n");
 }
 
 TEST(names_in_comments_can_be_ignored)
 {
-    const char *text = "--- mutex:\ncycles/second=1000000000\n9 1 @ 0x11 0x21\n#\t0x20\tf+0x1\tm.go:2";
+    const char *text =
+        "--- mutex:\ncycles/second=1000000000\n9 1 @ 0x11 0x21\n#\t0x20\tf+0x1\tm.go:2";
     g_autofree char *found = outcome(text, strlen(text), (ImportTextOptions){true});
     assert_contains(found, "\n1 9: 10 | 20\n");
 }
@@ -186,8 +192,8 @@ TEST(names_in_comments_can_be_ignored)
 static GString *cpu_profile(size_t word_size, bool is_big_endian)
 {
     /* 0x99 is the signal handler's frame. The second record has its leaf twice. */
-    static const uint8_t WORDS[] = {0, 3, 0, 250,  0,    2,    3,    0x10, 0x99, 0x21,
-                                    1, 4, 0x30, 0x99, 0x30, 0x41, 0,    1,    0};
+    static const uint8_t WORDS[] = {0, 3, 0,    250,  0,    2,    3, 0x10, 0x99, 0x21,
+                                    1, 4, 0x30, 0x99, 0x30, 0x41, 0, 1,    0};
     GString *bytes = g_string_new(NULL);
     for (size_t i = 0; i < sizeof WORDS; i++) {
         char word[8] = {0};
@@ -212,8 +218,9 @@ TEST(cpu_profiles_are_read_in_every_kind_of_word)
 
 TEST(other_content_is_not_claimed)
 {
-    static const char *const TEXTS[] = {"", "\n# only this\n", "Dear all,\nhello\n", "{\"a\": 1}",
-                                        "42\n", "\n\x04\x08\x01\x10 2\n"};
+    static const char *const TEXTS[] = {
+        "",     "\n# only this\n",       "Dear all,\nhello\n", "{\"a\": 1}",
+        "42\n", "\n\x04\x08\x01\x10 2\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(TEXTS); i++)
         assert_gives(TEXTS[i], "none");
 }
@@ -277,9 +284,26 @@ TEST(folded_output_is_in_byte_order_and_reads_back)
 
 static void mutate(GString *text, GRand *random)
 {
-    static const char *const PIECES[] = {
-        "\n", " ", "\t", ";", ":", "-", "0", "(", ")", "\\", "\"", "#", "@", "$", "0x", "1e999",
-        "9223372036854775807", "ffffffffffffffff", " (inlined)", "                "};
+    static const char *const PIECES[] = {"\n",
+                                         " ",
+                                         "\t",
+                                         ";",
+                                         ":",
+                                         "-",
+                                         "0",
+                                         "(",
+                                         ")",
+                                         "\\",
+                                         "\"",
+                                         "#",
+                                         "@",
+                                         "$",
+                                         "0x",
+                                         "1e999",
+                                         "9223372036854775807",
+                                         "ffffffffffffffff",
+                                         " (inlined)",
+                                         "                "};
     gssize at = g_rand_int_range(random, 0, (int)text->len + 1);
     gssize size = g_rand_int_range(random, 0, 12);
     switch (g_rand_int_range(random, 0, 8)) {
@@ -301,13 +325,16 @@ static void mutate(GString *text, GRand *random)
 /* Sanitizers make this test sharp. */
 TEST(damaged_files_are_read_or_refused_with_a_place)
 {
-    enum { ROUNDS = 30000 };
+    enum {
+        ROUNDS = 30000
+    };
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     int read = 0, refused = 0;
     for (size_t round = 0; round < ROUNDS; round++) {
         size_t which = round % (G_N_ELEMENTS(EXAMPLES) + 1);
-        g_autoptr(GString) text = which < G_N_ELEMENTS(EXAMPLES) ? g_string_new(EXAMPLES[which].text)
-                                                                 : cpu_profile(8, false);
+        g_autoptr(GString) text = which < G_N_ELEMENTS(EXAMPLES)
+                                      ? g_string_new(EXAMPLES[which].text)
+                                      : cpu_profile(8, false);
         for (int i = g_rand_int_range(random, 1, 5); i > 0; i--)
             mutate(text, random);
         g_autofree char *found = outcome(text->str, text->len, (ImportTextOptions){0});
