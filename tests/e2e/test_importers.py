@@ -74,9 +74,7 @@ PERF_FIELDS = [
 ]
 
 
-@pytest.mark.parametrize(
-    "chains", [[], ["--call-graph=dwarf,2048", "--user-callchains"]], ids=["flat", "chains"]
-)
+@pytest.mark.parametrize("chains", [[], ["-g", "--user-callchains"]], ids=["flat", "chains"])
 def test_perf_script_agrees_with_perf_report(sonde, program, chains):
     events = ["-e", "cpu-clock:u,page-faults/period=100/u", "-F", "500"]
     record = "perf record -q -N --no-bpf-event -o perf.data"
