@@ -1,0 +1,314 @@
+#include "model/call_sites.h"
+
+#include "model/call_tree.h"
+
+typedef struct {
+    CallSites *sites;
+    const NodeTable *table;
+    SiteRules rules;
+    uint32_t *function_of; /* for each node */
+    Interner function_keys;
+    Interner spellings;
+} Builder;
+
+static uint32_t add_function(Builder *builder, const char *module, const char *file,
+                             const char *name)
+{
+    CallSites *sites = builder->sites;
+    uint32_t key[] = {interner_add_string(&sites->modules, module, NULL),
+                      interner_add_string(&sites->files, file, NULL),
+                      interner_add_string(&sites->names, name, NULL)};
+    bool is_new;
+    uint32_t index = interner_add(&builder->function_keys, key, sizeof key, &is_new);
+    if (is_new) {
+        uint32_t spelling = interner_add(&builder->spellings, key + 1, 2 * sizeof *key, NULL);
+        vec_push(&sites->functions,
+                 (SiteFunction){key[0], key[1], key[2], spelling, UINT64_MAX, INT32_MAX});
+    }
+    return index;
+}
+
+static uint32_t add_function_of(Builder *builder, const Node *node)
+{
+    if (*node->name)
+        return add_function(builder, node->module, node->file, node->name);
+    g_autofree char *name = node_place(&(Node){.name = "", .file = "", .module = node->module});
+    return add_function(builder, node->module, node->file, name);
+}
+
+static void find_functions(Builder *builder)
+{
+    const NodeTable *table = builder->table;
+    add_function(builder, "", "", "");
+    /* The last node of each of the profile's functions, and of none, saves hashing text again. */
+    size_t nameless = table->profile->functions.count;
+    g_autofree const Node **latest = g_new0(const Node *, nameless + 1);
+    vec_each (node, &table->nodes) {
+        const Node **like = &latest[MIN(node->function.index, nameless)];
+        bool is_known = *like && (*like)->name == node->name && (*like)->file == node->file &&
+                        (*like)->module == node->module;
+        uint32_t index = is_known ? builder->function_of[*like - table->nodes.items]
+                                  : add_function_of(builder, node);
+        builder->function_of[node - table->nodes.items] = index;
+        *like = node;
+
+        SiteFunction *function = &builder->sites->functions.items[index];
+        if (node->address < function->address ||
+            (node->address == function->address && node->line < function->line)) {
+            function->address = node->address;
+            function->line = node->line;
+        }
+    }
+}
+
+static int compare_costs(const void *left, const void *right)
+{
+    const SiteCost *a = left, *b = right;
+    if (a->address != b->address)
+        return COMPARE(a->address, b->address);
+    return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->callee, b->callee);
+}
+
+/* Completes a context whose costs are all there. */
+static void finish_context(Builder *builder, uint32_t index, GraphSum flat, GraphSum cum)
+{
+    CallSites *sites = builder->sites;
+    SiteContext *context = &sites->contexts.items[index];
+    context->is_dropped = builder->rules.drop_negative && (flat.value ? flat.value : cum.value) < 0;
+    if (context->costs.count > 1)
+        qsort(sites->costs.items + context->costs.first, context->costs.count, sizeof(SiteCost),
+              compare_costs);
+    if (builder->rules.mean) {
+        vec_extend_to(&sites->divisors, sites->contexts.count);
+        sites->divisors.items[index] = (SiteDivisors){flat.count, cum.count};
+    }
+}
+
+/* The call tree. */
+
+/* Adds one cost for each place in a run of samples. `cost_of` has, for each place, the index of its
+ * latest cost plus one. */
+static void add_tree_costs(Builder *builder, const CallTreeWalk *walk, Span run, uint32_t callee,
+                           uint32_t *cost_of)
+{
+    CallSites *sites = builder->sites;
+    size_t first = sites->costs.count;
+    for (uint32_t i = 0; i < run.count; i++) {
+        const CallTreeSample *sample = &walk->samples[run.first + i];
+        uint32_t *number = &cost_of[sample->place.index];
+        if (*number <= first) {
+            const Node *node = node_get(builder->table, sample->place);
+            vec_push(&sites->costs, (SiteCost){node->address, 0, node->line, callee});
+            *number = (uint32_t)sites->costs.count;
+        }
+        call_sites_add(&sites->costs.items[*number - 1].value, sample->value);
+    }
+}
+
+static void add_top_costs(Builder *builder, const CallTreeWalk *walk)
+{
+    CallSites *sites = builder->sites;
+    if (walk->node.flat.value)
+        vec_push(&sites->costs, (SiteCost){.value = walk->node.flat.value});
+    if (!builder->rules.mean) /* the parts of a root add up to its cum, unless they are means */
+        return;
+    vec_each (root, &walk->children)
+        vec_push(&sites->costs, (SiteCost){.value = root->cum.value, .callee = root->id});
+}
+
+static void build_tree(Builder *builder)
+{
+    CallSites *sites = builder->sites;
+    g_autofree uint32_t *cost_of = g_new0(uint32_t, builder->table->nodes.count + 1);
+    g_autoptr(CallTreeWalk) walk =
+        call_tree_walk_new(builder->table, builder->function_of, builder->rules.mean);
+    while (call_tree_walk_next(walk)) {
+        const CallTreeNode *node = &walk->node;
+        uint32_t first = (uint32_t)sites->costs.count;
+        if (node->id == CALL_SITES_TOP) {
+            add_top_costs(builder, walk);
+        } else {
+            add_tree_costs(builder, walk, (Span){node->samples.first, node->flat_samples},
+                           CALL_SITES_SELF, cost_of);
+            vec_each (child, &walk->children)
+                add_tree_costs(builder, walk, child->samples, child->id, cost_of);
+        }
+        vec_extend_to(&sites->contexts, walk->node_count);
+        sites->contexts.items[node->id] =
+            (SiteContext){node->key, .costs = {first, (uint32_t)sites->costs.count - first}};
+        finish_context(builder, node->id, node->flat, node->cum);
+    }
+}
+
+/* The call graph, in which contexts are functions. */
+
+/* Most places only ever call one function, which is kept here. So is the cost of a leaf. */
+typedef struct {
+    int64_t value;
+    uint32_t function;
+    uint32_t callee; /* or UNUSED_PLACE */
+} Place;
+
+#define UNUSED_PLACE UINT32_MAX
+
+typedef struct {
+    uint32_t place;
+    uint32_t callee;
+} CallKey;
+
+typedef struct {
+    GraphSum flat;
+    GraphSum cum;
+    int64_t as_root; /* the part of `cum` from stacks that start in it */
+    bool is_root;
+    bool is_called;
+} FunctionSums;
+
+typedef struct {
+    Place *places; /* for each node, and then one for the top */
+    Interner other_keys;
+    VEC(int64_t) other_values;
+    FunctionSums *functions;
+    uint32_t *seen_in; /* for each spelling, the number of the last sample that had it */
+} Tally;
+
+static int64_t *find_other_call(Tally *tally, CallKey key)
+{
+    uint32_t index = interner_add(&tally->other_keys, &key, sizeof key, NULL);
+    vec_extend_to(&tally->other_values, (size_t)index + 1);
+    return &tally->other_values.items[index];
+}
+
+static inline void tally_call(Tally *tally, CallKey key, int64_t value)
+{
+    Place *place = &tally->places[key.place];
+    if (place->callee == UNUSED_PLACE)
+        place->callee = key.callee;
+    call_sites_add(place->callee == key.callee ? &place->value : find_other_call(tally, key),
+                   value);
+}
+
+static void tally_sample(Tally *tally, const Builder *builder, const Sample *sample)
+{
+    const NodeTable *table = builder->table;
+    const Profile *profile = table->profile;
+    GraphSum sum = graph_sum_of(profile, sample, builder->rules.mean);
+    if (!sum.value && !sum.count)
+        return;
+    uint32_t number = (uint32_t)(sample - profile->samples.items) + 1;
+    uint32_t top = (uint32_t)table->nodes.count;
+    uint32_t caller = top;
+    for (uint32_t i = sample->stack.count; i-- > 0;) {
+        Span frames = table->locations[profile->stacks.items[sample->stack.first + i].index];
+        for (uint32_t j = frames.count; j-- > 0;) {
+            uint32_t place = table->frames.items[frames.first + j].index;
+            uint32_t function = tally->places[place].function;
+            uint32_t *seen_in = &tally->seen_in[builder->sites->functions.items[function].spelling];
+            bool is_outermost = *seen_in != number;
+            *seen_in = number;
+
+            FunctionSums *sums = &tally->functions[function];
+            if (is_outermost)
+                graph_sum_add(&sums->cum, sum);
+            if (caller == top) {
+                sums->is_root = true;
+                call_sites_add(&sums->as_root, sum.value);
+            } else {
+                sums->is_called = true;
+                tally_call(tally, (CallKey){caller, function}, is_outermost ? sum.value : 0);
+            }
+            caller = place;
+        }
+    }
+    tally_call(tally, (CallKey){caller, CALL_SITES_SELF}, sum.value);
+    graph_sum_add(&tally->functions[tally->places[caller].function].flat, sum);
+}
+
+/* Counts a cost in its context and, if `stores`, puts it there. */
+static void deal_cost(Builder *builder, const Tally *tally, CallKey key, int64_t value, bool stores)
+{
+    CallSites *sites = builder->sites;
+    uint32_t function = tally->places[key.place].function;
+    Span *costs = &sites->contexts.items[function].costs;
+    if (stores) {
+        const Node *node =
+            function == CALL_SITES_TOP ? &(Node){0} : node_get(builder->table, (NodeId){key.place});
+        sites->costs.items[costs->first + costs->count] =
+            (SiteCost){node->address, value, node->line, key.callee};
+    }
+    costs->count++;
+}
+
+static void deal_costs(Builder *builder, const Tally *tally, bool stores)
+{
+    for (uint32_t i = 0; i <= builder->table->nodes.count; i++) {
+        const Place *place = &tally->places[i];
+        if (place->callee != UNUSED_PLACE)
+            deal_cost(builder, tally, (CallKey){i, place->callee}, place->value, stores);
+    }
+    for (uint32_t i = 0; i < tally->other_values.count; i++) {
+        const CallKey *key = interner_get(&tally->other_keys, i);
+        deal_cost(builder, tally, *key, tally->other_values.items[i], stores);
+    }
+}
+
+static void build_graph(Builder *builder)
+{
+    CallSites *sites = builder->sites;
+    uint32_t top = (uint32_t)builder->table->nodes.count;
+    uint32_t function_count = (uint32_t)sites->functions.count;
+    g_autofree Place *places = g_new(Place, (size_t)top + 1);
+    g_autofree FunctionSums *functions = g_new0(FunctionSums, function_count);
+    g_autofree uint32_t *seen_in = g_new0(uint32_t, function_count);
+    for (uint32_t i = 0; i <= top; i++)
+        places[i] = (Place){0, i < top ? builder->function_of[i] : CALL_SITES_TOP, UNUSED_PLACE};
+
+    Tally tally = {.places = places, .functions = functions, .seen_in = seen_in};
+    vec_each (sample, &builder->table->profile->samples)
+        tally_sample(&tally, builder, sample);
+    for (uint32_t i = 0; i < function_count; i++) {
+        if (functions[i].is_root && (functions[i].is_called || builder->rules.mean))
+            tally_call(&tally, (CallKey){top, i}, functions[i].as_root);
+        vec_push(&sites->contexts, (SiteContext){.function = i});
+    }
+
+    deal_costs(builder, &tally, false);
+    uint32_t end = 0;
+    vec_each (context, &sites->contexts) {
+        uint32_t count = context->costs.count;
+        context->costs = (Span){end, 0};
+        end += count;
+    }
+    vec_extend_to(&sites->costs, end);
+    deal_costs(builder, &tally, true);
+    for (uint32_t i = 0; i < function_count; i++)
+        finish_context(builder, i, functions[i].flat, functions[i].cum);
+    interner_clear(&tally.other_keys);
+    vec_clear(&tally.other_values);
+}
+
+CallSites *call_sites_new(const NodeTable *table, SiteRules rules)
+{
+    g_autofree uint32_t *function_of = g_new(uint32_t, table->nodes.count + 1);
+    Builder builder = {g_new0(CallSites, 1), table, rules, .function_of = function_of};
+    find_functions(&builder);
+    interner_clear(&builder.function_keys);
+    interner_clear(&builder.spellings);
+    if (rules.call_tree)
+        build_tree(&builder);
+    else
+        build_graph(&builder);
+    return builder.sites;
+}
+
+void call_sites_free(CallSites *sites)
+{
+    vec_clear(&sites->functions);
+    vec_clear(&sites->contexts);
+    vec_clear(&sites->divisors);
+    vec_clear(&sites->costs);
+    interner_clear(&sites->modules);
+    interner_clear(&sites->files);
+    interner_clear(&sites->names);
+    g_free(sites);
+}

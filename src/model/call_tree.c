@@ -1,0 +1,137 @@
+/* Visiting a node moves each of its samples on by one frame, and partitions them by that frame, as
+ * one step of a radix sort does. Each part is a child. Nothing is hashed, and the samples of a
+ * subtree stay together in the cache. */
+#include "model/call_tree.h"
+
+/* Values of CallTreeSample.child and of `child_of_key` are indices of children plus one. */
+enum {
+    NO_CHILD = 0
+};
+
+CallTreeWalk *call_tree_walk_new(const NodeTable *table, const uint32_t *keys, bool mean)
+{
+    const Profile *profile = table->profile;
+    CallTreeWalk *walk = g_new(CallTreeWalk, 1);
+    *walk = (CallTreeWalk){
+        .samples = g_new(CallTreeSample, profile->samples.count + 1),
+        .table = table,
+        .keys = keys,
+        .mean = mean,
+        .node_count = 1,
+        .spare = g_new(CallTreeSample, profile->samples.count + 1),
+        .child_of_key = g_new0(uint32_t, table->nodes.count + 1),
+    };
+    CallTreeNode top = {0};
+    vec_each (sample, &profile->samples) {
+        GraphSum sum = graph_sum_of(profile, sample, mean);
+        if (!sum.value && !sum.count)
+            continue;
+        graph_sum_add(&top.cum, sum);
+        walk->samples[top.samples.count++] = (CallTreeSample){
+            .value = sum.value,
+            .sample = (uint32_t)(sample - profile->samples.items),
+            .next_location = sample->stack.first + sample->stack.count,
+            .end_location = sample->stack.first,
+        };
+    }
+    vec_push(&walk->pending, top);
+    return walk;
+}
+
+void call_tree_walk_free(CallTreeWalk *walk)
+{
+    vec_clear(&walk->children);
+    vec_clear(&walk->pending);
+    g_free(walk->samples);
+    g_free(walk->spare);
+    g_free(walk->child_of_key);
+    g_free(walk);
+}
+
+static GraphSum sum_of(const CallTreeWalk *walk, const CallTreeSample *sample)
+{
+    const Profile *profile = walk->table->profile;
+    GraphSum sum = {.value = sample->value};
+    if (walk->mean)
+        sum.count = profile_divisor(profile, &profile->samples.items[sample->sample]);
+    return sum;
+}
+
+/* Moves a sample into the child that its next frame names, or ends it in the node. */
+static void advance(CallTreeWalk *walk, CallTreeSample *sample)
+{
+    const NodeTable *table = walk->table;
+    CallTreeNode *node = &walk->node;
+    sample->place = sample->next_place;
+    bool is_call = !sample->frames.count;
+    if (is_call && sample->next_location == sample->end_location) {
+        sample->child = NO_CHILD;
+        node->flat_samples++;
+        graph_sum_add(&node->flat, sum_of(walk, sample));
+        return;
+    }
+    if (is_call)
+        sample->frames =
+            table->locations[table->profile->stacks.items[--sample->next_location].index];
+    NodeId place = table->frames.items[sample->frames.first + --sample->frames.count];
+    sample->next_place = place;
+
+    uint32_t key = walk->keys ? walk->keys[place.index] : place.index;
+    if (walk->child_of_key[key] == NO_CHILD) {
+        vec_push(&walk->children, (CallTreeNode){.id = walk->node_count++,
+                                                 .key = key,
+                                                 .depth = node->depth + 1,
+                                                 .call_depth = node->call_depth});
+        walk->child_of_key[key] = (uint32_t)walk->children.count;
+    }
+    sample->child = walk->child_of_key[key];
+    CallTreeNode *child = &walk->children.items[sample->child - 1];
+    child->samples.count++;
+    graph_sum_add(&child->cum, sum_of(walk, sample));
+    if (is_call)
+        child->call_depth = child->depth;
+}
+
+static void partition(CallTreeWalk *walk)
+{
+    Span all = walk->node.samples;
+    uint32_t next_flat = all.first;
+    uint32_t end = all.first + walk->node.flat_samples;
+    vec_each (child, &walk->children) {
+        child->samples.first = end;
+        end += child->samples.count;
+    }
+    if (walk->children.count + (walk->node.flat_samples > 0) < 2)
+        return;
+
+    memcpy(walk->spare, walk->samples + all.first, all.count * sizeof *walk->spare);
+    vec_each (child, &walk->children)
+        child->samples.count = 0;
+    for (const CallTreeSample *sample = walk->spare; sample < walk->spare + all.count; sample++) {
+        if (sample->child == NO_CHILD) {
+            walk->samples[next_flat++] = *sample;
+        } else {
+            Span *run = &walk->children.items[sample->child - 1].samples;
+            walk->samples[run->first + run->count++] = *sample;
+        }
+    }
+}
+
+bool call_tree_walk_next(CallTreeWalk *walk)
+{
+    if (!walk->pending.count)
+        return false;
+    walk->node = walk->pending.items[--walk->pending.count];
+    walk->children.count = 0;
+
+    Span run = walk->node.samples;
+    for (uint32_t i = 0; i < run.count; i++)
+        advance(walk, &walk->samples[run.first + i]);
+    partition(walk);
+
+    for (size_t i = walk->children.count; i-- > 0;) {
+        walk->child_of_key[walk->children.items[i].key] = NO_CHILD;
+        vec_push(&walk->pending, walk->children.items[i]);
+    }
+    return true;
+}

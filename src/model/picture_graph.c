@@ -1,0 +1,145 @@
+/* Chooses the nodes of a call graph. */
+#include "model/picture.h"
+#include "model/picture_edges.h"
+
+#define NOWHERE UINT32_MAX
+
+/* The positions of a sample's frames that are in a graph, from the root. */
+typedef struct {
+    const Graph *graph;
+    uint32_t *position_of; /* for each of the table's frames */
+    VEC(uint32_t) positions;
+    bool has_leaf; /* the last of them is the sample's innermost frame */
+} Path;
+
+static Path path_new(const Graph *graph)
+{
+    const NodeTable *table = graph->table;
+    g_autofree uint32_t *of_node = g_new(uint32_t, table->nodes.count + 1);
+    memset(of_node, 0xff, table->nodes.count * sizeof *of_node);
+    for (uint32_t i = 0; i < graph->nodes.count; i++)
+        of_node[graph->nodes.items[i].id.index] = i;
+    Path path = {graph, .position_of = g_new(uint32_t, table->frames.count + 1)};
+    for (size_t i = 0; i < table->frames.count; i++)
+        path.position_of[i] = of_node[table->frames.items[i].index];
+    return path;
+}
+
+static void path_clear(Path *path)
+{
+    g_free(path->position_of);
+    vec_clear(&path->positions);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Path, path_clear)
+
+static void path_follow(Path *path, const Sample *sample)
+{
+    const NodeTable *table = path->graph->table;
+    const Profile *profile = table->profile;
+    path->positions.count = 0;
+    GraphSum sum = graph_sum_of(profile, sample, path->graph->mean);
+    if (!sum.value && !sum.count)
+        return;
+    uint32_t position = NOWHERE;
+    for (uint32_t i = sample->stack.count; i-- > 0;) {
+        Span frames = table->locations[profile->stacks.items[sample->stack.first + i].index];
+        for (uint32_t j = frames.count; j-- > 0;) {
+            position = path->position_of[frames.first + j];
+            if (position != NOWHERE)
+                vec_push(&path->positions, position);
+        }
+    }
+    path->has_leaf = position != NOWHERE;
+}
+
+static bool outweighs(const Graph *graph, uint32_t a, uint32_t b)
+{
+    int order = COMPARE(graph_magnitude(graph->nodes.items[a].cum.value),
+                        graph_magnitude(graph->nodes.items[b].cum.value));
+    return order ? order > 0 : a < b;
+}
+
+/* For each node, the heaviest of the roots of its stacks. A root's is itself or a heavier root, so
+ * following them always ends. */
+static uint32_t *find_roots(const Graph *graph)
+{
+    uint32_t *roots = g_new(uint32_t, graph->nodes.count + 1);
+    memset(roots, 0xff, graph->nodes.count * sizeof *roots);
+    g_auto(Path) path = path_new(graph);
+    vec_each (sample, &graph->table->profile->samples) {
+        path_follow(&path, sample);
+        vec_each (position, &path.positions) {
+            uint32_t root = path.positions.items[0];
+            if (roots[*position] == NOWHERE || outweighs(graph, root, roots[*position]))
+                roots[*position] = root;
+        }
+    }
+    return roots;
+}
+
+/* Leaves at most `limit` nodes: the most telling, each after its root. */
+static void choose_nodes(Graph *graph, size_t limit)
+{
+    size_t count = graph->nodes.count;
+    g_autofree uint32_t *order = picture_order(graph);
+    g_autofree uint32_t *roots = find_roots(graph);
+    g_autofree bool *is_chosen = g_new0(bool, count + 1);
+    VEC(uint32_t) chosen = {0};
+    VEC(uint32_t) chain = {0};
+    for (size_t i = 0; i < count && chosen.count < limit; i++) {
+        chain.count = 0;
+        for (uint32_t at = order[i]; !is_chosen[at]; at = roots[at]) {
+            vec_push(&chain, at);
+            if (roots[at] == at)
+                break;
+        }
+        if (chosen.count && chosen.count + chain.count > limit)
+            continue;
+        while (chain.count && chosen.count < limit) {
+            uint32_t position = chain.items[--chain.count];
+            is_chosen[position] = true;
+            vec_push(&chosen, position);
+        }
+    }
+    graph->trim.surplus_nodes += count - chosen.count;
+    graph_select(graph, chosen.items, chosen.count);
+    vec_clear(&chosen);
+    vec_clear(&chain);
+}
+
+static void add_tags(NodeTags *tags, const Graph *graph)
+{
+    const Profile *profile = graph->table->profile;
+    g_autofree uint32_t *seen_in = g_new0(uint32_t, graph->nodes.count + 1);
+    g_auto(Path) path = path_new(graph);
+    for (uint32_t sample = 0; sample < profile->samples.count; sample++) {
+        path_follow(&path, &profile->samples.items[sample]);
+        vec_each (position, &path.positions) {
+            if (seen_in[*position] != sample + 1)
+                node_tags_add(tags, *position, sample,
+                              path.has_leaf && *position == *vec_last(&path.positions));
+            seen_in[*position] = sample + 1;
+        }
+    }
+    node_tags_finish(tags, graph->nodes.count, graph->trim.node_cutoff);
+}
+
+Picture *picture_of_graph(Graph *graph, PictureRules rules)
+{
+    graph_drop_light_nodes(graph);
+    graph_link(graph, NULL);
+    NodeTags *tags = node_tags_new(graph->table->profile, graph->mean, rules.every_label);
+    if (rules.node_limit && (tags || graph->nodes.count > rules.node_limit))
+        choose_nodes(graph, rules.node_limit);
+    if (tags) {
+        add_tags(tags, graph);
+        graph_keep_first(graph, picture_fit(tags, graph->nodes.count, rules.node_limit));
+    }
+    if (graph->trim.surplus_nodes)
+        graph_link(graph, NULL);
+
+    Picture *picture = picture_new(graph, tags);
+    picture_drop_light_edges(graph);
+    picture_drop_redundant_edges(graph);
+    return picture;
+}
