@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 
+enum {
+    MAX_INLINED_LINES = 100
+};
+
 typedef struct {
     CodeQuery *query;
     const CodeAssembly *assembly;
@@ -56,9 +60,12 @@ static CodeFold *inlined_fold(Builder *builder, const CodeModule *module, CodeFo
         return fold;
     vec_push(&parent->inlined, fold);
     fold->line = line;
+    /* Optimized code often has a line of one function in the scope of another, from another file.
+     */
+    bool is_near = line->line - line->function_line < MAX_INLINED_LINES;
     CodeClaim claim = {line->file,
                        line->function,
-                       line->function_line <= line->line ? line->function_line : 0,
+                       is_near ? line->function_line : 0,
                        line->line,
                        module->binary ? line->file_md5 : NULL,
                        module};

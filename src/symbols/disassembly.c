@@ -1,6 +1,8 @@
 #include "symbols/disassembly.h"
 
 #include "base/error.h"
+#include "symbols/data_names.h"
+#include "symbols/demangle.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -92,46 +94,68 @@ static char *run_tool(const Disassembler *how, int excerpt, GError **error)
     return g_steal_pointer(&output);
 }
 
+/* Adds to an instruction the name of what it refers to. */
 typedef struct {
+    const ElfFile *file;
+    Symbolizer *symbolizer;
+    DataNames *data;
     GString *text;
     uint64_t target;
-} Reference;
+    const char *suffix;
+} Namer;
 
-static void append_name(void *context, size_t index G_GNUC_UNUSED, const Symbol *symbol)
+static void append_name(Namer *namer, const char *name, const char *part, uint64_t offset)
 {
-    Reference *reference = context;
+    g_string_append_printf(namer->text, " <%s%s%s", name, part, namer->suffix);
+    if (offset)
+        g_string_append_printf(namer->text, "+0x%" PRIx64, offset);
+    g_string_append_c(namer->text, '>');
+}
+
+static void append_function(void *context, size_t index G_GNUC_UNUSED, const Symbol *symbol)
+{
+    Namer *namer = context;
     if (!symbol->line_count || !symbol->function_start)
         return;
     const SymbolLine *real = &symbol->lines[symbol->line_count - 1];
-    g_string_append_printf(reference->text, " <%s%s", real->function,
-                           strstr(real->system_name, ".cold") ? ".cold" : "");
-    if (reference->target != symbol->function_start)
-        g_string_append_printf(reference->text, "+0x%" PRIx64,
-                               reference->target - symbol->function_start);
-    g_string_append_c(reference->text, '>');
+    append_name(namer, real->function, strstr(real->system_name, ".cold") ? ".cold" : "",
+                namer->target - symbol->function_start);
 }
 
 /* An address is the last word of a direct jump or call, or of a comment. */
-static void name_target(const Binary *binary, Symbolizer *symbolizer, MachineFlow flow,
-                        GString *text)
+static void name_target(Namer *namer, MachineFlow flow)
 {
+    GString *text = namer->text;
     const char *word = strrchr(text->str, ' ');
     if (!word || !g_str_has_prefix(word, " 0x") ||
         (flow == MACHINE_FLOW_ONWARD && !strchr(text->str, '#')))
         return;
     char *end;
-    Reference reference = {text, g_ascii_strtoull(word, &end, 16)};
+    namer->target = g_ascii_strtoull(word, &end, 16);
     if (*end)
         return;
     g_string_erase(text, word + 1 - text->str, 2);
-    if (elf_file_is_code(binary_file(binary), reference.target))
-        symbolizer_resolve(symbolizer, &reference.target, 1, append_name, &reference);
+
+    DataName data = {0};
+    if (data_names_find(namer->data, namer->target, &data))
+        namer->target = data.target;
+    namer->suffix = data.is_slot ? "@got" : "";
+    if (data.name) {
+        g_autofree char *name = demangle(data.name);
+        append_name(namer, name, "", data.offset);
+    } else if (elf_file_is_code(namer->file, namer->target)) {
+        symbolizer_resolve(namer->symbolizer, &namer->target, 1, append_function, namer);
+    }
 }
 
 /* Instructions are the lines of the form "  ADDRESS: TEXT". */
 static void parse(char *output, const Binary *binary, Symbolizer *symbolizer, Disassembly *out)
 {
+    if (!output)
+        return;
     g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(DataNames) data = data_names_read(binary_file(binary));
+    Namer namer = {binary_file(binary), symbolizer, data, .text = text};
     for (char *line; (line = strsep(&output, "\n"));) {
         char *end;
         uint64_t address = g_ascii_strtoull(line, &end, 16);
@@ -141,7 +165,7 @@ static void parse(char *output, const Binary *binary, Symbolizer *symbolizer, Di
         *strchrnul(end, '<') = '\0'; /* a name, which can only be that of our section */
         g_string_assign(text, g_strstrip(g_strdelimit(end + 1, "\t", ' ')));
         MachineFlow flow = machine_flow_of(text->str);
-        name_target(binary, symbolizer, flow, text);
+        name_target(&namer, flow);
         vec_push(&out->instructions,
                  (Instruction){address, g_string_chunk_insert(out->texts, text->str),
                                flow == MACHINE_FLOW_CALL});

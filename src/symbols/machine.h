@@ -39,6 +39,7 @@ typedef enum {
     MACHINE_SLOT_OTHER,
     MACHINE_SLOT_SYMBOL,   /* holds the address of the relocation's symbol */
     MACHINE_SLOT_INDIRECT, /* holds what the resolver at the relocation's addend returns */
+    MACHINE_SLOT_RELATIVE, /* holds the address that is the addend */
 } MachineSlot;
 
 MachineSlot machine_slot_kind(uint32_t relocation_type);

@@ -82,6 +82,8 @@ MachineSlot machine_slot_kind(uint32_t relocation_type)
         return MACHINE_SLOT_SYMBOL;
     case R_X86_64_IRELATIVE:
         return MACHINE_SLOT_INDIRECT;
+    case R_X86_64_RELATIVE:
+        return MACHINE_SLOT_RELATIVE;
     default:
         return MACHINE_SLOT_OTHER;
     }

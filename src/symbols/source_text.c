@@ -151,16 +151,26 @@ static char *own_name(const char *function)
     return g_strndup(name, strspn(name, NAME_CHARACTERS));
 }
 
+static bool matches(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
 bool source_text_may_declare(const SourceText *text, uint32_t number, const char *function)
 {
     /* Closures, operators, initializers, clones and the hashes of Rust. */
     static const char MADE_UP[] =
         "operator|lambda|_GLOBAL_|__static_init|__cxx_|__invoke|_FUN$|omp_|[{$@ ]\\w*[}#]|-fm$|"
         "-range\\d|\\.(func|gowrap|deferwrap|init)[.\\d]*$|\\.(\\d+|cold)$|::h[0-9a-f]{16}$";
-    static const char MACRO[] = "\\b[A-Z][A-Z0-9_]{2,}\\b|\\w!|\\$|#\\[|^\\w+ *\\(.*\\);?$";
+    static const char MACRO[] = "\\b[A-Z][A-Z0-9_]{2,} *(\\(|$)|\\w!|\\$|#\\[|^\\w+ *\\(.*\\);?$";
+    /* gcc gives the line where a qualified name begins. */
+    static const char UNFINISHED[] = "(::|<[^(>]*,)\\s*$";
+    static const char COMMENT[] = "^\\s*(//|/\\*|\\* )";
 
-    const char *line = source_text_line(text, number);
     g_autofree char *name = own_name(function);
-    return line && (strstr(line, name) || g_regex_match_simple(MADE_UP, function, G_REGEX_RAW, 0) ||
-                    g_regex_match_simple(MACRO, line, G_REGEX_RAW, 0));
+    const char *line = source_text_line(text, number);
+    while (line && !strstr(line, name) && matches(UNFINISHED, line))
+        line = source_text_line(text, ++number);
+    return line && (strstr(line, name) || matches(MADE_UP, function) ||
+                    (matches(MACRO, line) && !matches(COMMENT, line)));
 }
