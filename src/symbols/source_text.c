@@ -169,8 +169,8 @@ bool source_text_may_declare(const SourceText *text, uint32_t number, const char
 
     g_autofree char *name = own_name(function);
     const char *line = source_text_line(text, number);
+    bool is_macro = line && matches(MACRO, line) && !matches(COMMENT, line);
     while (line && !strstr(line, name) && matches(UNFINISHED, line))
         line = source_text_line(text, ++number);
-    return line && (strstr(line, name) || matches(MADE_UP, function) ||
-                    (matches(MACRO, line) && !matches(COMMENT, line)));
+    return is_macro || (line && (strstr(line, name) || matches(MADE_UP, function)));
 }
