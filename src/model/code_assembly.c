@@ -1,9 +1,7 @@
 #include "model/code_assembly.h"
 
 enum {
-    /* Without a build id, one address in this many may fall inside an instruction: tools take a
-     * byte off each caller's address, even where a signal came and there was no call. */
-    STRAY_TOLERANCE = 5,
+    STRAY_TOLERANCE = 5 /* one sampled address in this many may fit no instruction */
 };
 
 /* A location in one of its roles. */
@@ -167,14 +165,23 @@ static const Instruction *instruction_at(const Disassembly *code, const Site *si
     return found - is_return;
 }
 
+/* Tools take a byte off each caller's address, even where a signal came and there was no call. */
+static bool is_stray(const Disassembly *code, const Site *site)
+{
+    const Instruction *found = instruction_at(code, site);
+    if (!found || found->address == site->address || found->is_call)
+        return false;
+    uint64_t next = found == vec_last(&code->instructions) ? site->part.end : found[1].address;
+    return site->address + 1 != MIN(next, site->part.end);
+}
+
+/* Evidence of whether a binary without a build id is the one that was profiled. */
 static bool fits(const Disassembly *code, const Site *first, const Site *end)
 {
     ptrdiff_t strays = 0;
-    for (const Site *site = first; site < end; site++) {
-        const Instruction *instruction = instruction_at(code, site);
-        strays += instruction && instruction->address != site->address && !instruction->is_call;
-    }
-    return strays <= 1 || strays <= (end - first) / STRAY_TOLERANCE;
+    for (const Site *site = first; site < end; site++)
+        strays += is_stray(code, site);
+    return strays <= (end - first) / STRAY_TOLERANCE;
 }
 
 static void keep_lines(void *context, size_t index G_GNUC_UNUSED, const Symbol *symbol)
