@@ -92,7 +92,8 @@ static void add_stack(const uint8_t *wants, GraphStack stack, GraphSum term, uin
         uint32_t frame = stack.items[i];
         uint32_t caller = stack.items[i - 1] >> GRAPH_FRAME_SHIFT;
         uint32_t callee = frame >> GRAPH_FRAME_SHIFT;
-        if (wants && !((wants[callee] & GRAPH_WANTS_CALLERS) | (wants[caller] & GRAPH_WANTS_CALLEES)))
+        if (wants &&
+            !((wants[callee] & GRAPH_WANTS_CALLERS) | (wants[caller] & GRAPH_WANTS_CALLEES)))
             continue;
         if (caller != callee) {
             add_call(edges, (Slot){(uint64_t)caller << 32 | callee, term.value, term.count, number,

@@ -1,6 +1,7 @@
 #include "model/graph_frames.h"
 
-/* In a pair's outer frame: the location's innermost frames are left out. GRAPH_FRAME_ABSENT has it. */
+/* In a pair's outer frame: the location's innermost frames are left out. GRAPH_FRAME_ABSENT has it.
+ */
 #define LEAVES_GAP (GRAPH_FRAME_FOLLOWS_GAP << 1)
 
 /* As a pair's inner frame: the location has more than two, and must be read from the node table. */

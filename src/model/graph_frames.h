@@ -1,7 +1,8 @@
 /* Reads stacks as the frames whose nodes are in a graph.
  *
- * Locations come in no useful order, so most of the time goes to waiting for memory. Here a location
- * is one small record that is read without a branch, which lets the processor wait for many at once. */
+ * Locations come in no useful order, so most of the time goes to waiting for memory. Here a
+ * location is one small record that is read without a branch, which lets the processor wait for
+ * many at once. */
 #pragma once
 
 #include "model/node.h"
