@@ -33,8 +33,9 @@ static bool is_own_function(const Profile *profile, const Function *function, vo
 /* Takes the system's functions out of the locations, and marks those of which nothing is left. */
 static void hide_lines(Profile *profile, bool *is_hidden)
 {
-    g_autofree PathVerdict *images = g_new0(PathVerdict, interner_count(&profile->texts));
-    g_autofree PathVerdict *sources = g_new0(PathVerdict, interner_count(&profile->texts));
+    g_auto(Arena) scratch = {0};
+    PathVerdict *images = arena_new(&scratch, PathVerdict, interner_count(&profile->texts));
+    PathVerdict *sources = arena_new(&scratch, PathVerdict, interner_count(&profile->texts));
     for (size_t i = 0; i < profile->locations.count; i++) {
         Location *location = &profile->locations.items[i];
         TextId image = profile_mapping(profile, location->mapping)->path;
@@ -57,7 +58,9 @@ static bool is_all_hidden(const Profile *profile, Span stack, const bool *is_hid
 
 void external_frames_hide(Profile *profile)
 {
-    g_autofree bool *is_hidden = g_new0(bool, profile->locations.count + 1); /* and the stand-in */
+    g_auto(Arena) scratch = {0};
+    bool *is_hidden =
+        arena_new(&scratch, bool, profile->locations.count + 1); /* and the stand-in */
     hide_lines(profile, is_hidden);
     Span stand_in = {0};
     vec_each (sample, &profile->samples) {

@@ -108,9 +108,9 @@ bool pattern_matches(Pattern *pattern, const char *text)
 {
     if (pattern->has_given_up)
         return false;
-    g_autofree char *repaired = NULL;
-    if (!g_utf8_validate(text, -1, NULL))
-        text = repaired = g_utf8_make_valid(text, -1);
+    g_autofree char *repaired =
+        g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
+    text = repaired ?: text;
     if (pattern->ignores_parameters && *text == '.') /* an entry point on PowerPC */
         text++;
     size_t length = pattern->ignores_parameters ? length_without_parameters(text) : strlen(text);

@@ -56,7 +56,8 @@ static bool prune(Profile *profile, GError **error)
             return false;
     }
 
-    g_autofree uint32_t *cuts = g_new0(uint32_t, profile->locations.count + 1);
+    g_auto(Arena) scratch = {0};
+    uint32_t *cuts = arena_new(&scratch, uint32_t, profile->locations.count);
     for (size_t i = 0; i < profile->locations.count; i++)
         cuts[i] = find_cut(profile, profile->locations.items[i].lines, drop, keep);
     if (!pattern_check(drop, error) || !pattern_check(keep, error))

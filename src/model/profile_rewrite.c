@@ -25,7 +25,8 @@ void profile_remove_frames(Profile *profile, const bool *is_removed)
     g_autofree LocationId *old = g_steal_pointer(&profile->stacks.items);
     vec_clear(&profile->stacks);
     g_auto(Interner) old_spans = {0};
-    g_autofree Span *new_spans = g_new0(Span, profile->samples.count + 1);
+    g_auto(Arena) scratch = {0};
+    Span *new_spans = arena_new(&scratch, Span, profile->samples.count);
     vec_each (sample, &profile->samples) {
         bool added;
         Span stack = sample->stack;
@@ -135,9 +136,9 @@ static void name_location(Profile *profile, Location *location)
     }
 }
 
-bool *profile_used_locations(const Profile *profile)
+bool *profile_used_locations(Arena *arena, const Profile *profile)
 {
-    bool *is_used = g_new0(bool, profile->locations.count + 1);
+    bool *is_used = arena_new(arena, bool, profile->locations.count);
     vec_each (sample, &profile->samples) {
         for (uint32_t i = 0; i < sample->stack.count; i++)
             is_used[profile->stacks.items[sample->stack.first + i].index] = true;
@@ -147,7 +148,8 @@ bool *profile_used_locations(const Profile *profile)
 
 void profile_name_everything(Profile *profile)
 {
-    g_autofree bool *is_used = profile_used_locations(profile);
+    g_auto(Arena) scratch = {0};
+    bool *is_used = profile_used_locations(&scratch, profile);
     for (size_t i = 0; i < profile->locations.count; i++) {
         if (is_used[i])
             name_location(profile, &profile->locations.items[i]);

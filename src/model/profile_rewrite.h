@@ -4,8 +4,8 @@
 
 #include "model/profile.h"
 
-/* By location: whether a sample has it. The caller frees it. */
-bool *profile_used_locations(const Profile *profile);
+/* By location: whether a sample has it. */
+bool *profile_used_locations(Arena *arena, const Profile *profile);
 
 /* Keeps the samples for which `keeps` holds, with their values. It may change the sample. */
 void profile_keep_samples(Profile *profile,

@@ -8,10 +8,10 @@ typedef struct {
 } Tally;
 
 /* By the text of the name, since reports take namesakes for one function. */
-static bool *find_small(const Profile *profile, double fraction)
+static bool *find_small(Arena *arena, const Profile *profile, double fraction)
 {
     uint32_t count = interner_count(&profile->texts);
-    g_autofree Tally *tallies = g_new0(Tally, count);
+    Tally *tallies = arena_new(arena, Tally, count);
     FunctionPath path = {0};
     double total = 0;
     vec_each (sample, &profile->samples) {
@@ -27,7 +27,7 @@ static bool *find_small(const Profile *profile, double fraction)
     }
     vec_clear(&path);
 
-    bool *is_small = g_new(bool, count);
+    bool *is_small = arena_new(arena, bool, count);
     for (uint32_t i = 0; i < count; i++)
         is_small[i] = fabs((double)tallies[i].cum.value) < floor(total * fraction);
     return is_small;
@@ -114,8 +114,9 @@ void profile_trim(Profile *profile, double fraction)
     LocationId stand_in =
         profile_add_named_frame(profile, profile_add_text(profile, LABEL_TRIMMED), (TextId){0});
     Line stand_in_line = *vec_last(&profile->lines);
-    g_autofree bool *is_small = find_small(profile, fraction);
-    g_autofree bool *is_gone = g_new0(bool, profile->locations.count);
+    g_auto(Arena) scratch = {0};
+    bool *is_small = find_small(&scratch, profile, fraction);
+    bool *is_gone = arena_new(&scratch, bool, profile->locations.count);
     for (size_t i = 0; i < profile->locations.count; i++)
         is_gone[i] =
             trim_lines(profile, &profile->locations.items[i].lines, is_small, stand_in_line);

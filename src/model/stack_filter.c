@@ -45,9 +45,9 @@ static bool matches_location(const Profile *profile, const Location *location, P
            count_to_last_match(profile, location->lines, pattern);
 }
 
-static bool *new_marks(const Profile *profile)
+static bool *new_marks(Arena *arena, const Profile *profile)
 {
-    return g_new0(bool, profile->locations.count + 1);
+    return arena_new(arena, bool, profile->locations.count);
 }
 
 typedef struct {
@@ -96,9 +96,10 @@ static bool filter_by_name(const StackFilter *filter, Profile *profile, GError *
     if (!focus && !ignore && !hide && !show)
         return true;
 
-    g_autofree bool *is_focused = new_marks(profile);
-    g_autofree bool *is_ignored = new_marks(profile);
-    g_autofree bool *is_hidden = new_marks(profile);
+    g_auto(Arena) scratch = {0};
+    bool *is_focused = new_marks(&scratch, profile);
+    bool *is_ignored = new_marks(&scratch, profile);
+    bool *is_hidden = new_marks(&scratch, profile);
     for (size_t i = 0; i < profile->locations.count; i++) {
         Location *location = &profile->locations.items[i];
         is_focused[i] = !focus || matches_location(profile, location, focus);
@@ -131,7 +132,8 @@ static bool show_from(const char *source, Profile *profile, GError **error)
     if (!pattern)
         return true;
 
-    g_autofree bool *is_start = new_marks(profile);
+    g_auto(Arena) scratch = {0};
+    bool *is_start = new_marks(&scratch, profile);
     for (size_t i = 0; i < profile->locations.count; i++) {
         Location *location = &profile->locations.items[i];
         is_start[i] = matches_location(profile, location, pattern);
@@ -169,7 +171,8 @@ static bool prune_from(const char *source, Profile *profile, GError **error)
         return true;
 
     pattern_ignore_parameters(pattern);
-    g_autofree bool *is_end = new_marks(profile);
+    g_auto(Arena) scratch = {0};
+    bool *is_end = new_marks(&scratch, profile);
     for (size_t i = 0; i < profile->locations.count; i++)
         is_end[i] = cut_inlined_callees(profile, &profile->locations.items[i].lines, pattern);
     vec_each (sample, &profile->samples) {

@@ -151,7 +151,8 @@ static void write_text(const Entries *entries, FILE *out)
 
 static void mark_matches(const Profile *profile, Pattern *pattern, bool *matches)
 {
-    g_autofree bool *is_used = profile_used_locations(profile);
+    g_auto(Arena) scratch = {0};
+    bool *is_used = profile_used_locations(&scratch, profile);
     for (size_t i = 0; i < profile->locations.count; i++) {
         Span lines = profile->locations.items[i].lines;
         for (uint32_t j = 0; is_used[i] && j < lines.count; j++) {
