@@ -8,8 +8,13 @@
 #include "trace/chunk.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    MAPPED_FROM_BYTES = 1 << 20
+};
 
 /* -1 for anything but a regular file. */
 static off_t file_size(const char *name)
@@ -139,6 +144,9 @@ static bool read_next(Summer *summer, Source *next, ImportTextOptions options, G
 
 bool source_group_read(SourceGroup *group, ImportTextOptions options, GError **error)
 {
+    /* Left to itself, glibc raises this as arrays are freed, and its heaps then grow with holes. */
+    if (group->sources.count > 1)
+        mallopt(M_MMAP_THRESHOLD, MAPPED_FROM_BYTES);
     vec_each (source, &group->sources)
         source->is_trace =
             group->sources.count > 1 && source_file_has_magic(source->name, TRACE_MAGIC);

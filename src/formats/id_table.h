@@ -25,3 +25,9 @@ static inline uint32_t id_table_find(const IdTable *table, uint64_t id)
     return G_LIKELY(id < table->small.count) ? table->small.items[id] - 1
                                              : id_table_find_large(table, id);
 }
+
+static inline void id_table_prefetch(const IdTable *table, uint64_t id)
+{
+    if (G_LIKELY(id < table->small.count))
+        __builtin_prefetch(&table->small.items[id]);
+}

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define PERF_MAGIC "PERFILE2"
+
 enum {
     PIECE_BYTES = 256 << 10,
     /* A model may take this much memory, and so many times the size of its file. */
@@ -85,7 +87,7 @@ static const char *describe_unknown(Cursor bytes)
 {
     if (!cursor_left(&bytes))
         return "it is empty";
-    if (starts_with(bytes, "PERFILE2"))
+    if (starts_with(bytes, PERF_MAGIC))
         return "it is perf's own file; give the output of `perf script` instead";
     if (starts_with(bytes, "\177ELF"))
         return "it is a program; name its profile after it";
@@ -111,7 +113,7 @@ static bool read_content(Cursor content, size_t file_bytes, ImportTextOptions op
             profile->default_type = profile->types.items[profile->chosen].name;
         return true;
     }
-    if (!may_be_pprof(content))
+    if (starts_with(content, PERF_MAGIC) || !may_be_pprof(content))
         return error_set(error, "not a Sonde trace or a profile: %s", describe_unknown(content));
     import->profile =
         pprof_read(content, MODEL_ALLOWANCE_BYTES + MODEL_RATIO_LIMIT * file_bytes, error);

@@ -14,6 +14,7 @@
 #include <inttypes.h>
 
 enum {
+    IDS_AHEAD = 64,
     THREADED_FROM_BYTES = 256 << 10,
     INTERNED_ITEM_BYTES = 64, /* about what an interner spends on a key */
 };
@@ -310,20 +311,29 @@ static bool measure_batch(Reader *reader, size_t batch, GError **error)
 static bool read_stack(const Reader *reader, const PprofWalk *walk, Cursor *list, Span *stack,
                        GError **error)
 {
-    LocationId *first = reader->profile->stacks.items;
+    LocationId *frames = reader->profile->stacks.items;
     uint32_t next = stack->first + stack->count;
-    Cursor ids = *list;
-    while (cursor_left(&ids)) {
-        uint64_t id = wire_varint(&ids);
-        if (ids.failed)
+    Cursor rest = *list;
+    while (cursor_left(&rest)) {
+        /* Decoding runs ahead, so that the look-ups, which often miss the cache, overlap. */
+        uint64_t ids[IDS_AHEAD];
+        size_t count = 0;
+        for (; count < IDS_AHEAD && cursor_left(&rest); count++) {
+            ids[count] = wire_varint(&rest);
+            id_table_prefetch(&reader->locations, ids[count]);
+        }
+        if (rest.failed)
             break;
-        uint32_t index = id_table_find(&reader->locations, id);
-        if (index == ID_UNKNOWN)
-            return pprof_walk_fail(walk, error, "there is no location with the id %" PRIu64, id);
-        first[next++].index = index;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t index = id_table_find(&reader->locations, ids[i]);
+            if (index == ID_UNKNOWN)
+                return pprof_walk_fail(walk, error, "there is no location with the id %" PRIu64,
+                                       ids[i]);
+            frames[next++].index = index;
+        }
     }
     stack->count = next - stack->first;
-    *list = ids;
+    *list = rest;
     return true;
 }
 

@@ -28,7 +28,8 @@ typedef struct {
     uint32_t *texts;
     uint32_t *mappings;
     uint32_t *functions;
-    uint32_t *locations;
+    LocationId *locations; /* these are plain ids */
+    bool keeps_location_ids;
     VEC(uint64_t) key;
     VEC(LocationId) stack;
     VEC(Label) labels;
@@ -132,8 +133,17 @@ static LocationId add_location(Adder *adder, LocationId id)
         vec_push(&to->locations, location);
     else
         to->lines.count = first_line;
-    adder->locations[id.index] = sum_id.index + 1;
     return sum_id;
+}
+
+/* All at once, because the order in which samples name them would miss the cache at each step. */
+static void add_locations(Adder *adder)
+{
+    adder->keeps_location_ids = true;
+    for (uint32_t i = 0; i < adder->from->locations.count; i++) {
+        adder->locations[i] = add_location(adder, (LocationId){i});
+        adder->keeps_location_ids &= adder->locations[i].index == i;
+    }
 }
 
 static int compare_labels(const void *left, const void *right, G_GNUC_UNUSED void *context)
@@ -208,8 +218,7 @@ static size_t find_sample(Adder *adder, const Sample *sample)
     LocationId *stack = adder->stack.items;
     for (size_t i = 0; i < depth; i++) {
         LocationId id = adder->from->stacks.items[sample->stack.first + i];
-        uint32_t known = adder->locations[id.index];
-        stack[i] = known ? (LocationId){known - 1} : add_location(adder, id);
+        stack[i] = adder->keeps_location_ids ? id : adder->locations[id.index];
     }
     /* Stacks are most of a profile. A digest of 128 bits saves holding each twice. */
     uint32_t set = add_labels(adder, sample->labels);
@@ -308,13 +317,14 @@ bool profile_sum_add(ProfileSum *sum, Profile *profile, ProfileTerm term, GError
     g_auto(Arena) scratch = {0};
     Adder adder = {sum, sum->profile, profile, .term = term};
     adder.texts = arena_new(&scratch, uint32_t, interner_count(&profile->texts));
-    adder.mappings = arena_new(&scratch, uint32_t, profile->mappings.count + 1);
-    adder.functions = arena_new(&scratch, uint32_t, profile->functions.count + 1);
-    adder.locations = arena_new(&scratch, uint32_t, profile->locations.count + 1);
+    adder.mappings = arena_new(&scratch, uint32_t, profile->mappings.count);
+    adder.functions = arena_new(&scratch, uint32_t, profile->functions.count);
+    adder.locations = arena_new(&scratch, LocationId, profile->locations.count);
     vec_reserve(&adder.key, 1);
     if (is_first)
         begin(&adder);
     add_header(&adder);
+    add_locations(&adder);
     add_samples(&adder);
     vec_clear(&adder.key);
     vec_clear(&adder.stack);
