@@ -33,11 +33,8 @@ check_shellcheck() {
     shell_sources | xargs -r shellcheck
 }
 
-# Configures a strict build, and generates the headers that its sources include.
 prepare() {
-    cmake --preset "strict-$1" --log-level=WARNING >/dev/null || return
-    ninja -C "build-strict-$1" -t targets all | grep -oE '^[^/][^:]*\.h:' | tr -d : |
-        xargs -r ninja -C "build-strict-$1" --quiet >/dev/null
+    cmake --preset "strict-$1" --log-level=WARNING >/dev/null
 }
 
 # The objects that a build makes from the chosen sources.

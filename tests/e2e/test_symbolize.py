@@ -6,13 +6,13 @@ import subprocess
 import pytest
 from support import Profile
 
-PROFILER = {"LD_PRELOAD": "libprofiler.so.0", "CPUPROFILE": "cpu.prof"}
+PROFILER = ["env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=cpu.prof"]
 
 
 def profile_copy(sonde, program):
     """Has gperftools profile a copy of the program, which the test may then move or replace."""
     copy = shutil.copy(program, sonde.directory / "stages")
-    sonde.run([copy, 100, 100], env=PROFILER)
+    sonde.run([*PROFILER, copy, 100, 100])
     return copy
 
 
