@@ -62,11 +62,12 @@ static void rank_parts(Folding *folding)
         add_part(folding, text, strlen(text) - 1);
     }
     vec_sort(&folding->parts, compare_parts);
-    g_autofree uint32_t *ranks = g_new0(uint32_t, folding->parts.count + 1);
+    uint32_t *ranks = g_new0(uint32_t, folding->parts.count + 1);
     for (uint32_t rank = 0; rank < folding->parts.count; rank++)
         ranks[folding->parts.items[rank].index] = GUINT32_TO_BE(rank);
     vec_each (index, &folding->node_ranks)
         *index = ranks[*index];
+    g_free(ranks);
 }
 
 static void add_path(Folding *folding, const Sample *sample, int64_t value)
@@ -102,31 +103,30 @@ static void sort_paths(Folding *folding)
     vec_sort(&folding->paths, compare_paths);
 }
 
+static void write_line(const Folding *folding, const Path *path, int64_t value, GString *line,
+                       FILE *out)
+{
+    g_string_truncate(line, 0);
+    for (size_t i = 0; i < path->count; i++) {
+        const Part *part = &folding->parts.items[GUINT32_FROM_BE(path->ranks[i])];
+        g_string_append_len(line, part->text, (gssize)part->size);
+    }
+    fwrite(line->str, 1, line->len, out);
+    fprintf(out, " %" PRId64 "\n", value);
+}
+
 static void write_paths(const Folding *folding, FILE *out)
 {
-    VEC(char) text = {0};
+    g_autoptr(GString) line = g_string_new(NULL);
     Estimate sum = {0};
     vec_each (path, &folding->paths) {
-        bool is_last = path == vec_last(&folding->paths);
         estimate_add(&sum, (Estimate){.value = path->value});
-        if (!is_last && compare_paths(path, path + 1) == 0)
+        if (path != vec_last(&folding->paths) && compare_paths(path, path + 1) == 0)
             continue;
-        if (sum.value) {
-            for (size_t i = 0; i < path->count; i++) {
-                const Part *part = &folding->parts.items[GUINT32_FROM_BE(path->ranks[i])];
-                vec_append(&text, part->text, part->size);
-            }
-            char number[sizeof " -9223372036854775808\n"];
-            size_t size = (size_t)snprintf(number, sizeof number, " %" PRId64 "\n", sum.value);
-            vec_append(&text, number, size);
-        }
+        if (sum.value)
+            write_line(folding, path, sum.value, line, out);
         sum.value = 0;
-        if (text.count >= (is_last ? 1 : FLUSH_BYTES)) {
-            fwrite(text.items, 1, text.count, out);
-            text.count = 0;
-        }
     }
-    vec_clear(&text);
 }
 
 void folded_write(const Profile *profile, const NodeRules *rules, FILE *out)

@@ -87,7 +87,7 @@ static bool read_line(Reader *reader, Slice line, GError **error)
 /* Distributions strip the library, so that its frames never get the names that would drop them. */
 static void drop_library_frames(Profile *profile)
 {
-    g_autofree bool *is_library = g_new0(bool, profile->mappings.count + 1);
+    bool *is_library = g_new0(bool, profile->mappings.count + 1);
     for (size_t i = 0; i < profile->mappings.count; i++) {
         const char *path = profile_text(profile, profile->mappings.items[i].path);
         is_library[i] = g_str_has_prefix(text_basename(path), "libjemalloc.so");
@@ -100,6 +100,7 @@ static void drop_library_frames(Profile *profile)
                 break;
         }
     }
+    g_free(is_library);
 }
 
 static bool read_jemalloc(LineReader *lines, ImportTextOptions options G_GNUC_UNUSED,

@@ -264,7 +264,7 @@ void memory_map_read(LineReader *lines, StackBuilder *builder)
     bool is_named = true;
     vec_each (location, &profile->locations)
         is_named &= location->lines.count > 0;
-    g_autofree MappingId *ids = g_new(MappingId, mappings.count + 1);
+    MappingId *ids = g_new(MappingId, mappings.count + 1);
     for (size_t i = 0; i < mappings.count; i++) {
         mappings.items[i].flags = is_named ? MAPPING_HAS_ALL : 0;
         ids[i] = profile_add_mapping(profile, mappings.items[i]);
@@ -273,6 +273,7 @@ void memory_map_read(LineReader *lines, StackBuilder *builder)
         if (location->mapping.index < mappings.count)
             location->mapping = ids[location->mapping.index];
     }
+    g_free(ids);
     vec_clear(&mappings);
 }
 
