@@ -74,7 +74,8 @@ static void finish_context(Builder *builder, uint32_t index, GraphSum flat, Grap
 {
     CallSites *sites = builder->sites;
     SiteContext *context = &sites->contexts.items[index];
-    context->is_dropped = builder->rules.drop_negative && (flat.value ? flat.value : cum.value) < 0;
+    context->is_dropped = builder->rules.drop_negative && index != CALL_SITES_TOP &&
+                          (flat.value ? flat.value : cum.value) < 0;
     if (context->costs.count > 1)
         qsort(sites->costs.items + context->costs.first, context->costs.count, sizeof(SiteCost),
               compare_costs);
@@ -142,14 +143,21 @@ static void build_tree(Builder *builder)
 
 /* The call graph, in which contexts are functions. */
 
-/* Most places only ever call one function, which is kept here. So is the cost of a leaf. */
+/* One line of a location. A pass over the stacks mostly waits for memory, so a location's outermost
+ * place has the location's index, and holds all that is needed of a place with one callee. */
 typedef struct {
-    int64_t value;
+    int64_t value;   /* of the calls to `callee` */
+    uint32_t callee; /* 0 until there is one */
     uint32_t function;
-    uint32_t callee; /* or UNUSED_PLACE */
+    uint32_t spelling;
+    uint32_t inlined; /* the next place inwards, or 0 */
 } Place;
 
-#define UNUSED_PLACE UINT32_MAX
+typedef struct {
+    int64_t value;
+    NodeId node;
+    bool is_leaf;
+} OwnCost;
 
 typedef struct {
     uint32_t place;
@@ -165,12 +173,34 @@ typedef struct {
 } FunctionSums;
 
 typedef struct {
-    Place *places; /* for each node, and then one for the top */
+    Place *places;
+    OwnCost *own_costs; /* for each place */
+    uint32_t top;       /* the last place, which calls the roots */
     Interner other_keys;
     VEC(int64_t) other_values;
     FunctionSums *functions;
     uint32_t *seen_in; /* for each spelling, the number of the last sample that had it */
 } Tally;
+
+static void add_places(Tally *tally, const Builder *builder)
+{
+    const NodeTable *table = builder->table;
+    uint32_t location_count = (uint32_t)table->profile->locations.count;
+    uint32_t next_inlined = location_count;
+    for (uint32_t location = 0; location < location_count; location++) {
+        Span frames = table->locations[location];
+        for (uint32_t at = location, i = frames.count; i-- > 0; at = tally->places[at].inlined) {
+            NodeId node = table->frames.items[frames.first + i];
+            uint32_t function = builder->function_of[node.index];
+            tally->own_costs[at].node = node;
+            tally->places[at] = (Place){
+                .function = function,
+                .spelling = builder->sites->functions.items[function].spelling,
+                .inlined = i ? next_inlined++ : 0,
+            };
+        }
+    }
+}
 
 static int64_t *find_other_call(Tally *tally, CallKey key)
 {
@@ -182,105 +212,128 @@ static int64_t *find_other_call(Tally *tally, CallKey key)
 static inline void tally_call(Tally *tally, CallKey key, int64_t value)
 {
     Place *place = &tally->places[key.place];
-    if (place->callee == UNUSED_PLACE)
+    if (!place->callee)
         place->callee = key.callee;
     call_sites_add(place->callee == key.callee ? &place->value : find_other_call(tally, key),
                    value);
 }
 
-static void tally_sample(Tally *tally, const Builder *builder, const Sample *sample)
+static void tally_sample(Tally *tally, const Profile *profile, const Sample *sample, bool mean)
 {
-    const NodeTable *table = builder->table;
-    const Profile *profile = table->profile;
-    GraphSum sum = graph_sum_of(profile, sample, builder->rules.mean);
+    GraphSum sum = graph_sum_of(profile, sample, mean);
     if (!sum.value && !sum.count)
         return;
     uint32_t number = (uint32_t)(sample - profile->samples.items) + 1;
-    uint32_t top = (uint32_t)table->nodes.count;
-    uint32_t caller = top;
+    uint32_t caller = tally->top;
     for (uint32_t i = sample->stack.count; i-- > 0;) {
-        Span frames = table->locations[profile->stacks.items[sample->stack.first + i].index];
-        for (uint32_t j = frames.count; j-- > 0;) {
-            uint32_t place = table->frames.items[frames.first + j].index;
-            uint32_t function = tally->places[place].function;
-            uint32_t *seen_in = &tally->seen_in[builder->sites->functions.items[function].spelling];
-            bool is_outermost = *seen_in != number;
-            *seen_in = number;
-
-            FunctionSums *sums = &tally->functions[function];
-            if (is_outermost)
-                graph_sum_add(&sums->cum, sum);
-            if (caller == top) {
+        uint32_t at = profile->stacks.items[sample->stack.first + i].index;
+        do {
+            const Place *place = &tally->places[at];
+            FunctionSums *sums = &tally->functions[place->function];
+            bool is_outermost = tally->seen_in[place->spelling] != number;
+            tally->seen_in[place->spelling] = number;
+            if (sum.count && is_outermost)
+                call_sites_add(&sums->cum.count, sum.count);
+            if (caller == tally->top) {
                 sums->is_root = true;
                 call_sites_add(&sums->as_root, sum.value);
             } else {
-                sums->is_called = true;
-                tally_call(tally, (CallKey){caller, function}, is_outermost ? sum.value : 0);
+                tally_call(tally, (CallKey){caller, place->function}, is_outermost ? sum.value : 0);
             }
-            caller = place;
-        }
+            caller = at;
+            at = place->inlined;
+        } while (at);
     }
-    tally_call(tally, (CallKey){caller, CALL_SITES_SELF}, sum.value);
+    tally->own_costs[caller].is_leaf = true;
+    call_sites_add(&tally->own_costs[caller].value, sum.value);
     graph_sum_add(&tally->functions[tally->places[caller].function].flat, sum);
 }
 
-/* Counts a cost in its context and, if `stores`, puts it there. */
-static void deal_cost(Builder *builder, const Tally *tally, CallKey key, int64_t value, bool stores)
+static void tally_samples(Tally *tally, const Profile *profile, bool mean)
 {
-    CallSites *sites = builder->sites;
-    uint32_t function = tally->places[key.place].function;
-    Span *costs = &sites->contexts.items[function].costs;
-    if (stores) {
-        const Node *node =
-            function == CALL_SITES_TOP ? &(Node){0} : node_get(builder->table, (NodeId){key.place});
-        sites->costs.items[costs->first + costs->count] =
-            (SiteCost){node->address, value, node->line, key.callee};
+    vec_each (sample, &profile->samples) {
+        Span next = sample == vec_last(&profile->samples) ? (Span){0} : sample[1].stack;
+        for (uint32_t i = 0; i < next.count; i++)
+            __builtin_prefetch(&tally->places[profile->stacks.items[next.first + i].index]);
+        tally_sample(tally, profile, sample, mean);
     }
-    costs->count++;
 }
 
-static void deal_costs(Builder *builder, const Tally *tally, bool stores)
+typedef void (*CostVisitor)(Builder *builder, Tally *tally, CallKey key, int64_t value);
+
+static inline void visit_costs(Builder *builder, Tally *tally, CostVisitor visit)
 {
-    for (uint32_t i = 0; i <= builder->table->nodes.count; i++) {
-        const Place *place = &tally->places[i];
-        if (place->callee != UNUSED_PLACE)
-            deal_cost(builder, tally, (CallKey){i, place->callee}, place->value, stores);
+    for (uint32_t i = 0; i <= tally->top; i++) {
+        if (tally->own_costs[i].is_leaf)
+            visit(builder, tally, (CallKey){i, CALL_SITES_SELF}, tally->own_costs[i].value);
+        if (tally->places[i].callee)
+            visit(builder, tally, (CallKey){i, tally->places[i].callee}, tally->places[i].value);
     }
     for (uint32_t i = 0; i < tally->other_values.count; i++) {
         const CallKey *key = interner_get(&tally->other_keys, i);
-        deal_cost(builder, tally, *key, tally->other_values.items[i], stores);
+        visit(builder, tally, *key, tally->other_values.items[i]);
     }
+}
+
+static void count_cost(Builder *builder, Tally *tally, CallKey key, int64_t value)
+{
+    builder->sites->contexts.items[tally->places[key.place].function].costs.count++;
+    if (key.callee != CALL_SITES_SELF) {
+        tally->functions[key.callee].is_called = true;
+        call_sites_add(&tally->functions[key.callee].cum.value, value);
+    }
+}
+
+static void store_cost(Builder *builder, Tally *tally, CallKey key, int64_t value)
+{
+    CallSites *sites = builder->sites;
+    SiteCost cost = {.value = value, .callee = key.callee};
+    if (key.place != tally->top) {
+        const Node *node = node_get(builder->table, tally->own_costs[key.place].node);
+        cost.address = node->address;
+        cost.line = node->line;
+    }
+    Span *costs = &sites->contexts.items[tally->places[key.place].function].costs;
+    sites->costs.items[costs->first + costs->count++] = cost;
 }
 
 static void build_graph(Builder *builder)
 {
     CallSites *sites = builder->sites;
-    uint32_t top = (uint32_t)builder->table->nodes.count;
+    const NodeTable *table = builder->table;
+    uint32_t top = 0;
+    for (size_t i = 0; i < table->profile->locations.count; i++)
+        top += table->locations[i].count;
     uint32_t function_count = (uint32_t)sites->functions.count;
-    g_autofree Place *places = g_new(Place, (size_t)top + 1);
+    g_autofree Place *places = g_new0(Place, (size_t)top + 1);
+    g_autofree OwnCost *own_costs = g_new0(OwnCost, (size_t)top + 1);
     g_autofree FunctionSums *functions = g_new0(FunctionSums, function_count);
     g_autofree uint32_t *seen_in = g_new0(uint32_t, function_count);
-    for (uint32_t i = 0; i <= top; i++)
-        places[i] = (Place){0, i < top ? builder->function_of[i] : CALL_SITES_TOP, UNUSED_PLACE};
+    Tally tally = {places, own_costs, top, .functions = functions, .seen_in = seen_in};
+    add_places(&tally, builder);
+    tally_samples(&tally, table->profile, builder->rules.mean);
 
-    Tally tally = {.places = places, .functions = functions, .seen_in = seen_in};
-    vec_each (sample, &builder->table->profile->samples)
-        tally_sample(&tally, builder, sample);
-    for (uint32_t i = 0; i < function_count; i++) {
-        if (functions[i].is_root && (functions[i].is_called || builder->rules.mean))
-            tally_call(&tally, (CallKey){top, i}, functions[i].as_root);
+    for (uint32_t i = 0; i < function_count; i++)
         vec_push(&sites->contexts, (SiteContext){.function = i});
+    visit_costs(builder, &tally, count_cost);
+    uint32_t end = own_costs[top].is_leaf;
+    for (uint32_t i = 0; i < function_count; i++) {
+        call_sites_add(&functions[i].cum.value, functions[i].as_root);
+        if (functions[i].is_root && (functions[i].is_called || builder->rules.mean)) {
+            tally_call(&tally, (CallKey){top, i}, functions[i].as_root);
+            end++;
+        }
     }
-
-    deal_costs(builder, &tally, false);
-    uint32_t end = 0;
     vec_each (context, &sites->contexts) {
         uint32_t count = context->costs.count;
-        context->costs = (Span){end, 0};
-        end += count;
+        context->costs = (Span){0};
+        if (context->function != CALL_SITES_TOP) {
+            context->costs.first = end;
+            end += count;
+        }
     }
     vec_extend_to(&sites->costs, end);
-    deal_costs(builder, &tally, true);
+    visit_costs(builder, &tally, store_cost);
     for (uint32_t i = 0; i < function_count; i++)
         finish_context(builder, i, functions[i].flat, functions[i].cum);
     interner_clear(&tally.other_keys);

@@ -8,6 +8,10 @@ enum {
     NO_CHILD = 0
 };
 
+enum {
+    LOOKAHEAD = 12, /* samples */
+};
+
 CallTreeWalk *call_tree_walk_new(const NodeTable *table, const uint32_t *keys, bool mean)
 {
     const Profile *profile = table->profile;
@@ -57,6 +61,12 @@ static GraphSum sum_of(const CallTreeWalk *walk, const CallTreeSample *sample)
     return sum;
 }
 
+static void prefetch_next_location(const CallTreeWalk *walk, const CallTreeSample *sample)
+{
+    if (sample->next_location > sample->end_location)
+        __builtin_prefetch(&walk->table->profile->stacks.items[sample->next_location - 1]);
+}
+
 /* Moves a sample into the child that its next frame names, or ends it in the node. */
 static void advance(CallTreeWalk *walk, CallTreeSample *sample)
 {
@@ -70,9 +80,14 @@ static void advance(CallTreeWalk *walk, CallTreeSample *sample)
         graph_sum_add(&node->flat, sum_of(walk, sample));
         return;
     }
-    if (is_call)
-        sample->frames =
-            table->locations[table->profile->stacks.items[--sample->next_location].index];
+    if (is_call) {
+        const LocationId *location = &table->profile->stacks.items[--sample->next_location];
+        sample->frames = table->locations[location->index];
+        if (sample->next_location - sample->end_location >= 2) {
+            __builtin_prefetch(&table->locations[location[-2].index]);
+            __builtin_prefetch(&table->frames.items[table->locations[location[-1].index].first]);
+        }
+    }
     NodeId place = table->frames.items[sample->frames.first + --sample->frames.count];
     sample->next_place = place;
 
@@ -125,8 +140,11 @@ bool call_tree_walk_next(CallTreeWalk *walk)
     walk->children.count = 0;
 
     Span run = walk->node.samples;
-    for (uint32_t i = 0; i < run.count; i++)
+    for (uint32_t i = 0; i < run.count; i++) {
+        if (i + LOOKAHEAD < run.count)
+            prefetch_next_location(walk, &walk->samples[run.first + i + LOOKAHEAD]);
         advance(walk, &walk->samples[run.first + i]);
+    }
     partition(walk);
 
     for (size_t i = walk->children.count; i-- > 0;) {

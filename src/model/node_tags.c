@@ -233,6 +233,13 @@ static uint64_t distance(int64_t a, int64_t b)
     return (uint64_t)MAX(a, b) - (uint64_t)MIN(a, b);
 }
 
+static int compare_ranges(const void *left, const void *right)
+{
+    const Nodelet *a = left, *b = right;
+    int order = COMPARE(graph_magnitude(b->figure), graph_magnitude(a->figure));
+    return order ? order : COMPARE(a->low, b->low);
+}
+
 /* The heaviest sizes get a nodelet each, and every other joins the nearest of them. */
 static void choose_sizes(const NodeTags *tags, uint32_t node, const char *text, bool by_cum,
                          Nodelets *nodelets)
@@ -262,6 +269,8 @@ static void choose_sizes(const NodeTags *tags, uint32_t node, const char *text, 
         nodelet.is_indirect = by_cum && range.cum.value != range.flat.value;
         vec_push(nodelets, nodelet);
     }
+    if (count)
+        qsort(nodelets->items + nodelets->count - count, count, sizeof(Nodelet), compare_ranges);
     vec_clear(&sizes);
 }
 

@@ -59,13 +59,44 @@ static bool outweighs(const Graph *graph, uint32_t a, uint32_t b)
     return order ? order > 0 : a < b;
 }
 
+/* The outermost of a sample's frames that is in the graph, or NOWHERE. */
+static uint32_t root_of(const Path *path, const Sample *sample)
+{
+    const NodeTable *table = path->graph->table;
+    for (uint32_t i = sample->stack.count; i-- > 0;) {
+        Span frames = table->locations[table->profile->stacks.items[sample->stack.first + i].index];
+        for (uint32_t j = frames.count; j-- > 0;) {
+            if (path->position_of[frames.first + j] != NOWHERE)
+                return path->position_of[frames.first + j];
+        }
+    }
+    return NOWHERE;
+}
+
+/* NOWHERE if there are several. */
+static uint32_t find_only_root(const Path *path)
+{
+    uint32_t only = NOWHERE;
+    vec_each (sample, &path->graph->table->profile->samples) {
+        uint32_t root = root_of(path, sample);
+        if (only != NOWHERE && root != NOWHERE && root != only)
+            return NOWHERE;
+        only = MIN(only, root);
+    }
+    return only;
+}
+
 /* For each node, the heaviest of the roots of its stacks. A root's is itself or a heavier root, so
  * following them always ends. */
 static uint32_t *find_roots(const Graph *graph)
 {
     uint32_t *roots = g_new(uint32_t, graph->nodes.count + 1);
-    memset(roots, 0xff, graph->nodes.count * sizeof *roots);
     g_auto(Path) path = path_new(graph);
+    uint32_t only_root = find_only_root(&path);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        roots[i] = only_root;
+    if (only_root != NOWHERE)
+        return roots;
     vec_each (sample, &graph->table->profile->samples) {
         path_follow(&path, sample);
         vec_each (position, &path.positions) {

@@ -23,11 +23,23 @@ typedef struct {
     char **names;       /* by position */
     bool *has_nodelets; /* the same */
     uint64_t largest_flat;
+    bool has_fitted_unit; /* the user has not named one */
 } Drawing;
+
+/* The unit suits the nodes. What is too small for it gets one of its own, and does not read 0. */
+static ScaleText value_text(const Drawing *drawing, int64_t value)
+{
+    Scale scale = drawing->scale;
+    ScaleText text = scale_text(&scale, value);
+    if (!value || !g_str_equal(text.text, "0") || !drawing->has_fitted_unit)
+        return text;
+    scale.to = "auto";
+    return scale_text(&scale, value);
+}
 
 static void append_value(const Drawing *drawing, int64_t value)
 {
-    dot_text_append_label(drawing->out, scale_text(&drawing->scale, value).text);
+    dot_text_append_label(drawing->out, value_text(drawing, value).text);
 }
 
 static void append_value_and_percent(const Drawing *drawing, int64_t value)
@@ -128,7 +140,7 @@ static void write_node(const Drawing *drawing, uint32_t position)
                            font_size(drawing, flat));
     dot_text_append_tooltip(out, drawing->names[position]);
     g_string_append(out, " (");
-    dot_text_append_tooltip(out, scale_text(&drawing->scale, cum).text);
+    dot_text_append_tooltip(out, value_text(drawing, cum).text);
     g_string_append(out, ")\"");
     append_colour(drawing, "color", cum, false);
     append_colour(drawing, "fillcolor", cum, true);
@@ -150,7 +162,7 @@ static void write_nodelet(const Drawing *drawing, const Nodelet *nodelet, const 
         }
     }
     g_autoptr(GString) tooltip = g_string_new(NULL);
-    dot_text_append_tooltip(tooltip, scale_text(&drawing->scale, nodelet->figure).text);
+    dot_text_append_tooltip(tooltip, value_text(drawing, nodelet->figure).text);
     g_string_append_printf(out, "\" id=\"%s\" fontsize=%d shape=box3d tooltip=\"%s\"]\n", id,
                            SMALLEST_FONT, tooltip->str);
     g_string_append_printf(out, "%s -> %s [label=\" ", parent, id);
@@ -209,7 +221,7 @@ static void write_edge(const Drawing *drawing, const GraphEdge *edge)
     g_string_append(tooltip, edge->is_residual ? " ... " : " -> ");
     dot_text_append_tooltip(tooltip, drawing->names[edge->callee]);
     g_string_append(tooltip, " (");
-    dot_text_append_tooltip(tooltip, scale_text(&drawing->scale, value).text);
+    dot_text_append_tooltip(tooltip, value_text(drawing, value).text);
     g_string_append_printf(out, " tooltip=\"%s)\" labeltooltip=\"%s)\"%s%s]\n", tooltip->str,
                            tooltip->str, edge->is_residual ? " style=\"dotted\"" : "",
                            drawing->has_nodelets[edge->caller] ? " minlen=2" : "");
@@ -264,7 +276,9 @@ static GString *compose(const Profile *profile, const ReportOptions *options)
     g_auto(GStrv) names = graph_names(graph);
     g_autofree bool *has_nodelets = g_new0(bool, graph->nodes.count + 1);
     GString *out = g_string_new("digraph \"");
-    Drawing drawing = {out, picture, graph, scale_new(profile, options), names, has_nodelets, 0};
+    Drawing drawing = {
+        out, picture, graph, scale_new(profile, options), names, .has_nodelets = has_nodelets};
+    drawing.has_fitted_unit = g_str_equal(drawing.scale.to, "minimum");
     scale_fit(&drawing.scale, graph, false);
     vec_each (node, &graph->nodes)
         drawing.largest_flat = MAX(drawing.largest_flat, graph_magnitude(graph_figure(node->flat)));
