@@ -179,6 +179,7 @@ typedef struct {
     Interner other_keys;
     VEC(int64_t) other_values;
     FunctionSums *functions;
+    VEC(Place) stack;  /* copies of the outermost places of one sample */
     uint32_t *seen_in; /* for each spelling, the number of the last sample that had it */
 } Tally;
 
@@ -225,10 +226,18 @@ static void tally_sample(Tally *tally, const Profile *profile, const Sample *sam
         return;
     uint32_t number = (uint32_t)(sample - profile->samples.items) + 1;
     uint32_t caller = tally->top;
+    /* With no branch between these loads, the processor waits for all of them at once. */
+    const LocationId *locations = profile->stacks.items;
+    vec_reserve(&tally->stack, sample->stack.count);
+    if (sample->stack.count)
+        __builtin_prefetch(&tally->own_costs[locations[sample->stack.first].index]);
+    for (uint32_t i = 0; i < sample->stack.count; i++)
+        tally->stack.items[i] = tally->places[locations[sample->stack.first + i].index];
+
     for (uint32_t i = sample->stack.count; i-- > 0;) {
-        uint32_t at = profile->stacks.items[sample->stack.first + i].index;
+        uint32_t at = locations[sample->stack.first + i].index;
+        const Place *place = &tally->stack.items[i];
         do {
-            const Place *place = &tally->places[at];
             FunctionSums *sums = &tally->functions[place->function];
             bool is_outermost = tally->seen_in[place->spelling] != number;
             tally->seen_in[place->spelling] = number;
@@ -242,21 +251,12 @@ static void tally_sample(Tally *tally, const Profile *profile, const Sample *sam
             }
             caller = at;
             at = place->inlined;
+            place = &tally->places[at];
         } while (at);
     }
     tally->own_costs[caller].is_leaf = true;
     call_sites_add(&tally->own_costs[caller].value, sum.value);
     graph_sum_add(&tally->functions[tally->places[caller].function].flat, sum);
-}
-
-static void tally_samples(Tally *tally, const Profile *profile, bool mean)
-{
-    vec_each (sample, &profile->samples) {
-        Span next = sample == vec_last(&profile->samples) ? (Span){0} : sample[1].stack;
-        for (uint32_t i = 0; i < next.count; i++)
-            __builtin_prefetch(&tally->places[profile->stacks.items[next.first + i].index]);
-        tally_sample(tally, profile, sample, mean);
-    }
 }
 
 typedef void (*CostVisitor)(Builder *builder, Tally *tally, CallKey key, int64_t value);
@@ -311,7 +311,8 @@ static void build_graph(Builder *builder)
     g_autofree uint32_t *seen_in = g_new0(uint32_t, function_count);
     Tally tally = {places, own_costs, top, .functions = functions, .seen_in = seen_in};
     add_places(&tally, builder);
-    tally_samples(&tally, table->profile, builder->rules.mean);
+    vec_each (sample, &table->profile->samples)
+        tally_sample(&tally, table->profile, sample, builder->rules.mean);
 
     for (uint32_t i = 0; i < function_count; i++)
         vec_push(&sites->contexts, (SiteContext){.function = i});
@@ -338,6 +339,7 @@ static void build_graph(Builder *builder)
         finish_context(builder, i, functions[i].flat, functions[i].cum);
     interner_clear(&tally.other_keys);
     vec_clear(&tally.other_values);
+    vec_clear(&tally.stack);
 }
 
 CallSites *call_sites_new(const NodeTable *table, SiteRules rules)

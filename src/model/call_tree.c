@@ -61,12 +61,6 @@ static GraphSum sum_of(const CallTreeWalk *walk, const CallTreeSample *sample)
     return sum;
 }
 
-static void prefetch_next_location(const CallTreeWalk *walk, const CallTreeSample *sample)
-{
-    if (sample->next_location > sample->end_location)
-        __builtin_prefetch(&walk->table->profile->stacks.items[sample->next_location - 1]);
-}
-
 /* Moves a sample into the child that its next frame names, or ends it in the node. */
 static void advance(CallTreeWalk *walk, CallTreeSample *sample)
 {
@@ -141,8 +135,9 @@ bool call_tree_walk_next(CallTreeWalk *walk)
 
     Span run = walk->node.samples;
     for (uint32_t i = 0; i < run.count; i++) {
-        if (i + LOOKAHEAD < run.count)
-            prefetch_next_location(walk, &walk->samples[run.first + i + LOOKAHEAD]);
+        const CallTreeSample *ahead = &walk->samples[run.first + MIN(i + LOOKAHEAD, run.count - 1)];
+        if (ahead->next_location > ahead->end_location)
+            __builtin_prefetch(&walk->table->profile->stacks.items[ahead->next_location - 1]);
         advance(walk, &walk->samples[run.first + i]);
     }
     partition(walk);

@@ -1,32 +1,31 @@
 /* Chooses the nodes of a call graph. */
+#include "model/graph_frames.h"
 #include "model/picture.h"
 #include "model/picture_edges.h"
 
-#define NOWHERE UINT32_MAX
+#define NOWHERE GRAPH_FRAME_ABSENT
 
 /* The positions of a sample's frames that are in a graph, from the root. */
 typedef struct {
     const Graph *graph;
-    uint32_t *position_of; /* for each of the table's frames */
-    VEC(uint32_t) positions;
-    bool has_leaf; /* the last of them is the sample's innermost frame */
+    uint32_t *position_of; /* for each node id */
+    GraphFrames frames;
+    GraphStack positions;
 } Path;
 
 static Path path_new(const Graph *graph)
 {
     const NodeTable *table = graph->table;
-    g_autofree uint32_t *of_node = g_new(uint32_t, table->nodes.count + 1);
-    memset(of_node, 0xff, table->nodes.count * sizeof *of_node);
+    uint32_t *position_of = g_new(uint32_t, table->nodes.count + 1);
+    memset(position_of, 0xff, table->nodes.count * sizeof *position_of);
     for (uint32_t i = 0; i < graph->nodes.count; i++)
-        of_node[graph->nodes.items[i].id.index] = i;
-    Path path = {graph, .position_of = g_new(uint32_t, table->frames.count + 1)};
-    for (size_t i = 0; i < table->frames.count; i++)
-        path.position_of[i] = of_node[table->frames.items[i].index];
-    return path;
+        position_of[graph->nodes.items[i].id.index] = i;
+    return (Path){graph, position_of, .frames = graph_frames_new(table, position_of)};
 }
 
 static void path_clear(Path *path)
 {
+    graph_frames_clear(&path->frames);
     g_free(path->position_of);
     vec_clear(&path->positions);
 }
@@ -34,22 +33,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Path, path_clear)
 
 static void path_follow(Path *path, const Sample *sample)
 {
-    const NodeTable *table = path->graph->table;
-    const Profile *profile = table->profile;
     path->positions.count = 0;
-    GraphSum sum = graph_sum_of(profile, sample, path->graph->mean);
-    if (!sum.value && !sum.count)
-        return;
-    uint32_t position = NOWHERE;
-    for (uint32_t i = sample->stack.count; i-- > 0;) {
-        Span frames = table->locations[profile->stacks.items[sample->stack.first + i].index];
-        for (uint32_t j = frames.count; j-- > 0;) {
-            position = path->position_of[frames.first + j];
-            if (position != NOWHERE)
-                vec_push(&path->positions, position);
-        }
-    }
-    path->has_leaf = position != NOWHERE;
+    GraphSum sum = graph_sum_of(path->graph->table->profile, sample, path->graph->mean);
+    if (sum.value || sum.count)
+        graph_frames_read(&path->frames, sample, &path->positions);
+    vec_each (frame, &path->positions)
+        *frame >>= GRAPH_FRAME_SHIFT;
+}
+
+/* The position of a sample's innermost frame, or NOWHERE. */
+static uint32_t leaf_of(const Path *path, const Sample *sample)
+{
+    const NodeTable *table = path->graph->table;
+    if (!sample->stack.count)
+        return NOWHERE;
+    Span frames = table->locations[table->profile->stacks.items[sample->stack.first].index];
+    return path->position_of[table->frames.items[frames.first].index];
 }
 
 static bool outweighs(const Graph *graph, uint32_t a, uint32_t b)
@@ -66,8 +65,9 @@ static uint32_t root_of(const Path *path, const Sample *sample)
     for (uint32_t i = sample->stack.count; i-- > 0;) {
         Span frames = table->locations[table->profile->stacks.items[sample->stack.first + i].index];
         for (uint32_t j = frames.count; j-- > 0;) {
-            if (path->position_of[frames.first + j] != NOWHERE)
-                return path->position_of[frames.first + j];
+            uint32_t position = path->position_of[table->frames.items[frames.first + j].index];
+            if (position != NOWHERE)
+                return position;
         }
     }
     return NOWHERE;
@@ -145,10 +145,10 @@ static void add_tags(NodeTags *tags, const Graph *graph)
     g_auto(Path) path = path_new(graph);
     for (uint32_t sample = 0; sample < profile->samples.count; sample++) {
         path_follow(&path, &profile->samples.items[sample]);
+        uint32_t leaf = leaf_of(&path, &profile->samples.items[sample]);
         vec_each (position, &path.positions) {
             if (seen_in[*position] != sample + 1)
-                node_tags_add(tags, *position, sample,
-                              path.has_leaf && *position == *vec_last(&path.positions));
+                node_tags_add(tags, *position, sample, *position == leaf);
             seen_in[*position] = sample + 1;
         }
     }

@@ -36,11 +36,12 @@ static int compare_candidates(const void *left, const void *right)
     return order ? order : COMPARE(a->ordinal, b->ordinal);
 }
 
+/* Twice the limit, since admit() may have to pass over some. */
 static void keep_best(Chooser *chooser)
 {
     vec_sort(&chooser->best, compare_candidates);
-    if (chooser->rules.node_limit)
-        chooser->best.count = MIN(chooser->best.count, chooser->rules.node_limit);
+    if (chooser->rules.node_limit && chooser->best.count / 2 >= chooser->rules.node_limit)
+        chooser->best.count = 2 * chooser->rules.node_limit;
 }
 
 static bool reaches_cutoff(const Chooser *chooser, const CallTreeNode *node)
@@ -79,7 +80,7 @@ static void consider(Chooser *chooser, const CallTreeWalk *walk, uint32_t ordina
     chooser->heavy_count++;
     vec_push(&chooser->best, (Candidate){*node, interest_of(chooser, walk),
                                          (uint32_t)chooser->roots.count - 1, ordinal});
-    if (chooser->rules.node_limit && chooser->best.count / 2 > chooser->rules.node_limit)
+    if (chooser->rules.node_limit && chooser->best.count / 4 > chooser->rules.node_limit)
         keep_best(chooser);
 }
 
