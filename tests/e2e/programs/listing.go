@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 )
 
@@ -22,6 +23,7 @@ func fib(n int) int {
 }
 
 func main() {
+	debug.SetGCPercent(-1) // a collection would allocate under fib
 	runtime.MemProfileRate = 1
 	fib(5)
 	runtime.GC()
