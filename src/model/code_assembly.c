@@ -42,8 +42,9 @@ static void choose_bodies(Builder *builder, bool wants_every_copy, const char **
 {
     const CodeQuery *query = builder->query;
     const Profile *profile = query->profile;
-    g_autofree bool *is_told = g_new0(bool, interner_count(&profile->texts));
-    g_autofree bool *has_body = g_new0(bool, interner_count(&profile->texts));
+    g_auto(Arena) scratch = {0};
+    bool *is_told = arena_new(&scratch, bool, interner_count(&profile->texts));
+    bool *has_body = arena_new(&scratch, bool, interner_count(&profile->texts));
     for (size_t i = 0; i < profile->locations.count; i++) {
         if (!query->roles[i] || !profile->locations.items[i].lines.count)
             continue;
@@ -100,7 +101,8 @@ static void find_sites(Builder *builder, bool wants_every_copy)
 {
     CodeQuery *query = builder->query;
     const Profile *profile = query->profile;
-    g_autofree const char **reasons = g_new0(const char *, interner_count(&profile->texts));
+    g_auto(Arena) scratch = {0};
+    const char **reasons = arena_new(&scratch, const char *, interner_count(&profile->texts));
     choose_bodies(builder, wants_every_copy, reasons);
 
     for (uint32_t i = 0; i < profile->locations.count; i++) {
@@ -270,6 +272,7 @@ static void add_body(Builder *builder, const Disassembly *code, const Site *firs
         if (found) {
             at = vec_partition_point(&body.instructions, item,
                                      item->text && item->address < found->address);
+            g_assert(at < body.instructions.count);
             learn_names(builder, location, body.instructions.items[at].lines);
         } else {
             add_address(builder, location, &body);

@@ -30,7 +30,8 @@ void code_costs_sum(const Profile *profile, bool mean, CodeCharges *charges)
 {
     /* A leaf's own charges come first, so that no other has marked their places as counted. */
     vec_sort(charges, compare_charges);
-    g_autofree Span *spans = g_new0(Span, profile->locations.count + 1);
+    g_auto(Arena) scratch = {0};
+    Span *spans = arena_new(&scratch, Span, profile->locations.count + 1);
     for (size_t i = charges->count; i-- > 0;) {
         Span *span = &spans[charges->items[i].location.index];
         *span = (Span){(uint32_t)i, span->count + 1};

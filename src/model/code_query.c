@@ -5,7 +5,8 @@
 static bool choose_by_name(CodeQuery *query, const GRegex *pattern)
 {
     const Profile *profile = query->profile;
-    g_autofree bool *is_tried = g_new0(bool, interner_count(&profile->texts));
+    g_auto(Arena) scratch = {0};
+    bool *is_tried = arena_new(&scratch, bool, interner_count(&profile->texts));
     bool has_any = false;
     for (size_t i = 0; i < profile->locations.count; i++) {
         const Location *location = &profile->locations.items[i];
@@ -62,7 +63,7 @@ static bool choose_by_address(CodeQuery *query, uint64_t address)
 
 CodeQuery *code_query_new(const Profile *profile, const CodeRules *rules, GError **error)
 {
-    g_autoptr(CodeQuery) query = g_new0(CodeQuery, 1);
+    CodeQuery *query = g_new0(CodeQuery, 1);
     *query = (CodeQuery){
         .profile = profile,
         .mean = rules->mean,
@@ -77,7 +78,8 @@ CodeQuery *code_query_new(const Profile *profile, const CodeRules *rules, GError
     bool is_address = g_str_has_prefix(pattern, "0x") &&
                       g_ascii_string_to_unsigned(pattern + 2, 16, 0, UINT64_MAX, &address, NULL);
     if ((is_address && choose_by_address(query, address)) || choose_by_name(query, rules->pattern))
-        return g_steal_pointer(&query);
+        return query;
+    code_query_free(query);
 
     /* A binary that could not be read is the likely cause of missing names. */
     g_autoptr(GString) notes = g_string_new(NULL);

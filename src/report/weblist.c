@@ -242,8 +242,9 @@ bool report_weblist(const Profile *profile, const ReportOptions *options, FILE *
     notes_add_all(&notes, &profile->notes);
 
     g_auto(CodeListing) listing = code_listing_new(query);
-    g_autoptr(GPtrArray) folds = assembly ? code_folds_attach(query, assembly, &listing) : NULL;
+    GPtrArray *folds = assembly ? code_folds_attach(query, assembly, &listing) : NULL;
     vec_sort(&listing, compare_costs);
     write_page(profile, options, &listing, &notes, out);
+    g_clear_pointer(&folds, g_ptr_array_unref);
     return true;
 }

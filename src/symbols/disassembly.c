@@ -1,5 +1,6 @@
 #include "symbols/disassembly.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "symbols/data_names.h"
 #include "symbols/demangle.h"
@@ -43,7 +44,8 @@ static size_t write_excerpt(const Binary *binary, const SymbolPart *parts, size_
         .e_shstrndx = 1,
     };
     memcpy(header.e_ident, binary_file(binary)->header.e_ident, EI_NIDENT);
-    g_autofree Elf64_Shdr *sections = g_new0(Elf64_Shdr, count + 2);
+    g_auto(Arena) scratch = {0};
+    Elf64_Shdr *sections = arena_new(&scratch, Elf64_Shdr, count + 2);
     sections[1] = (Elf64_Shdr){.sh_name = sizeof "\0.text",
                                .sh_type = SHT_STRTAB,
                                .sh_offset = sizeof header,

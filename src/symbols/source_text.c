@@ -63,11 +63,13 @@ static bool read_bytes(const char *path, SourceText *text, GError **error)
 
 SourceText *source_text_read(const char *path, GError **error)
 {
-    g_autoptr(SourceText) text = g_new0(SourceText, 1);
-    if (!read_bytes(path, text, error) || !text->bytes)
+    SourceText *text = g_new0(SourceText, 1);
+    if (!read_bytes(path, text, error) || !text->bytes) {
+        source_text_free(text);
         return NULL;
+    }
     split_lines(text);
-    return g_steal_pointer(&text);
+    return text;
 }
 
 void source_text_free(SourceText *text)
