@@ -1,5 +1,6 @@
 #include "model/call_sites.h"
 
+#include "base/parallel.h"
 #include "model/call_tree.h"
 
 typedef struct {
@@ -259,6 +260,89 @@ static void tally_sample(Tally *tally, const Profile *profile, const Sample *sam
     graph_sum_add(&tally->functions[tally->places[caller].function].flat, sum);
 }
 
+static void tally_clear(Tally *tally)
+{
+    g_free(tally->places);
+    g_free(tally->own_costs);
+    g_free(tally->functions);
+    g_free(tally->seen_in);
+    interner_clear(&tally->other_keys);
+    vec_clear(&tally->other_values);
+    vec_clear(&tally->stack);
+}
+
+static Tally tally_new(const Builder *builder)
+{
+    uint32_t top = 0;
+    for (size_t i = 0; i < builder->table->profile->locations.count; i++)
+        top += builder->table->locations[i].count;
+    Tally tally = {
+        .places = g_new0(Place, (size_t)top + 1),
+        .own_costs = g_new0(OwnCost, (size_t)top + 1),
+        .top = top,
+        .functions = g_new0(FunctionSums, builder->sites->functions.count),
+        .seen_in = g_new0(uint32_t, builder->sites->functions.count),
+    };
+    add_places(&tally, builder);
+    return tally;
+}
+
+static void tally_merge(Tally *tally, const Tally *other, size_t function_count)
+{
+    for (uint32_t i = 0; i <= tally->top; i++) {
+        tally->own_costs[i].is_leaf |= other->own_costs[i].is_leaf;
+        call_sites_add(&tally->own_costs[i].value, other->own_costs[i].value);
+        if (other->places[i].callee)
+            tally_call(tally, (CallKey){i, other->places[i].callee}, other->places[i].value);
+    }
+    for (uint32_t i = 0; i < other->other_values.count; i++) {
+        const CallKey *key = interner_get(&other->other_keys, i);
+        tally_call(tally, *key, other->other_values.items[i]);
+    }
+    for (size_t i = 0; i < function_count; i++) {
+        FunctionSums *sums = &tally->functions[i];
+        graph_sum_add(&sums->flat, other->functions[i].flat);
+        graph_sum_add(&sums->cum, other->functions[i].cum);
+        call_sites_add(&sums->as_root, other->functions[i].as_root);
+        sums->is_root |= other->functions[i].is_root;
+    }
+}
+
+enum {
+    MAX_SHARES = 4,
+    SAMPLES_PER_SHARE = 10000, /* fewer do not repay a thread and its tally */
+};
+
+typedef struct {
+    const Builder *builder;
+    size_t count;
+    Tally tallies[MAX_SHARES];
+} Shares;
+
+static void tally_share(void *context, size_t index)
+{
+    Shares *shares = context;
+    const Profile *profile = shares->builder->table->profile;
+    Tally tally = tally_new(shares->builder);
+    size_t end = profile->samples.count * (index + 1) / shares->count;
+    for (size_t i = profile->samples.count * index / shares->count; i < end; i++)
+        tally_sample(&tally, profile, &profile->samples.items[i], shares->builder->rules.mean);
+    shares->tallies[index] = tally;
+}
+
+static Tally tally_samples(const Builder *builder)
+{
+    size_t wanted = 1 + builder->table->profile->samples.count / SAMPLES_PER_SHARE;
+    size_t width = parallel_width();
+    Shares shares = {builder, .count = MIN(MIN(wanted, width), MAX_SHARES)};
+    parallel_run(shares.count, tally_share, &shares);
+    for (size_t i = 1; i < shares.count; i++) {
+        tally_merge(&shares.tallies[0], &shares.tallies[i], builder->sites->functions.count);
+        tally_clear(&shares.tallies[i]);
+    }
+    return shares.tallies[0];
+}
+
 typedef void (*CostVisitor)(Builder *builder, Tally *tally, CallKey key, int64_t value);
 
 static inline void visit_costs(Builder *builder, Tally *tally, CostVisitor visit)
@@ -300,28 +384,17 @@ static void store_cost(Builder *builder, Tally *tally, CallKey key, int64_t valu
 static void build_graph(Builder *builder)
 {
     CallSites *sites = builder->sites;
-    const NodeTable *table = builder->table;
-    uint32_t top = 0;
-    for (size_t i = 0; i < table->profile->locations.count; i++)
-        top += table->locations[i].count;
     uint32_t function_count = (uint32_t)sites->functions.count;
-    g_autofree Place *places = g_new0(Place, (size_t)top + 1);
-    g_autofree OwnCost *own_costs = g_new0(OwnCost, (size_t)top + 1);
-    g_autofree FunctionSums *functions = g_new0(FunctionSums, function_count);
-    g_autofree uint32_t *seen_in = g_new0(uint32_t, function_count);
-    Tally tally = {places, own_costs, top, .functions = functions, .seen_in = seen_in};
-    add_places(&tally, builder);
-    vec_each (sample, &table->profile->samples)
-        tally_sample(&tally, table->profile, sample, builder->rules.mean);
-
+    Tally tally = tally_samples(builder);
+    FunctionSums *functions = tally.functions;
     for (uint32_t i = 0; i < function_count; i++)
         vec_push(&sites->contexts, (SiteContext){.function = i});
     visit_costs(builder, &tally, count_cost);
-    uint32_t end = own_costs[top].is_leaf;
+    uint32_t end = tally.own_costs[tally.top].is_leaf;
     for (uint32_t i = 0; i < function_count; i++) {
         call_sites_add(&functions[i].cum.value, functions[i].as_root);
         if (functions[i].is_root && (functions[i].is_called || builder->rules.mean)) {
-            tally_call(&tally, (CallKey){top, i}, functions[i].as_root);
+            tally_call(&tally, (CallKey){tally.top, i}, functions[i].as_root);
             end++;
         }
     }
@@ -337,9 +410,7 @@ static void build_graph(Builder *builder)
     visit_costs(builder, &tally, store_cost);
     for (uint32_t i = 0; i < function_count; i++)
         finish_context(builder, i, functions[i].flat, functions[i].cum);
-    interner_clear(&tally.other_keys);
-    vec_clear(&tally.other_values);
-    vec_clear(&tally.stack);
+    tally_clear(&tally);
 }
 
 CallSites *call_sites_new(const NodeTable *table, SiteRules rules)

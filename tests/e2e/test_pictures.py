@@ -36,12 +36,12 @@ def hostile_profile(names, **more):
     return encode(samples, **more).replace(b"@@", b";;").replace(b"BAD", b"\xff\xc0\x1b")
 
 
-def random_samples(seed, roots):
+def random_samples(seed, roots, count=150):
     dice = random.Random(seed)
     frames = ["a", "b", "c", "a+inl", "b+inl", "d+a", "/lib/libc.so!e", *"fghijk"]
     return [
         (";".join([dice.choice(roots), *dice.choices(frames, k=dice.randrange(6))]), value)
-        for value in dice.choices(range(1, 900), k=150)
+        for value in dice.choices(range(1, 900), k=count)
     ]
 
 
@@ -134,9 +134,9 @@ def test_graphviz_missing_or_failing(sonde, report):
     assert not (sonde.directory / "out").exists()
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_callgrind_costs_are_flat_and_cum(sonde, report, sign):
-    samples = random_samples(1, ["main", "a"])
+@pytest.mark.parametrize("sign, count", [(1, 150), (-1, 20000)])  # the second takes threads
+def test_callgrind_costs_are_flat_and_cum(sonde, report, sign, count):
+    samples = random_samples(1, ["main", "a"], count)
     samples = [(stack, value * sign ** (i % 3)) for i, (stack, value) in enumerate(samples)]
     flat, cum = Counter(), Counter()
     for stack, value in samples:
