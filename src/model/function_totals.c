@@ -4,7 +4,8 @@
 
 FunctionTotals function_totals_new(const Profile *profile, bool by_cum)
 {
-    g_autoptr(NodeTable) table = node_table_new(profile, &(NodeRules){GRANULARITY_FUNCTIONS});
+    g_autoptr(NodeTable) table =
+        node_table_new(profile, &(NodeRules){.granularity = GRANULARITY_FUNCTIONS});
     g_autoptr(Graph) graph = graph_new(table, false, false);
     graph_sort(graph, by_cum);
 

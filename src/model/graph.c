@@ -107,7 +107,8 @@ void graph_index_edges(Graph *graph)
 
 void graph_select(Graph *graph, const uint32_t *positions, size_t count)
 {
-    g_autofree uint32_t *moved_to = g_new(uint32_t, graph->nodes.count + 1);
+    g_auto(Arena) scratch = {0};
+    uint32_t *moved_to = arena_new(&scratch, uint32_t, graph->nodes.count);
     memset(moved_to, 0xff, graph->nodes.count * sizeof *moved_to);
     GraphNode *nodes = g_new(GraphNode, count);
     for (uint32_t i = 0; i < count; i++) {
@@ -129,9 +130,9 @@ void graph_select(Graph *graph, const uint32_t *positions, size_t count)
     graph_index_edges(graph);
 }
 
-static uint32_t *list_positions(const Graph *graph)
+static uint32_t *list_positions(const Graph *graph, Arena *arena)
 {
-    uint32_t *positions = g_new0(uint32_t, graph->nodes.count + 1);
+    uint32_t *positions = arena_new(arena, uint32_t, graph->nodes.count);
     for (uint32_t i = 0; i < graph->nodes.count; i++)
         positions[i] = i;
     return positions;
@@ -154,7 +155,8 @@ void graph_set_cutoffs(Graph *graph, double node_fraction, double edge_fraction)
 
 void graph_drop_light_nodes(Graph *graph)
 {
-    g_autofree uint32_t *positions = list_positions(graph);
+    g_auto(Arena) scratch = {0};
+    uint32_t *positions = list_positions(graph, &scratch);
     size_t kept = 0;
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         if (graph_magnitude(graph->nodes.items[i].cum.value) >= (uint64_t)graph->trim.node_cutoff)
@@ -170,7 +172,8 @@ void graph_keep_first(Graph *graph, size_t count)
 {
     if (!count || count >= graph->nodes.count)
         return;
-    g_autofree uint32_t *positions = list_positions(graph);
+    g_auto(Arena) scratch = {0};
+    uint32_t *positions = list_positions(graph, &scratch);
     graph->trim.surplus_nodes += graph->nodes.count - count;
     graph_select(graph, positions, count);
 }
@@ -215,7 +218,8 @@ static int compare_nodes(const void *left, const void *right, void *context)
 
 void graph_sort(Graph *graph, bool by_cum)
 {
-    g_autofree uint32_t *positions = list_positions(graph);
+    g_auto(Arena) scratch = {0};
+    uint32_t *positions = list_positions(graph, &scratch);
     qsort_r(positions, graph->nodes.count, sizeof *positions, compare_nodes,
             &(Ordering){graph, by_cum});
     graph_select(graph, positions, graph->nodes.count);

@@ -123,10 +123,10 @@ static void link_share(void *context, size_t index)
 }
 
 /* By node id. */
-static uint32_t *find_positions(const Graph *graph)
+static uint32_t *find_positions(const Graph *graph, Arena *arena)
 {
     size_t count = graph->table->nodes.count;
-    uint32_t *positions = g_new(uint32_t, count + 1);
+    uint32_t *positions = arena_new(arena, uint32_t, count);
     for (size_t i = 0; i < count; i++)
         positions[i] = GRAPH_FRAME_ABSENT;
     for (uint32_t i = 0; i < graph->nodes.count; i++)
@@ -150,8 +150,9 @@ static void absorb(EdgeTable *whole, EdgeTable *share)
 void graph_link(Graph *graph, const uint8_t *wants)
 {
     size_t share_count = graph_share_count(graph->table->profile);
-    g_autofree EdgeTable *shares = g_new0(EdgeTable, share_count);
-    g_autofree uint32_t *positions = find_positions(graph);
+    g_auto(Arena) scratch = {0};
+    EdgeTable *shares = arena_new(&scratch, EdgeTable, share_count);
+    const uint32_t *positions = find_positions(graph, &scratch);
     g_auto(GraphFrames) frames = graph_frames_new(graph->table, positions);
     parallel_run(share_count, link_share, &(Linking){graph, &frames, wants, shares, share_count});
     EdgeTable *whole = &shares[0];

@@ -73,7 +73,8 @@ Graph *graph_new(NodeTable *table, bool mean, bool drop_negative)
     graph->mean = mean;
 
     size_t share_count = graph_share_count(table->profile);
-    g_autofree Share *shares = g_new0(Share, share_count);
+    g_auto(Arena) scratch = {0};
+    Share *shares = arena_new(&scratch, Share, share_count);
     g_auto(GraphFrames) frames = graph_frames_new(table, NULL);
     parallel_run(share_count, sum_share, &(Summing){graph, &frames, shares, share_count});
 

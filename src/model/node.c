@@ -220,7 +220,9 @@ NodeTable *node_table_new(const Profile *profile, const NodeRules *rules)
     table->locations = g_new(Span, profile->locations.count);
     interner_add_string(&table->texts, "", NULL);
 
-    Builder builder = {table, .functions = g_new(FunctionMemo, profile->functions.count + 1)};
+    g_auto(Arena) scratch = {0};
+    Builder builder = {.table = table,
+                       .functions = arena_new(&scratch, FunctionMemo, profile->functions.count)};
     for (size_t i = 0; i < profile->functions.count; i++)
         builder.functions[i] = (FunctionMemo){UNKNOWN, UNKNOWN, MAPPING_NONE};
     prepare_trimming(&builder, rules);
@@ -229,7 +231,6 @@ NodeTable *node_table_new(const Profile *profile, const NodeRules *rules)
     table->names = g_new0(const char *, table->nodes.count);
 
     interner_clear(&builder.keys);
-    g_free(builder.functions);
     g_strfreev(builder.prefixes);
     g_strfreev(builder.folders);
     return table;

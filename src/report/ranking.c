@@ -41,7 +41,8 @@ void ranking_free(Ranking *ranking)
 static void add_nodes_without_rows(Ranking *ranking)
 {
     Graph *graph = ranking->graph;
-    g_autofree bool *has_row = g_new0(bool, ranking->table->nodes.count);
+    g_auto(Arena) scratch = {0};
+    bool *has_row = arena_new(&scratch, bool, ranking->table->nodes.count);
     vec_each (node, &graph->nodes)
         has_row[node->id.index] = true;
     for (uint32_t id = 0; id < ranking->table->nodes.count; id++) {
@@ -53,7 +54,8 @@ static void add_nodes_without_rows(Ranking *ranking)
 static void drop_needless_nodes(Ranking *ranking)
 {
     Graph *graph = ranking->graph;
-    g_autofree uint32_t *positions = g_new(uint32_t, graph->nodes.count);
+    g_auto(Arena) scratch = {0};
+    uint32_t *positions = arena_new(&scratch, uint32_t, graph->nodes.count);
     size_t kept = 0;
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         const GraphNode *node = &graph->nodes.items[i];
@@ -75,7 +77,8 @@ void ranking_link(Ranking *ranking, const uint8_t *wants)
     Graph *graph = ranking->graph;
     if (!graph->trim.light_nodes && !graph->trim.surplus_nodes)
         add_nodes_without_rows(ranking);
-    g_autofree uint8_t *all_wants = g_new0(uint8_t, graph->nodes.count + 1);
+    g_auto(Arena) scratch = {0};
+    uint8_t *all_wants = arena_new(&scratch, uint8_t, graph->nodes.count);
     memcpy(all_wants, wants, ranking->row_count);
     graph_link(graph, all_wants);
     graph_drop_light_edges(graph);

@@ -13,7 +13,8 @@ typedef enum {
 /* Only what is inlined somewhere needs its callers, and most profiles have little of that. */
 static void link_inlined_nodes(Ranking *ranking)
 {
-    g_autofree uint8_t *wants = g_new0(uint8_t, ranking->row_count);
+    g_auto(Arena) scratch = {0};
+    uint8_t *wants = arena_new(&scratch, uint8_t, ranking->row_count);
     for (size_t i = 0; i < ranking->row_count; i++) {
         if (node_get(ranking->table, ranking->graph->nodes.items[i].id)->is_ever_inlined)
             wants[i] = GRAPH_WANTS_CALLERS;

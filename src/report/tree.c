@@ -108,7 +108,8 @@ static void write_tree(Ranking *ranking, const uint8_t *wants, FILE *out)
 void report_tree(const Profile *profile, const ReportOptions *options, FILE *out)
 {
     g_autoptr(Ranking) ranking = ranking_new(profile, options, SCREENFUL);
-    g_autofree uint8_t *wants = g_new(uint8_t, ranking->row_count + 1);
+    g_auto(Arena) scratch = {0};
+    uint8_t *wants = arena_new(&scratch, uint8_t, ranking->row_count);
     memset(wants, GRAPH_WANTS_CALLERS | GRAPH_WANTS_CALLEES, ranking->row_count);
     write_tree(ranking, wants, out);
 }
@@ -120,7 +121,8 @@ bool report_peek(const Profile *profile, const ReportOptions *options, FILE *out
     untrimmed.node_fraction = untrimmed.edge_fraction = 0;
     g_autoptr(Ranking) ranking = ranking_new(profile, &untrimmed, 0);
 
-    g_autofree uint8_t *wants = g_new0(uint8_t, ranking->row_count);
+    g_auto(Arena) scratch = {0};
+    uint8_t *wants = arena_new(&scratch, uint8_t, ranking->row_count);
     bool has_match = false;
     for (size_t i = 0; i < ranking->row_count; i++) {
         const char *name = node_name(ranking->table, ranking->graph->nodes.items[i].id);
