@@ -178,7 +178,7 @@ static NodeId find_node(Builder *builder, const Location *location, const Line *
     bool has_address = rules->granularity == GRANULARITY_ADDRESSES;
     bool has_line = has_address || rules->granularity == GRANULARITY_LINES;
     FunctionMemo *memo = line ? &builder->functions[line->function.index] : NULL;
-    if (memo && !has_line && memo->node != UNKNOWN &&
+    if (line && !has_line && memo->node != UNKNOWN &&
         memo->mapping.index == location->mapping.index)
         return (NodeId){memo->node};
 
