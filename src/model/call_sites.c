@@ -43,7 +43,7 @@ static void find_functions(Builder *builder)
     add_function(builder, "", "", "");
     /* The last node of each of the profile's functions, and of none, saves hashing text again. */
     size_t nameless = table->profile->functions.count;
-    g_autofree const Node **latest = g_new0(const Node *, nameless + 1);
+    const Node **latest = g_new0(const Node *, nameless + 1);
     vec_each (node, &table->nodes) {
         const Node **like = &latest[MIN(node->function.index, nameless)];
         bool is_known = *like && (*like)->name == node->name && (*like)->file == node->file &&
@@ -60,6 +60,7 @@ static void find_functions(Builder *builder)
             function->line = node->line;
         }
     }
+    g_free(latest);
 }
 
 static int compare_costs(const void *left, const void *right)
@@ -121,7 +122,7 @@ static void add_top_costs(Builder *builder, const CallTreeWalk *walk)
 static void build_tree(Builder *builder)
 {
     CallSites *sites = builder->sites;
-    g_autofree uint32_t *cost_of = g_new0(uint32_t, builder->table->nodes.count + 1);
+    uint32_t *cost_of = g_new0(uint32_t, builder->table->nodes.count + 1);
     g_autoptr(CallTreeWalk) walk =
         call_tree_walk_new(builder->table, builder->function_of, builder->rules.mean);
     while (call_tree_walk_next(walk)) {
@@ -140,6 +141,7 @@ static void build_tree(Builder *builder)
             (SiteContext){node->key, .costs = {first, (uint32_t)sites->costs.count - first}};
         finish_context(builder, node->id, node->flat, node->cum);
     }
+    g_free(cost_of);
 }
 
 /* The call graph, in which contexts are functions. */

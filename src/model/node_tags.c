@@ -85,7 +85,7 @@ NodeTags *node_tags_new(const Profile *profile, bool mean, bool every_label)
 {
     if (!profile->labels.count)
         return NULL;
-    g_autoptr(NodeTags) tags = g_new0(NodeTags, 1);
+    NodeTags *tags = g_new0(NodeTags, 1);
     tags->profile = profile;
     tags->mean = mean;
     tags->kind_of = g_new(uint32_t, profile->samples.count);
@@ -110,7 +110,10 @@ NodeTags *node_tags_new(const Profile *profile, bool mean, bool every_label)
     }
     vec_clear(&words);
     vec_clear(&kind_of_set);
-    return interner_count(&tags->kinds) ? g_steal_pointer(&tags) : NULL;
+    if (interner_count(&tags->kinds))
+        return tags;
+    node_tags_free(tags);
+    return NULL;
 }
 
 void node_tags_free(NodeTags *tags)

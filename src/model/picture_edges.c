@@ -82,8 +82,8 @@ static int compare_by_cum(const void *left, const void *right, void *context)
 static void keep_paths_from_roots(const Graph *graph, bool *is_dropped)
 {
     size_t count = graph->nodes.count;
-    g_autofree bool *is_reached = g_new0(bool, count + 1);
-    g_autofree uint32_t *order = g_new(uint32_t, count + 1);
+    bool *is_reached = g_new0(bool, count + 1);
+    uint32_t *order = g_new(uint32_t, count + 1);
     for (uint32_t i = 0; i < count; i++)
         order[i] = i;
     qsort_r(order, count, sizeof *order, compare_by_cum, graph->nodes.items);
@@ -96,6 +96,8 @@ static void keep_paths_from_roots(const Graph *graph, bool *is_dropped)
     }
     g_sequence_free(reach.frontier);
     vec_clear(&reach.pending);
+    g_free(is_reached);
+    g_free(order);
 }
 
 static uint32_t find_piece(uint32_t *pieces, uint32_t position)
@@ -120,7 +122,7 @@ static int compare_edge_pointers(const void *left, const void *right)
 
 static void keep_pieces_joined(const Graph *graph, bool *is_dropped)
 {
-    g_autofree uint32_t *pieces = g_new(uint32_t, graph->nodes.count + 1);
+    uint32_t *pieces = g_new(uint32_t, graph->nodes.count + 1);
     for (uint32_t i = 0; i < graph->nodes.count; i++)
         pieces[i] = i;
     g_autoptr(GPtrArray) dropped = g_ptr_array_new();
@@ -135,16 +137,18 @@ static void keep_pieces_joined(const Graph *graph, bool *is_dropped)
         const GraphEdge *edge = dropped->pdata[i];
         is_dropped[edge - graph->edges.items] = !join(pieces, edge);
     }
+    g_free(pieces);
 }
 
 void picture_drop_light_edges(Graph *graph)
 {
-    g_autofree bool *is_dropped = g_new0(bool, graph->edges.count + 1);
+    bool *is_dropped = g_new0(bool, graph->edges.count + 1);
     for (size_t i = 0; i < graph->edges.count; i++)
         is_dropped[i] = weight_of(&graph->edges.items[i]) < (uint64_t)graph->trim.edge_cutoff;
     keep_paths_from_roots(graph, is_dropped);
     keep_pieces_joined(graph, is_dropped);
     graph->trim.light_edges = drop_edges(graph, is_dropped);
+    g_free(is_dropped);
 }
 
 /* Redundant edges. */
@@ -186,9 +190,9 @@ static bool has_other_path(Search *search, uint32_t edge)
 
 void picture_drop_redundant_edges(Graph *graph)
 {
-    g_autofree bool *is_dropped = g_new0(bool, graph->edges.count + 1);
-    g_autofree uint32_t *seen_in = g_new0(uint32_t, graph->nodes.count + 1);
-    g_autofree uint32_t *queue = g_new(uint32_t, graph->nodes.count + 1);
+    bool *is_dropped = g_new0(bool, graph->edges.count + 1);
+    uint32_t *seen_in = g_new0(uint32_t, graph->nodes.count + 1);
+    uint32_t *queue = g_new(uint32_t, graph->nodes.count + 1);
     Search search = {graph, is_dropped, seen_in, queue, .budget = SEARCH_BUDGET};
     /* The least telling nodes, and their lightest edges, go first. */
     for (size_t position = graph->nodes.count; position-- > 0;) {
@@ -201,4 +205,7 @@ void picture_drop_redundant_edges(Graph *graph)
         }
     }
     drop_edges(graph, is_dropped);
+    g_free(is_dropped);
+    g_free(seen_in);
+    g_free(queue);
 }

@@ -29,7 +29,6 @@ static void path_clear(Path *path)
     g_free(path->position_of);
     vec_clear(&path->positions);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Path, path_clear)
 
 static void path_follow(Path *path, const Sample *sample)
 {
@@ -91,13 +90,13 @@ static uint32_t find_only_root(const Path *path)
 static uint32_t *find_roots(const Graph *graph)
 {
     uint32_t *roots = g_new(uint32_t, graph->nodes.count + 1);
-    g_auto(Path) path = path_new(graph);
+    Path path = path_new(graph);
     uint32_t only_root = find_only_root(&path);
     for (size_t i = 0; i < graph->nodes.count; i++)
         roots[i] = only_root;
-    if (only_root != NOWHERE)
-        return roots;
     vec_each (sample, &graph->table->profile->samples) {
+        if (only_root != NOWHERE)
+            break;
         path_follow(&path, sample);
         vec_each (position, &path.positions) {
             uint32_t root = path.positions.items[0];
@@ -105,6 +104,7 @@ static uint32_t *find_roots(const Graph *graph)
                 roots[*position] = root;
         }
     }
+    path_clear(&path);
     return roots;
 }
 
@@ -112,9 +112,9 @@ static uint32_t *find_roots(const Graph *graph)
 static void choose_nodes(Graph *graph, size_t limit)
 {
     size_t count = graph->nodes.count;
-    g_autofree uint32_t *order = picture_order(graph);
-    g_autofree uint32_t *roots = find_roots(graph);
-    g_autofree bool *is_chosen = g_new0(bool, count + 1);
+    uint32_t *order = picture_order(graph);
+    uint32_t *roots = find_roots(graph);
+    bool *is_chosen = g_new0(bool, count + 1);
     VEC(uint32_t) chosen = {0};
     VEC(uint32_t) chain = {0};
     for (size_t i = 0; i < count && chosen.count < limit; i++) {
@@ -136,13 +136,16 @@ static void choose_nodes(Graph *graph, size_t limit)
     graph_select(graph, chosen.items, chosen.count);
     vec_clear(&chosen);
     vec_clear(&chain);
+    g_free(order);
+    g_free(roots);
+    g_free(is_chosen);
 }
 
 static void add_tags(NodeTags *tags, const Graph *graph)
 {
     const Profile *profile = graph->table->profile;
-    g_autofree uint32_t *seen_in = g_new0(uint32_t, graph->nodes.count + 1);
-    g_auto(Path) path = path_new(graph);
+    uint32_t *seen_in = g_new0(uint32_t, graph->nodes.count + 1);
+    Path path = path_new(graph);
     for (uint32_t sample = 0; sample < profile->samples.count; sample++) {
         path_follow(&path, &profile->samples.items[sample]);
         uint32_t leaf = leaf_of(&path, &profile->samples.items[sample]);
@@ -153,6 +156,8 @@ static void add_tags(NodeTags *tags, const Graph *graph)
         }
     }
     node_tags_finish(tags, graph->nodes.count, graph->trim.node_cutoff);
+    g_free(seen_in);
+    path_clear(&path);
 }
 
 Picture *picture_of_graph(Graph *graph, PictureRules rules)

@@ -134,7 +134,9 @@ static int compare_ordinals(const void *left, const void *right, void *context)
 /* Gives each node an edge from the nearest of its ancestors that is shown. */
 static void link_nodes(Graph *graph, const Candidates *chosen)
 {
-    g_autofree uint32_t *order = g_new(uint32_t, chosen->count + 1);
+    if (!chosen->items)
+        return;
+    uint32_t *order = g_new(uint32_t, chosen->count + 1);
     for (uint32_t i = 0; i < chosen->count; i++) {
         const CallTreeNode *node = &chosen->items[i].node;
         vec_push(&graph->nodes, (GraphNode){{node->key}, .flat = node->flat, .cum = node->cum});
@@ -156,7 +158,7 @@ static void link_nodes(Graph *graph, const Candidates *chosen)
         vec_push(&path, order[i]);
     }
     vec_clear(&path);
-    graph_index_edges(graph);
+    g_free(order);
 }
 
 Picture *picture_of_tree(Graph *graph, PictureRules rules)
@@ -175,6 +177,7 @@ Picture *picture_of_tree(Graph *graph, PictureRules rules)
     chosen.count = picture_fit(tags, chosen.count, rules.node_limit);
     graph->trim.surplus_nodes = chooser.heavy_count - chosen.count;
     link_nodes(graph, &chosen);
+    graph_index_edges(graph);
 
     vec_clear(&chosen);
     vec_clear(&chooser.best);

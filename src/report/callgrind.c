@@ -326,11 +326,11 @@ void report_callgrind(const Profile *profile, const ReportOptions *options, FILE
     g_autoptr(CallSites) sites = find_sites(profile, options);
     Scale scale = choose_scale(profile, options);
     bool is_exact = !options->mean && scale.ratio == 1 && g_str_equal(scale.from, scale.to);
-    g_autofree char *buffer = g_malloc(BUFFER_BYTES);
-    g_autofree uint32_t *namesakes = g_new0(uint32_t, sites->functions.count);
-    g_autofree uint32_t *ordinals = g_new0(uint32_t, sites->contexts.count);
-    g_autofree bool *is_named = g_new0(bool, sites->contexts.count);
-    g_autofree int64_t *call_sum = is_exact ? NULL : g_new0(int64_t, sites->contexts.count);
+    char *buffer = g_malloc(BUFFER_BYTES);
+    uint32_t *namesakes = g_new0(uint32_t, sites->functions.count);
+    uint32_t *ordinals = g_new0(uint32_t, sites->contexts.count);
+    bool *is_named = g_new0(bool, sites->contexts.count);
+    int64_t *call_sum = is_exact ? NULL : g_new0(int64_t, sites->contexts.count);
     Writer writer = {
         .out = out,
         .buffer = buffer,
@@ -361,4 +361,9 @@ void report_callgrind(const Profile *profile, const ReportOptions *options, FILE
     names_clear(&writer.modules);
     names_clear(&writer.files);
     names_clear(&writer.functions);
+    g_free(buffer);
+    g_free(namesakes);
+    g_free(ordinals);
+    g_free(is_named);
+    g_free(call_sum);
 }
