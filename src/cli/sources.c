@@ -114,11 +114,26 @@ static Profile *combine(Sources *sources, const SourceQuery *query, GError **err
     return g_steal_pointer(&profile);
 }
 
+static bool read_all(Sources *sources, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(ProgressLine) progress = progress_line_start();
+    ImportTextOptions how = {.ignores_comment_names =
+                                 sources->binary ||
+                                 !profile_symbolize_is_wanted(sources->options->symbolize)};
+    if (!fetch_urls(sources, error) || !source_group_read(&sources->main, how, error) ||
+        !source_group_read(&sources->base, how, error))
+        return false;
+    if (has_trace(sources))
+        return true;
+    sources->result = combine(sources, &(SourceQuery){.is_last = true}, error);
+    return sources->result;
+}
+
 Sources *sources_open(char *const *names, const SourceOptions *options, GError **error)
 {
     if (!check_options(options, error))
         return NULL;
-    g_autoptr(Sources) sources = g_new0(Sources, 1);
+    Sources *sources = g_new0(Sources, 1);
     sources->options = options;
     if (names[1] && source_file_has_magic(names[0], ELFMAG))
         sources->binary = *names++;
@@ -127,17 +142,10 @@ Sources *sources_open(char *const *names, const SourceOptions *options, GError *
     vec_each (name, options->bases.count ? &options->bases : &options->diff_bases)
         vec_push(&sources->base.sources, (Source){.name = *name});
 
-    G_GNUC_UNUSED g_autoptr(ProgressLine) progress = progress_line_start();
-    ImportTextOptions how = {.ignores_comment_names =
-                                 sources->binary ||
-                                 !profile_symbolize_is_wanted(options->symbolize)};
-    if (!fetch_urls(sources, error) || !source_group_read(&sources->main, how, error) ||
-        !source_group_read(&sources->base, how, error))
-        return NULL;
-    if (!has_trace(sources) &&
-        !(sources->result = combine(sources, &(SourceQuery){.is_last = true}, error)))
-        return NULL;
-    return g_steal_pointer(&sources);
+    if (read_all(sources, error))
+        return sources;
+    sources_free(sources);
+    return NULL;
 }
 
 void sources_free(Sources *sources)

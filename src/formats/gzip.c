@@ -36,7 +36,7 @@ static GBytes *expand_into(Cursor file, size_t room)
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     if (!decompressor)
         g_error("libdeflate: out of memory");
-    g_autofree uint8_t *content = g_malloc(room + 1);
+    uint8_t *content = g_malloc(room + 1);
     size_t size = 0, taken, made;
     while (gzip_has_magic(file) &&
            libdeflate_gzip_decompress_ex(decompressor, file.at, cursor_left(&file), content + size,
@@ -45,7 +45,10 @@ static GBytes *expand_into(Cursor file, size_t room)
         size += made;
     }
     libdeflate_free_decompressor(decompressor);
-    return is_padding(file) ? g_bytes_new_take(g_steal_pointer(&content), size) : NULL;
+    if (is_padding(file))
+        return g_bytes_new_take(content, size);
+    g_free(content);
+    return NULL;
 }
 
 static bool measure_with(z_stream *stream, Cursor file, size_t limit_bytes, size_t *size,

@@ -52,7 +52,8 @@ static bool read_trace(Cursor head, int fd, Import *import, GError **error)
 {
     g_autoptr(Recording) recording = recording_new();
     g_autoptr(TraceReader) reader = trace_reader_new(recording_add, recording);
-    g_autofree uint8_t *buffer = g_malloc(PIECE_BYTES);
+    g_auto(Arena) scratch = {0};
+    uint8_t *buffer = arena_alloc(&scratch, PIECE_BYTES);
     for (Cursor rest = head; cursor_left(&rest);) {
         Cursor piece = cursor_take(&rest, MIN(cursor_left(&rest), PIECE_BYTES));
         if (!trace_reader_feed(reader, piece.at, cursor_left(&piece), error))

@@ -150,7 +150,8 @@ static void put_mappings(Writer *writer)
     const Profile *profile = writer->profile;
     /* A trace's addresses are those of the file, so its mappings start at 0 and only have to reach.
      */
-    g_autofree uint64_t *reaches = g_new0(uint64_t, profile->mappings.count + 1);
+    g_auto(Arena) scratch = {0};
+    uint64_t *reaches = arena_new(&scratch, uint64_t, profile->mappings.count);
     vec_each (location, &profile->locations) {
         uint32_t index = location->mapping.index;
         if (index != MAPPING_NONE.index)

@@ -31,6 +31,7 @@ typedef struct {
     Profile *profile;
     PprofOutline outline;
     bool uses_threads;
+    bool has_function_ids;
     VEC(BatchSize) starts; /* by batch, and for the end: what comes before it */
     size_t line_count;
     VEC(TextId) texts; /* by the file's index */
@@ -118,19 +119,30 @@ static bool read_mapping(Reader *reader, const PprofWalk *walk, Cursor message, 
                   profile_add_mapping(reader->profile, mapping).index, error);
 }
 
-/* The format reserves id 0, but .NET uses it, and a line has no other meaning for it. */
+/* Some .NET profilers give no function an id, and name each by its place, from 1. Counting from 0
+ * cannot be mistaken for that, because a line would then name a function that is not there. */
+static bool has_function_ids(const Reader *reader)
+{
+    PprofWalk walk = reader->outline.kinds[PPROF_FUNCTION];
+    uint64_t fields[PPROF_FUNCTION_ID + 1] = {0};
+    for (WireField item; !fields[PPROF_FUNCTION_ID] && pprof_walk_next(&walk, &item);)
+        read_numbers(&walk, item.bytes, PPROF_FUNCTION_ID, fields, NULL);
+    return fields[PPROF_FUNCTION_ID];
+}
+
 static bool read_function(Reader *reader, const PprofWalk *walk, Cursor message, GError **error)
 {
     uint64_t fields[PPROF_FUNCTION_START_LINE + 1];
     if (!read_numbers(walk, message, PPROF_FUNCTION_START_LINE, fields, error))
         return false;
+    uint64_t id = reader->has_function_ids ? fields[PPROF_FUNCTION_ID] : walk->passed;
     Function function = {.start_line = to_line(fields[PPROF_FUNCTION_START_LINE]),
                          .mapping = MAPPING_NONE};
     return find_text(reader, walk, fields[PPROF_FUNCTION_NAME], &function.name, error) &&
            find_text(reader, walk, fields[PPROF_FUNCTION_SYSTEM_NAME], &function.system_name,
                      error) &&
            find_text(reader, walk, fields[PPROF_FUNCTION_FILE], &function.file, error) &&
-           define(&reader->functions, walk, fields[PPROF_FUNCTION_ID],
+           define(&reader->functions, walk, id,
                   profile_add_function(reader->profile, function).index, error);
 }
 
@@ -201,6 +213,7 @@ static bool read_definitions(Reader *reader, GError **error)
 {
     id_table_init(&reader->mappings, reader->outline.kinds[PPROF_MAPPING].count);
     id_table_init(&reader->functions, reader->outline.kinds[PPROF_FUNCTION].count);
+    reader->has_function_ids = has_function_ids(reader);
     bool is_read = read_definitions_of(reader, PPROF_STRING, error);
     for (PprofField kind = PPROF_TYPE; is_read && kind < PPROF_FIELD_END; kind++) {
         if (kind != PPROF_STRING && kind != PPROF_LOCATION && kind != PPROF_SAMPLE)
@@ -410,7 +423,8 @@ static void run_step(void *context, size_t index)
 /* The error is that of the first job that has one, however the threads ran. */
 static bool run_round(Reader *reader, size_t count, Step step, GError **error)
 {
-    g_autofree GError **errors = g_new0(GError *, count);
+    g_auto(Arena) scratch = {0};
+    GError **errors = arena_new(&scratch, GError *, count);
     Round round = {reader, step, errors};
     if (reader->uses_threads)
         parallel_run(count, run_step, &round);

@@ -76,6 +76,7 @@ static void keep_types(Profile *profile, const TypeList *kept)
     if (is_same)
         return;
 
+    TextId first_name = profile->types.items[kept->items[0]].name;
     g_autofree ValueType *types = g_steal_pointer(&profile->types.items);
     g_autofree Estimate *values = g_steal_pointer(&profile->values.items);
     vec_clear(&profile->types);
@@ -89,7 +90,7 @@ static void keep_types(Profile *profile, const TypeList *kept)
     }
     size_t chosen = 0;
     if (!profile_find_type(profile, profile_text(profile, profile->default_type), &chosen))
-        profile->default_type = profile->types.items[0].name;
+        profile->default_type = first_name;
     profile->chosen = chosen;
 }
 
@@ -97,8 +98,9 @@ static bool keep_common_types(Profile *first, Profile *second, GError **error)
 {
     /* Namesakes pair off in order: by name, `waiting` has the first of `second` without a partner,
      * plus one, and `next` leads on from each. */
-    g_autofree size_t *waiting = g_new0(size_t, interner_count(&second->texts));
-    g_autofree size_t *next = g_new0(size_t, second->types.count);
+    g_auto(Arena) scratch = {0};
+    size_t *waiting = arena_new(&scratch, size_t, interner_count(&second->texts));
+    size_t *next = arena_new(&scratch, size_t, second->types.count);
     for (size_t i = second->types.count; i-- > 0;) {
         next[i] = waiting[second->types.items[i].name.index];
         waiting[second->types.items[i].name.index] = i + 1;

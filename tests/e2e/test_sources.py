@@ -94,6 +94,16 @@ def test_unreadable_source_stops_the_report(sonde, save, content, cause):
     assert "bad: " in errors and cause in errors
 
 
+def test_functions_without_ids_count_from_one(sonde, save):
+    content = encode(OLD)
+    for n in (1, 2):
+        content = content.replace(
+            message((5, message((1, n), (2, 4 + n)))), message((5, message((2, 4 + n))))
+        )
+    assert len(content) == len(encode(OLD)) - 4
+    assert flats(sonde, save("dotnet", content)) == OLD
+
+
 def test_small_file_with_a_huge_model_is_refused(sonde, save):
     sample = message((2, message((2, bytes(10_000)))))
     content = gzip.compress(message((1, b"")) * 10_000 + message((6, b"")))

@@ -207,7 +207,7 @@ TEST(a_mutated_file_is_refused_or_gives_a_sound_profile)
         g_autoptr(GError) error = NULL;
         g_autoptr(Profile) profile = read_bytes(file->str, file->len, &error);
         assert_true(!profile != !error);
-        if (!profile) {
+        if (error) {
             assert_contains(error->message, "at byte");
             refused++;
             continue;
