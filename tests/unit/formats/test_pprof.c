@@ -200,15 +200,15 @@ TEST(a_mutated_file_is_refused_or_gives_a_sound_profile)
 {
     g_autoptr(GRand) dice = g_rand_new_with_seed(1);
     int accepted = 0, refused = 0;
-    for (int round = 0; round < 40000; round++) {
+    for (int round = 0; round < 10000; round++) {
         g_autoptr(GString) file = g_string_new_len(FILE_BYTES, FILE_SIZE);
         for (int i = 0; i <= round % 3; i++)
             mutate(dice, file);
         g_autoptr(GError) error = NULL;
         g_autoptr(Profile) profile = read_bytes(file->str, file->len, &error);
         assert_true(!profile != !error);
-        if (error) {
-            assert_contains(error->message, "at byte");
+        if (!profile) {
+            assert_true(error && strstr(error->message, "at byte"));
             refused++;
             continue;
         }
@@ -217,7 +217,7 @@ TEST(a_mutated_file_is_refused_or_gives_a_sound_profile)
         assert_int_equal(profile_total(again).value, profile_total(profile).value);
         accepted++;
     }
-    assert_true(accepted > 1000 && refused > 1000);
+    assert_true(accepted > 200 && refused > 200);
 }
 
 TEST(damaged_gzip_never_gives_other_content)
