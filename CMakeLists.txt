@@ -19,13 +19,13 @@ set(SONDE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address")
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2
                     $<$<BOOL:${SONDE_WERROR}>:-Werror>)
-include_directories(src)
+include_directories(include src)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # The layers, lowest first. Each may include only those before it.
-foreach(layer unwind channel agent base trace symbols record model formats report live server cli)
+foreach(layer unwind channel api agent base trace symbols record model formats report live server cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()

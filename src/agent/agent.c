@@ -7,6 +7,7 @@
 #include "agent/mappings.h"
 #include "agent/next.h"
 #include "agent/watch.h"
+#include "channel/api.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -71,6 +72,14 @@ static void report_command(char **arguments)
     command->size_bytes = size;
     lane_publish(lane, &command->event, EVENT_COMMAND, sizeof *command + size, CHANNEL_NO_STACK);
     lane_release(lane);
+}
+
+int sonde_agent_is_recording(void)
+{
+    SamplerPause pause = sampler_pause();
+    bool is_recording = agent_start() && link_ensure();
+    sampler_resume(pause);
+    return is_recording;
 }
 
 static void before_fork(void)

@@ -67,7 +67,7 @@ _Static_assert(CHANNEL_MIN_RING_BYTES / 4 >= LANE_LARGE_ROOM_BYTES, "as lane_acq
 
 Lane *lane_acquire(LanePurpose purpose)
 {
-    bool exact = agent_settings.heap == CHANNEL_HEAP_EXACT;
+    bool exact = agent_settings.heap == CHANNEL_HEAP_EXACT || purpose == LANE_TO_TELL;
     LinkPatience patience = {0};
     while (link_ensure()) {
         bool any_full;

@@ -11,6 +11,8 @@ typedef enum {
     LANE_TO_END,
     /* As LANE_TO_BEGIN, but never waits. */
     LANE_IN_SIGNAL,
+    /* What the program or its runtime has to say. It waits for a recorder that makes progress. */
+    LANE_TO_TELL,
 } LanePurpose;
 
 /* Locks a lane that has room for a small event, and stamps it. Unless the purpose is LANE_TO_END,

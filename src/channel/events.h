@@ -23,6 +23,12 @@ typedef enum {
     EVENT_UNMAP,
     EVENT_REMAP_FROM, /* the thread is about to remap what lies at `start` */
     EVENT_REMAP,      /* an EVENT_MAP with the owner and backing of that */
+                      /* Each instrument has sixteen kinds, and a header of its own for them. */
+    EVENT_FIRST_ZONE = 0x20,
+    EVENT_FIRST_ANNOTATION = 0x30,
+    EVENT_FIRST_POOL = 0x40,
+    EVENT_FIRST_COLLECTOR = 0x50,
+    EVENT_FIRST_SCRIPT = 0x60,
 } ChannelEventKind;
 
 enum {

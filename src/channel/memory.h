@@ -33,6 +33,9 @@ typedef struct {
     _Atomic uint64_t lost_frees;
     _Atomic uint64_t lost_cpu_samples;
     _Atomic uint64_t lost_mappings;
+    _Atomic uint64_t lost_zones;
+    _Atomic uint64_t lost_annotations;
+    _Atomic uint64_t lost_gc_events;
     ChannelRing rings[CHANNEL_MAX_LANES];
 } ChannelHeader;
 

@@ -26,6 +26,7 @@ typedef enum {
     OPTIONS_NODES = 1 << 15,
     OPTIONS_CODE = 1 << 16,
     OPTIONS_CHECK = 1 << 17,
+    OPTIONS_MESSAGES = 1 << 18,
 
     /* What every report on stacks takes. As in pprof, it may have no use for some. */
     OPTIONS_OF_STACKS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_MEASURE | OPTIONS_SOURCES |
@@ -61,6 +62,7 @@ typedef struct {
     int64_t heap_interval_bytes;
     int64_t segment_bytes;
     bool records_waits;
+    bool records_lua;
     int64_t duration_ns;
     int64_t memory_interval_ns;
     int64_t memory_limit_bytes;

@@ -76,6 +76,7 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
         .heap_interval_bytes = (uint64_t)settings->heap_interval_bytes,
         .segment_bytes = (uint64_t)settings->segment_bytes,
         .records_waits = settings->records_waits,
+        .records_lua = settings->records_lua,
         .memory_interval_ns = settings->memory_interval_ns,
         .memory_limit_bytes = settings->memory_limit_bytes,
         .tell = streams_tell,

@@ -60,6 +60,7 @@ extern const Verb VERB_FOLDED;
 /* Those that are defined beside their code. */
 extern const Verb VERB_CHECK;
 extern const Verb VERB_SHELL;
+extern const Verb VERB_GC, VERB_ZONES, VERB_MESSAGES;
 extern const Verb VERB_STATS;
 extern const Verb VERB_CTL;
 

@@ -12,6 +12,10 @@ static const struct {
     [LOSS_TASK_EVENTS] = {SUBJECT_ALL, "task events", "threads, names and waits may be missing"},
     [LOSS_ALLOCATIONS] = {SUBJECT_HEAP, "allocations", "heap figures are too low"},
     [LOSS_FREES] = {SUBJECT_HEAP, "frees", "blocks that were freed may look live"},
+    [LOSS_ZONES] = {SUBJECT_ZONES, "zone events", "zones are missing"},
+    [LOSS_ANNOTATIONS] = {SUBJECT_ALL, "annotations", "messages, labels and the like are missing"},
+    [LOSS_GC_EVENTS] = {SUBJECT_GC, "collector events",
+                        "collections and their allocations are missing"},
 };
 
 void notes_add(Notes *notes, const char *format, ...)

@@ -1,6 +1,10 @@
 #include "model/recording.h"
 
 #include "base/error.h"
+#include "model/collector_table.h"
+#include "model/message_table.h"
+#include "model/pool_table.h"
+#include "model/zone_table.h"
 
 Recording *recording_new(void)
 {
@@ -13,6 +17,10 @@ Recording *recording_new(void)
 
 void recording_free(Recording *recording)
 {
+    g_clear_pointer(&recording->zones, zone_table_free);
+    g_clear_pointer(&recording->messages, message_table_free);
+    g_clear_pointer(&recording->pools, pool_table_free);
+    g_clear_pointer(&recording->collectors, collector_table_free);
     stack_table_clear(&recording->stacks);
     vec_each (process, &recording->processes)
         memory_history_clear(&process->memory);

@@ -8,6 +8,11 @@
 #include "model/wait_list.h"
 #include "trace/reader.h"
 
+typedef struct ZoneTable ZoneTable;
+typedef struct MessageTable MessageTable;
+typedef struct PoolTable PoolTable;
+typedef struct CollectorTable CollectorTable;
+
 typedef struct {
     uint32_t pid;
     uint32_t parent_pid;
@@ -64,6 +69,12 @@ typedef struct {
     VEC(TraceMark) marks;
     VEC(TraceWarning) warnings;
     int64_t losses[LOSS_KIND_COUNT];
+
+    /* Each is NULL until the trace has a record for it. */
+    ZoneTable *zones;
+    MessageTable *messages;
+    PoolTable *pools;
+    CollectorTable *collectors;
 
     /* Private. */
     VEC(CpuSample) cpu_samples;

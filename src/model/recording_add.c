@@ -3,9 +3,13 @@
 #include "model/recording.h"
 
 #include "base/error.h"
+#include "model/collector_table.h"
+#include "model/message_table.h"
+#include "model/pool_table.h"
 #include "model/recording_keys.h"
 #include "model/recording_memory.h"
 #include "model/value_limit.h"
+#include "model/zone_table.h"
 
 static const char *keep(Recording *recording, const char *text)
 {
@@ -283,7 +287,7 @@ static void add_warning(Recording *recording, const TraceWarning *warning)
                                                       keep(recording, warning->text)});
     /* What bears on several subjects, or on one that we do not know, is shown everywhere. */
     TraceWarning *known = &recording->warnings.items[index];
-    if (known->subject != warning->subject || warning->subject > SUBJECT_MEMORY)
+    if (known->subject != warning->subject || warning->subject > SUBJECT_GC)
         known->subject = SUBJECT_ALL;
 }
 
@@ -370,6 +374,24 @@ bool recording_add(void *context, const TraceRecord *record, GError **error)
     case TRACE_MARK:
         add_mark(recording, &record->mark);
         return true;
+    case TRACE_ZONE_EVENTS:
+    case TRACE_ZONE_OPEN:
+    case TRACE_ZONE_NOTE:
+    case TRACE_FIBER:
+    case TRACE_FRAME_MARK:
+    case TRACE_PLOT:
+    case TRACE_LABEL:
+        return zone_table_add(recording, record, error);
+    case TRACE_MESSAGE:
+        return message_table_add(recording, record, error);
+    case TRACE_POOL_EVENT:
+        return pool_table_add(recording, record, error);
+    case TRACE_COLLECTOR:
+    case TRACE_COLLECTION:
+    case TRACE_GC_PAUSE:
+    case TRACE_GC_TOTALS:
+    case TRACE_GC_ALLOC:
+        return collector_table_add(recording, record, error);
     case TRACE_KIND_LIMIT:
         break;
     }

@@ -1,5 +1,6 @@
 #include "record/admission.h"
 
+#include "record/instrument.h"
 #include "record/procfs.h"
 
 #include <unistd.h>
@@ -88,5 +89,8 @@ Process *admission_admit(Session *session, const AgentArrival *arrival, int64_t 
     }
     if (session->settings.heap_mode != HEAP_MODE_OFF)
         start_heap(session, process, arrival, time_ns);
+    Process *parent =
+        arrival->hello.is_forked ? tasks_find_process(&session->tasks, process->parent_pid) : NULL;
+    instruments_call(begin_program, session, process, parent, time_ns);
     return process;
 }

@@ -1,9 +1,8 @@
 #include "record/agent_events.h"
 
 #include "base/text.h"
+#include "record/instrument.h"
 #include "record/procfs.h"
-
-#include <stdatomic.h>
 
 /* No real block or tick comes near this, and sums of many stay within 64 bits. */
 #define LARGEST_AMOUNT (UINT64_C(1) << 47)
@@ -12,26 +11,12 @@ enum {
     SMALLEST_PAGE_BYTES = 4096
 };
 
-static size_t size_of(const AgentEvent *event)
-{
-    return event->header.words * sizeof(uint64_t);
-}
-
-static bool copy_out(const AgentEvent *event, void *copy, size_t size)
-{
-    if (size_of(event) < size)
-        return false;
-    memcpy(copy, event->bytes, size);
-    atomic_signal_fence(memory_order_acquire);
-    return true;
-}
-
 G_NO_INLINE static bool on_stack(Session *session, const AgentEvent *event)
 {
     ChannelStack stack;
-    if (!copy_out(event, &stack, sizeof stack) || event->header.slot == CHANNEL_NO_STACK)
+    if (!agent_event_copy(event, &stack, sizeof stack) || event->header.slot == CHANNEL_NO_STACK)
         return false;
-    size_t count = (size_of(event) - sizeof stack) / sizeof(uint64_t);
+    size_t count = (agent_event_size(event) - sizeof stack) / sizeof(uint64_t);
     event->slots[event->header.slot] =
         stacks_of_user(&session->stacks, event->thread->process,
                        ((const ChannelStack *)event->bytes)->frames, count, stack.is_cut || !count);
@@ -59,7 +44,8 @@ static Module *find_module(ModuleSet *modules, MappedFile file)
 G_NO_INLINE static bool on_module(Session *session, const AgentEvent *event)
 {
     ChannelModule loaded;
-    if (!copy_out(event, &loaded, sizeof loaded) || loaded.build_id_bytes > sizeof loaded.build_id)
+    if (!agent_event_copy(event, &loaded, sizeof loaded) ||
+        loaded.build_id_bytes > sizeof loaded.build_id)
         return false;
     Process *process = event->thread->process;
     BuildId build_id = build_id_from_bytes(loaded.build_id, loaded.build_id_bytes);
@@ -71,8 +57,8 @@ G_NO_INLINE static bool on_module(Session *session, const AgentEvent *event)
         (build_id.size || kernel_is_reliable))
         return true;
 
-    g_autofree char *path =
-        g_strndup((const char *)event->bytes + sizeof loaded, size_of(event) - sizeof loaded);
+    g_autofree char *path = g_strndup((const char *)event->bytes + sizeof loaded,
+                                      agent_event_size(event) - sizeof loaded);
     MappedFile file = {
         .pid = process->pid,
         .path = path,
@@ -90,8 +76,8 @@ G_NO_INLINE static bool on_module(Session *session, const AgentEvent *event)
 G_NO_INLINE static bool on_command(Session *session, const AgentEvent *event)
 {
     ChannelCommand command;
-    if (!copy_out(event, &command, sizeof command) ||
-        command.size_bytes > size_of(event) - sizeof command)
+    if (!agent_event_copy(event, &command, sizeof command) ||
+        command.size_bytes > agent_event_size(event) - sizeof command)
         return false;
     g_autofree char *packed = g_memdup2(event->bytes + sizeof command, command.size_bytes);
     g_autofree char *text = text_join_packed_command(packed, command.size_bytes);
@@ -102,7 +88,7 @@ G_NO_INLINE static bool on_command(Session *session, const AgentEvent *event)
 G_NO_INLINE static bool on_cpu(Session *session, const AgentEvent *event, StackId stack)
 {
     ChannelCpu cpu;
-    if (!copy_out(event, &cpu, sizeof cpu) || cpu.cpu_ns >= LARGEST_AMOUNT ||
+    if (!agent_event_copy(event, &cpu, sizeof cpu) || cpu.cpu_ns >= LARGEST_AMOUNT ||
         session->settings.cpu_source != CPU_SOURCE_TIMERS)
         return false;
     cpu.thread_name[sizeof cpu.thread_name - 1] = '\0';
@@ -121,7 +107,7 @@ G_NO_INLINE static bool on_fork(HeapLog *log, const AgentEvent *event)
 {
     Process *process = event->thread->process;
     ChannelFork fork;
-    if (!copy_out(event, &fork, sizeof fork) ||
+    if (!agent_event_copy(event, &fork, sizeof fork) ||
         !(process->heap.is_seen || process->heap.sees_mappings))
         return false;
     heap_log_fork(log, process, fork.fork_id, event->time_ns);
@@ -161,7 +147,7 @@ G_NO_INLINE static bool on_mapping(const AgentEvent *event, StackId stack)
         [CHANNEL_BACKING_SHARED] = BACKING_SHARED,
     };
     ChannelMapping mapping;
-    if (!copy_out(event, &mapping, sizeof mapping) || mapping.start >= mapping.end ||
+    if (!agent_event_copy(event, &mapping, sizeof mapping) || mapping.start >= mapping.end ||
         (mapping.start | mapping.end) % SMALLEST_PAGE_BYTES ||
         mapping.owner >= G_N_ELEMENTS(OWNERS) || mapping.backing >= G_N_ELEMENTS(BACKINGS))
         return false;
@@ -192,7 +178,7 @@ static bool on_heap_event(HeapLog *log, const AgentEvent *event, StackId stack)
     Thread *thread = event->thread;
     if (event->header.kind == EVENT_ALLOCATE) {
         ChannelAllocate block;
-        if (!copy_out(event, &block, sizeof block) || !block.address ||
+        if (!agent_event_copy(event, &block, sizeof block) || !block.address ||
             block.size_bytes >= LARGEST_AMOUNT)
             return false;
         if (G_UNLIKELY(event->is_paused))
@@ -204,7 +190,7 @@ static bool on_heap_event(HeapLog *log, const AgentEvent *event, StackId stack)
     }
 
     ChannelFree old;
-    if (!copy_out(event, &old, sizeof old) || !old.address)
+    if (!agent_event_copy(event, &old, sizeof old) || !old.address)
         return false;
     if (event->header.kind == EVENT_FREE)
         heap_log_free(log, thread, old.address, stack, event->time_ns);
@@ -244,6 +230,6 @@ bool agent_event_handle(Session *session, const AgentEvent *event)
     case EVENT_CPU:
         return on_cpu(session, event, stack);
     default:
-        return false;
+        return instruments_handle(session, event);
     }
 }

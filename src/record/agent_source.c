@@ -353,6 +353,9 @@ static void end_round(Agent *agent)
     count_lost(agent, LOSS_ALLOCATIONS, memory->lost_allocations);
     count_lost(agent, LOSS_FREES, memory->lost_frees);
     count_lost(agent, LOSS_CPU_SAMPLES, memory->lost_cpu_samples);
+    count_lost(agent, LOSS_ZONES, memory->lost_zones);
+    count_lost(agent, LOSS_ANNOTATIONS, memory->lost_annotations);
+    count_lost(agent, LOSS_GC_EVENTS, memory->lost_gc_events);
     warn_of_lost_mappings(agent, memory->lost_mappings);
     if (memory->closed)
         give_up_on(agent); /* we did not close it, and the agent has stopped */

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "record/control.h"
+#include "record/instrument.h"
 #include "record/memory_limit.h"
 #include "record/pause.h"
 #include "trace/chunk.h"
@@ -109,6 +110,7 @@ static bool keep_up(Pump *pump, GError **error)
     pump->upkeep_due_ns = now_ns + UPKEEP_NS;
 
     update_tasks(session, now_ns);
+    instruments_call(keep_up, session, now_ns);
     int64_t named_until_ns = namer_poll(pump->namer);
     if (!heap_log_expire_forks(&session->heap, now_ns) && !pump->holds_segment &&
         segment_is_due(pump))

@@ -29,6 +29,7 @@ typedef struct {
     uint32_t attach_pid; /* if not 0, record this running process; `command` is not used */
     int64_t duration_ns; /* end the recording after this long; 0 for no limit */
     bool records_waits;
+    bool records_lua;
     uint32_t frequency_hz; /* 0: do not sample the CPU */
     HeapMode heap_mode;
     uint64_t heap_interval_bytes; /* at least 1 */

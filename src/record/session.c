@@ -1,6 +1,7 @@
 #include "record/session.h"
 
 #include "base/units.h"
+#include "record/instrument.h"
 #include "record/state_sampler.h"
 
 #include <sys/stat.h>
@@ -42,11 +43,13 @@ void session_settle_thread(Session *session, Thread *thread, int64_t time_ns)
 static void on_thread_end(void *context, Thread *thread, int64_t time_ns)
 {
     session_settle_thread(context, thread, time_ns);
+    instruments_call(end_thread, context, thread, time_ns);
 }
 
 static void on_program_end(void *context, Process *process)
 {
     session_check_agent(context, process);
+    instruments_call(end_program, context, process);
 }
 
 static void on_heap_step(void *context, int64_t time_ns)
@@ -81,10 +84,21 @@ void session_open(Session *session, TraceWriter *writer, const TraceSettings *se
     session->auditor = auditor_new(&session->tasks, &session->settings);
 }
 
+static void end_instruments(Session *session)
+{
+    tasks_each (Process, process, session->tasks.processes) {
+        tasks_each (Thread, thread, process->threads)
+            instruments_call(end_thread, session, thread, session->journal.time.horizon_ns - 1);
+        instruments_call(end_program, session, process);
+    }
+}
+
 void session_clear(Session *session)
 {
     if (!session->journal.writer)
         return;
+    end_instruments(session);
+    instruments_call(close, session);
     auditor_free(session->auditor);
     heap_log_clear(&session->heap);
     cpu_ledger_clear(&session->cpu);
@@ -114,6 +128,7 @@ void session_end_segment(Session *session)
             wait_log_end_segment(&session->waits, thread);
         }
     }
+    instruments_call(end_segment, session);
 }
 
 void session_checkpoint(Session *session)
@@ -127,6 +142,7 @@ void session_checkpoint(Session *session)
         tasks_each (Thread, thread, process->threads)
             wait_log_checkpoint(&session->waits, thread);
     }
+    instruments_call(checkpoint, session);
 }
 
 /* No source sees a process being torn down, and timers miss whole processes that have no agent.
@@ -155,6 +171,7 @@ void session_finish(Session *session, int64_t kernel_cpu_ns)
         tasks_each (Thread, thread, process->threads)
             session_settle_thread(session, thread, session->journal.time.horizon_ns - 1);
     }
+    end_instruments(session);
     if (!session->paused_ns) /* the kernel's sum includes what was left out on purpose */
         settle_with_kernel(session, kernel_cpu_ns);
     auditor_finish(session->auditor);

@@ -20,6 +20,7 @@ typedef struct {
     HeapLog heap;
     Ticker ticker;
     Auditor *auditor;
+    void *instruments[INSTRUMENT_COUNT];
     TraceSettings settings;
     bool kernel_reports_tasks; /* perf_event tells us of forks, execs, exits and mappings */
     bool missed_tasks;         /* and some of that has been lost */

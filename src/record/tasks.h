@@ -13,6 +13,16 @@
 
 typedef struct Process Process;
 
+/* See instrument.h. They are in the order of their events' kinds. */
+typedef enum {
+    INSTRUMENT_ZONES,
+    INSTRUMENT_ANNOTATIONS,
+    INSTRUMENT_POOLS,
+    INSTRUMENT_COLLECTORS,
+    INSTRUMENT_SCRIPTS,
+    INSTRUMENT_COUNT,
+} InstrumentSlot;
+
 typedef struct {
     ThreadKey key;
     uint32_t tid;
@@ -35,6 +45,7 @@ typedef struct {
     } clock;
 
     WaitState wait;
+    void *instruments[INSTRUMENT_COUNT];
 
     /* heap_log.c's: the old block of a reallocation that is under way. */
     LiveBlock resizing;
@@ -86,6 +97,7 @@ struct Process {
     int64_t scanned_ns; /* when /proc last gave its mappings, or 0 */
     Module *memory_module;
     Heap heap;
+    void *instruments[INSTRUMENT_COUNT];
 };
 
 typedef struct {

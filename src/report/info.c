@@ -41,6 +41,9 @@ static const char *const LOSS_KEYS[LOSS_KIND_COUNT] = {
     [LOSS_TASK_EVENTS] = "task_events",
     [LOSS_ALLOCATIONS] = "allocations",
     [LOSS_FREES] = "frees",
+    [LOSS_ZONES] = "zones",
+    [LOSS_ANNOTATIONS] = "annotations",
+    [LOSS_GC_EVENTS] = "gc_events",
 };
 
 typedef struct {

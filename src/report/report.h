@@ -21,6 +21,8 @@ typedef struct {
     int64_t row_count; /* functions or sites; 0 for all */
     int64_t log_count; /* allocations; 0 for all */
     int64_t short_lived_ns;
+    const char *least_level; /* these two are of messages, and may be NULL */
+    const char *message_source;
     const GRegex *pattern; /* keeps what has such a function in its stack; may be NULL */
     const char *arguments; /* what makes a suggested command look at the same data */
 

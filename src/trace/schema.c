@@ -100,6 +100,51 @@ static const Field SCHEMA[TRACE_KIND_LIMIT][MAX_FIELDS + 1] = {
         F(U64, ledger.heap_error_bytes), F(U64, ledger.padding_bytes), F(U64, ledger.static_bytes),
         F(U64, ledger.gc_heap_bytes)},
     [TRACE_MARK] = {F(TIME, mark.time_ns), F(U32, mark.kind), F(TEXT, mark.text)},
+    [TRACE_ZONE_OPEN] = {
+        F(U32, zone_event.thread), F(U32, zone_event.fiber), F(TIME, zone_event.time_ns),
+        F(FRAME_ID, zone_event.site)},
+    [TRACE_ZONE_NOTE] = {
+        F(U32, zone_note.thread), F(U32, zone_note.fiber), F(TIME, zone_note.time_ns),
+        F(U32, zone_note.has_value), F(U64, zone_note.value), F(TEXT, zone_note.text)},
+    [TRACE_FRAME_MARK] = {
+        F(U32, frame_mark.thread), F(TIME, frame_mark.time_ns), F(STRING_ID, frame_mark.series)},
+    [TRACE_PLOT] = {
+        F(U32, plot.thread), F(TIME, plot.time_ns), F(STRING_ID, plot.name), F(U64, plot.bits)},
+    [TRACE_FIBER] = {
+        F(U32, fiber.thread), F(TIME, fiber.time_ns), F(U32, fiber.fiber),
+        F(STRING_ID, fiber.name)},
+    [TRACE_LABEL] = {
+        F(U32, label.thread), F(TIME, label.time_ns), F(STRING_ID, label.key),
+        F(TEXT, label.value)},
+    [TRACE_MESSAGE] = {
+        F(U32, message.thread), F(TIME, message.time_ns), F(U32, message.level),
+        F(STACK_ID, message.stack), F(TEXT, message.text)},
+    [TRACE_POOL_EVENT] = {
+        F(U32, pool_event.process), F(STRING_ID, pool_event.pool), F(U32, pool_event.action),
+        F(TIME, pool_event.time_ns), F(U64, pool_event.serial), F(U32, pool_event.thread),
+        F(STACK_ID, pool_event.stack), F(U64, pool_event.size_bytes), F(U32, pool_event.tid)},
+    [TRACE_COLLECTOR] = {
+        F(U32, collector.key), F(U32, collector.process), F(TIME, collector.time_ns),
+        F(U32, collector.knowledge), F(TEXT, collector.name), F(TEXT, collector.version),
+        F(TEXT, collector.note)},
+    [TRACE_COLLECTION] = {
+        F(U32, collection.collector), F(U32, collection.thread), F(TIME, collection.time_ns),
+        F(U64, collection.duration_ns), F(STACK_ID, collection.stack),
+        F(U32, collection.is_shutdown), F(U64, collection.heap_bytes),
+        F(U64, collection.phase_ns[0]), F(U64, collection.phase_ns[1]),
+        F(U64, collection.phase_ns[2]), F(U64, collection.phase_ns[3])},
+    [TRACE_GC_PAUSE] = {
+        F(U32, gc_pause.collector), F(U32, gc_pause.thread), F(TIME, gc_pause.time_ns),
+        F(U64, gc_pause.duration_ns), F(STACK_ID, gc_pause.stack), F(U32, gc_pause.is_shutdown)},
+    [TRACE_GC_TOTALS] = {
+        F(U32, gc_totals.collector), F(TIME, gc_totals.time_ns), F(U64, gc_totals.collections),
+        F(U64, gc_totals.total_ns), F(U64, gc_totals.pause_ns), F(U64, gc_totals.max_pause_ns),
+        F(U64, gc_totals.heap_bytes), F(U64, gc_totals.max_heap_bytes),
+        F(U64, gc_totals.phase_ns[0]), F(U64, gc_totals.phase_ns[1]), F(U64, gc_totals.phase_ns[2]),
+        F(U64, gc_totals.phase_ns[3])},
+    [TRACE_GC_ALLOC] = {
+        F(U32, gc_alloc.collector), F(U32, gc_alloc.thread), F(TIME, gc_alloc.time_ns),
+        F(STACK_ID, gc_alloc.stack), F(U64, gc_alloc.size_bytes)},
 };
 // clang-format on
 

@@ -45,6 +45,19 @@ static const TraceRecord RECORDS[] = {
     {TRACE_PIN, .pin = {{2}, BIG, 3, 4}},
     {TRACE_LEDGER, .ledger = {{1}, 50, 2, 3, 4, BIG, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17}},
     {TRACE_MARK, .mark = {51, MARK_RESUME, "deployed"}},
+    {TRACE_ZONE_OPEN, .zone_event = {{2}, 3, 4, {1}}},
+    {TRACE_ZONE_NOTE, .zone_note = {{2}, 3, 4, 5, 6, "text"}},
+    {TRACE_FRAME_MARK, .frame_mark = {{2}, 3, {1}}},
+    {TRACE_PLOT, .plot = {{2}, 3, {1}, 5}},
+    {TRACE_FIBER, .fiber = {{2}, 3, 4, {1}}},
+    {TRACE_LABEL, .label = {{2}, 3, {1}, "value"}},
+    {TRACE_MESSAGE, .message = {{2}, 3, 4, {1}, "text"}},
+    {TRACE_POOL_EVENT, .pool_event = {{2}, {1}, 4, 5, 6, {7}, {1}, 9, 10}},
+    {TRACE_COLLECTOR, .collector = {2, {3}, 4, 5, "name", "version", "note"}},
+    {TRACE_COLLECTION, .collection = {2, {3}, 4, 5, {1}, 7, 8, {21, 22, 23, 24}}},
+    {TRACE_GC_PAUSE, .gc_pause = {2, {3}, 4, 5, {1}, 7}},
+    {TRACE_GC_TOTALS, .gc_totals = {2, 3, 4, 5, 6, 7, 8, 9, {21, 22, 23, 24}}},
+    {TRACE_GC_ALLOC, .gc_alloc = {2, {3}, 4, {1}, 6}},
     {TRACE_WATERMARK, .watermark_ns = 6000},
     {TRACE_LOSS, .loss = {6001, LOSS_FREES, 5}},
     {TRACE_WARNING, .warning = {6002, SUBJECT_HEAP, "take care"}},
@@ -82,6 +95,11 @@ static void each_text(TraceRecord *record, void (*visit)(const char **text, void
         [TRACE_SETTINGS] = {&record->settings.command, &record->settings.recorder_version,
                             &record->settings.stats_options},
         [TRACE_MARK] = {&record->mark.text},
+        [TRACE_ZONE_NOTE] = {&record->zone_note.text},
+        [TRACE_LABEL] = {&record->label.value},
+        [TRACE_MESSAGE] = {&record->message.text},
+        [TRACE_COLLECTOR] = {&record->collector.name, &record->collector.version,
+                             &record->collector.note},
         [TRACE_STRING] = {&record->string},
         [TRACE_MODULE] = {&record->module.path, &record->module.build_id},
         [TRACE_PROGRAM] = {&record->program.command},
@@ -223,6 +241,58 @@ static bool same_fields(const TraceRecord *a, const TraceRecord *b)
                SAME(ledger.gc_heap_bytes);
     case TRACE_MARK:
         return SAME(mark.time_ns) && SAME(mark.kind) && SAME(mark.text);
+    case TRACE_ZONE_EVENTS:
+    case TRACE_ZONE_OPEN:
+        return SAME(zone_event.thread.number) && SAME(zone_event.fiber) &&
+               SAME(zone_event.time_ns) && SAME(zone_event.site.index);
+    case TRACE_ZONE_NOTE:
+        return SAME(zone_note.thread.number) && SAME(zone_note.fiber) && SAME(zone_note.time_ns) &&
+               SAME(zone_note.has_value) && SAME(zone_note.value) && SAME(zone_note.text);
+    case TRACE_FRAME_MARK:
+        return SAME(frame_mark.thread.number) && SAME(frame_mark.time_ns) &&
+               SAME(frame_mark.series.index);
+    case TRACE_PLOT:
+        return SAME(plot.thread.number) && SAME(plot.time_ns) && SAME(plot.name.index) &&
+               SAME(plot.bits);
+    case TRACE_FIBER:
+        return SAME(fiber.thread.number) && SAME(fiber.time_ns) && SAME(fiber.fiber) &&
+               SAME(fiber.name.index);
+    case TRACE_LABEL:
+        return SAME(label.thread.number) && SAME(label.time_ns) && SAME(label.key.index) &&
+               SAME(label.value);
+    case TRACE_MESSAGE:
+        return SAME(message.thread.number) && SAME(message.time_ns) && SAME(message.level) &&
+               SAME(message.stack.index) && SAME(message.text);
+    case TRACE_POOL_EVENT:
+        return SAME(pool_event.process.number) && SAME(pool_event.pool.index) &&
+               SAME(pool_event.action) && SAME(pool_event.time_ns) && SAME(pool_event.serial) &&
+               SAME(pool_event.thread.number) && SAME(pool_event.stack.index) &&
+               SAME(pool_event.size_bytes) && SAME(pool_event.tid);
+    case TRACE_COLLECTOR:
+        return SAME(collector.key) && SAME(collector.process.number) && SAME(collector.time_ns) &&
+               SAME(collector.knowledge) && SAME(collector.name) && SAME(collector.version) &&
+               SAME(collector.note);
+    case TRACE_COLLECTION:
+        return SAME(collection.collector) && SAME(collection.thread.number) &&
+               SAME(collection.time_ns) && SAME(collection.duration_ns) &&
+               SAME(collection.stack.index) && SAME(collection.is_shutdown) &&
+               SAME(collection.heap_bytes) && SAME(collection.phase_ns[0]) &&
+               SAME(collection.phase_ns[1]) && SAME(collection.phase_ns[2]) &&
+               SAME(collection.phase_ns[3]);
+    case TRACE_GC_PAUSE:
+        return SAME(gc_pause.collector) && SAME(gc_pause.thread.number) && SAME(gc_pause.time_ns) &&
+               SAME(gc_pause.duration_ns) && SAME(gc_pause.stack.index) &&
+               SAME(gc_pause.is_shutdown);
+    case TRACE_GC_TOTALS:
+        return SAME(gc_totals.collector) && SAME(gc_totals.time_ns) &&
+               SAME(gc_totals.collections) && SAME(gc_totals.total_ns) &&
+               SAME(gc_totals.pause_ns) && SAME(gc_totals.max_pause_ns) &&
+               SAME(gc_totals.heap_bytes) && SAME(gc_totals.max_heap_bytes) &&
+               SAME(gc_totals.phase_ns[0]) && SAME(gc_totals.phase_ns[1]) &&
+               SAME(gc_totals.phase_ns[2]) && SAME(gc_totals.phase_ns[3]);
+    case TRACE_GC_ALLOC:
+        return SAME(gc_alloc.collector) && SAME(gc_alloc.thread.number) && SAME(gc_alloc.time_ns) &&
+               SAME(gc_alloc.stack.index) && SAME(gc_alloc.size_bytes);
     case TRACE_KIND_LIMIT:
         break;
     }
@@ -284,10 +354,10 @@ static Bytes wrap(const uint8_t *records, size_t size)
 
 TEST(every_kind_comes_back_in_pieces_of_any_size)
 {
-    uint32_t kinds = 1;
+    uint64_t kinds = 1;
     for (size_t i = 0; i < G_N_ELEMENTS(RECORDS); i++)
-        kinds |= 1u << RECORDS[i].kind;
-    assert_int_equal(kinds, (1u << TRACE_KIND_LIMIT) - 1);
+        kinds |= UINT64_C(1) << RECORDS[i].kind;
+    assert_int_equal(kinds, (UINT64_C(1) << TRACE_KIND_LIMIT) - 1);
 
     g_auto(Bytes) file = write_records(G_N_ELEMENTS(RECORDS));
     for (size_t piece = 1; piece <= file.count; piece++) {
@@ -302,7 +372,7 @@ TEST(every_kind_comes_back_in_pieces_of_any_size)
 
 TEST(a_cut_trace_opens_up_to_its_last_whole_chunk)
 {
-    static const size_t RECORDS_BY_CHUNKS[] = {0, 11, 34};
+    static const size_t RECORDS_BY_CHUNKS[] = {0, 11, 47};
     g_auto(Bytes) file = write_records(G_N_ELEMENTS(RECORDS));
     for (size_t size = 0; size < file.count; size++) {
         g_auto(Reading) reading = read_in_pieces(file.items, size, file.count);

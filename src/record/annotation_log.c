@@ -1,0 +1,3 @@
+#include "record/instrument.h"
+
+const Instrument ANNOTATION_INSTRUMENT = {0};

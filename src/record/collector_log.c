@@ -1,0 +1,3 @@
+#include "record/instrument.h"
+
+const Instrument COLLECTOR_INSTRUMENT = {0};

@@ -1,0 +1,3 @@
+#include "record/instrument.h"
+
+const Instrument POOL_INSTRUMENT = {0};

@@ -1,0 +1,3 @@
+#include "record/instrument.h"
+
+const Instrument SCRIPT_INSTRUMENT = {0};

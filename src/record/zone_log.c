@@ -1,0 +1,3 @@
+#include "record/instrument.h"
+
+const Instrument ZONE_INSTRUMENT = {0};
