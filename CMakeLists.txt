@@ -14,6 +14,7 @@ set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
 
 option(SONDE_WERROR "Treat warnings as errors" OFF)
 option(BUILD_TESTING "Build the unit tests" ON)
+option(SONDE_LTO "Inline across files in the hot paths; OFF links faster" ON)
 set(SONDE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address")
 
 add_compile_definitions(_GNU_SOURCE)

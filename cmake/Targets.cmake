@@ -11,7 +11,8 @@ endfunction()
 # Lets the compiler inline across the target's files, for code that runs once for every allocation.
 # The objects also hold plain code, which unit tests link much faster.
 function(sonde_inline_across_files target)
-  if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT SONDE_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+  if(SONDE_LTO AND CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT SONDE_SANITIZE
+     AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
     target_compile_options(${target} PRIVATE -flto=auto -ffat-lto-objects)
     target_link_options(${target} PUBLIC $<IF:$<BOOL:$<TARGET_PROPERTY:SONDE_IS_TEST>>,-fno-lto,-flto=auto>)
   endif()
