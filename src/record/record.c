@@ -170,9 +170,6 @@ static bool release_program(Recorder *recorder, GError **error)
 {
     Pump *pump = &recorder->pump;
     ChannelSettings settings = settings_for_agents(&pump->session);
-    if (settings.heap == CHANNEL_HEAP_OFF && pump->perf)
-        return launch_release(&recorder->launch, NULL, error);
-
     AgentSocket *listener = agent_socket_open(&settings, recorder->epoll_fd, error);
     if (!listener)
         return false;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "trace/chunk.h"
 #include "trace/heap_batch.h"
+#include "trace/zone_batch.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -48,11 +49,26 @@ static bool read_heap_events(TraceReader *reader, Cursor payload, GError **error
     return true;
 }
 
+static bool read_zone_events(TraceReader *reader, Cursor payload, GError **error)
+{
+    ZoneBatchReader batch = zone_batch_open(payload);
+    TraceRecord record = {.kind = TRACE_ZONE_EVENTS};
+    while (zone_batch_has_more(&batch)) {
+        if (!zone_batch_next(&batch, &reader->counts, &record.zone_event))
+            return error_set(error, "it holds a malformed zone event");
+        if (!reader->sink(reader->context, &record, error))
+            return false;
+    }
+    return true;
+}
+
 static bool read_record(TraceReader *reader, TraceKind kind, Cursor payload, uint64_t *last_time_ns,
                         GError **error)
 {
     if (kind == TRACE_HEAP_EVENTS)
         return read_heap_events(reader, payload, error);
+    if (kind == TRACE_ZONE_EVENTS)
+        return read_zone_events(reader, payload, error);
 
     TraceRecord record = {.kind = kind};
     if (!schema_decode(payload, &reader->counts, last_time_ns, &record))

@@ -10,7 +10,7 @@
 enum {
     CHUNK_TARGET_BYTES = 1 << 20,
     /* zstd codes blocks of 128 KiB, so columns of this size mostly get tables of their own. */
-    HEAP_BATCH_BYTES = 512 << 10,
+    BATCH_BYTES = 512 << 10,
 };
 
 struct TraceWriter {
@@ -26,6 +26,7 @@ struct TraceWriter {
     uint32_t flags;
     uint64_t last_time_ns[TRACE_KIND_LIMIT];
     HeapBatch heap;
+    ZoneBatch zones;
 
     /* Scratch. */
     Bytes payload;
@@ -90,6 +91,7 @@ void trace_writer_free(TraceWriter *writer)
     ZSTD_freeCCtx(writer->zstd);
     vec_clear(&writer->records);
     heap_batch_clear(&writer->heap);
+    zone_batch_clear(&writer->zones);
     vec_clear(&writer->payload);
     vec_clear(&writer->chunk);
     g_free(writer);
@@ -111,8 +113,17 @@ static void close_heap_batch(TraceWriter *writer)
     add_record(writer, TRACE_HEAP_EVENTS);
 }
 
+static void close_zone_batch(TraceWriter *writer)
+{
+    if (!writer->zones.times.count)
+        return;
+    zone_batch_take(&writer->zones, &writer->payload);
+    add_record(writer, TRACE_ZONE_EVENTS);
+}
+
 G_NO_INLINE static void close_chunk(TraceWriter *writer)
 {
+    close_zone_batch(writer);
     close_heap_batch(writer);
     if (writer->records.count && !writer->failure) {
         chunk_pack(writer->zstd, &writer->records, writer->flags, &writer->chunk);
@@ -131,9 +142,15 @@ static bool follows_heap_events(TraceKind kind)
            kind == TRACE_LEDGER;
 }
 
+static bool is_definition(TraceKind kind)
+{
+    return kind == TRACE_STRING || kind == TRACE_MODULE || kind == TRACE_FRAME ||
+           kind == TRACE_STACK || kind == TRACE_SYMBOL;
+}
+
 void trace_write(TraceWriter *writer, const TraceRecord *record)
 {
-    g_assert(record->kind != TRACE_HEAP_EVENTS);
+    g_assert(record->kind != TRACE_HEAP_EVENTS && record->kind != TRACE_ZONE_EVENTS);
     bool continues_symbol = record->kind == TRACE_SYMBOL && record->symbol.depth > 0;
 
     if (record->kind == TRACE_SEGMENT) {
@@ -144,6 +161,8 @@ void trace_write(TraceWriter *writer, const TraceRecord *record)
     } else if (follows_heap_events(record->kind)) {
         close_heap_batch(writer);
     }
+    if (!is_definition(record->kind))
+        close_zone_batch(writer);
     schema_encode(record, &writer->last_time_ns[record->kind], &writer->payload);
     add_record(writer, record->kind);
 }
@@ -151,8 +170,22 @@ void trace_write(TraceWriter *writer, const TraceRecord *record)
 void trace_write_heap_event(TraceWriter *writer, const TraceHeapEvent *event)
 {
     heap_batch_add(&writer->heap, event);
-    if (writer->heap.times.count + writer->heap.facts.count >= HEAP_BATCH_BYTES)
+    if (writer->heap.times.count + writer->heap.facts.count >= BATCH_BYTES)
         close_chunk(writer);
+}
+
+void trace_write_zone_steps(TraceWriter *writer, ThreadKey thread, uint32_t fiber,
+                            const ZoneStep *steps, size_t count)
+{
+    zone_batch_add(&writer->zones, thread, fiber, steps, count);
+    if (writer->zones.times.count + writer->zones.facts.count >= BATCH_BYTES)
+        close_chunk(writer);
+}
+
+void trace_write_zone_event(TraceWriter *writer, const TraceZoneEvent *event)
+{
+    trace_write_zone_steps(writer, event->thread, event->fiber,
+                           &(ZoneStep){event->time_ns, event->site}, 1);
 }
 
 bool trace_writer_flush(TraceWriter *writer, GError **error)

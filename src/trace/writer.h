@@ -6,6 +6,7 @@
 #pragma once
 
 #include "trace/record.h"
+#include "trace/zone_batch.h"
 
 #include <glib.h>
 
@@ -24,10 +25,17 @@ void trace_writer_tap(TraceWriter *writer, TraceTap tap, void *context);
 void trace_writer_free(TraceWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceWriter, trace_writer_free)
 
-/* For every kind but TRACE_HEAP_EVENTS. A TRACE_SEGMENT starts a new chunk. */
+/* For every kind but TRACE_HEAP_EVENTS and TRACE_ZONE_EVENTS. A TRACE_SEGMENT starts a new chunk.
+ */
 void trace_write(TraceWriter *writer, const TraceRecord *record);
 
 void trace_write_heap_event(TraceWriter *writer, const TraceHeapEvent *event);
+
+/* Events of one thread and fiber, a few thousand at most. Only definitions and heap events may
+ * overtake them. */
+void trace_write_zone_steps(TraceWriter *writer, ThreadKey thread, uint32_t fiber,
+                            const ZoneStep *steps, size_t count);
+void trace_write_zone_event(TraceWriter *writer, const TraceZoneEvent *event);
 
 bool trace_writer_flush(TraceWriter *writer, GError **error);
 

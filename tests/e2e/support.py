@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 PROGRAMS = Path(__file__).parent / "programs"
+INCLUDE = Path(__file__).parents[2] / "include"
 IS_ROOT = os.geteuid() == 0
 LARGE = 16 << 20  # see programs/common.h
 DEFAULT_INTERVAL = 512 << 10
@@ -37,6 +38,7 @@ C_OPTIONS += ["-fno-optimize-sibling-calls", "-o"]
 COMPILERS = {
     ".c": ["gcc", *C_OPTIONS],
     ".cpp": ["g++", *C_OPTIONS],
+    ".d": ["gdc", "-g", "-O2", "-o"],
     ".rs": ["rustc", "-g", "-O", "-o"],
     ".java": ["javac", "-d"],
 }
@@ -93,6 +95,11 @@ class Stage:
         self.path = path
         self.sonde = shutil.copy(build / "sonde", path)
         self.agent = shutil.copy(build / "libsonde-agent.so", path)
+        self.include = shutil.copytree(INCLUDE, path / "include")
+        for library in build.glob("libsonde.so*"):
+            shutil.copy(library, path, follow_symlinks=False)
+        if (build / "lua").is_dir():
+            shutil.copytree(build / "lua", path / "lua")
         self.sources = shutil.copytree(PROGRAMS, path / "programs")
 
     def build(self, source, *flags, compiler=None):
@@ -106,6 +113,11 @@ class Stage:
             command = [compiler or tool, *options, output, source, *flags]
             subprocess.run(command, check=True, env={"PATH": PATH})
         return output
+
+    def instrumented(self, source, *flags, compiler=None):
+        """Builds a program that uses sonde.h and libsonde.so."""
+        api = [f"-I{self.include}", f"-L{self.path}", f"-Wl,-rpath,{self.path}", "-lsonde"]
+        return self.build(source, *flags, *api, compiler=compiler)
 
     def line_of(self, source, statement):
         lines = (self.sources / source).read_text().splitlines()

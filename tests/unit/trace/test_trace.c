@@ -46,6 +46,10 @@ static const TraceRecord RECORDS[] = {
     {TRACE_LEDGER, .ledger = {{1}, 50, 2, 3, 4, BIG, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17}},
     {TRACE_MARK, .mark = {51, MARK_RESUME, "deployed"}},
     {TRACE_ZONE_OPEN, .zone_event = {{2}, 3, 4, {1}}},
+    {TRACE_ZONE_EVENTS, .zone_event = {{2}, 3, 5, {1}}},
+    {TRACE_ZONE_EVENTS, .zone_event = {{2}, 3, 500, {0}}},
+    {TRACE_ZONE_EVENTS, .zone_event = {{2}, 0, 7, {1}}},
+    {TRACE_ZONE_EVENTS, .zone_event = {{3}, 0, 6, {0}}},
     {TRACE_ZONE_NOTE, .zone_note = {{2}, 3, 4, 5, 6, "text"}},
     {TRACE_FRAME_MARK, .frame_mark = {{2}, 3, {1}}},
     {TRACE_PLOT, .plot = {{2}, 3, {1}, 5}},
@@ -328,6 +332,8 @@ static Bytes write_records(size_t count)
     for (const TraceRecord *record = RECORDS; record < RECORDS + count; record++) {
         if (record->kind == TRACE_HEAP_EVENTS)
             trace_write_heap_event(writer, &record->heap_event);
+        else if (record->kind == TRACE_ZONE_EVENTS)
+            trace_write_zone_event(writer, &record->zone_event);
         else
             trace_write(writer, record);
         if (record->kind == TRACE_WATERMARK)
@@ -446,6 +452,8 @@ TEST(malformed_records_are_damage)
         {{TRACE_WATERMARK, 1, 1}, 3},                /* a negative time */
         {{TRACE_HEAP_EVENTS, 3, 1, 2, 0}, 5},        /* a time without facts */
         {{TRACE_HEAP_EVENTS, 5, 1, 2, 2, 8, 16}, 7}, /* an undefined stack */
+        {{TRACE_ZONE_EVENTS, 3, 1, 2, 0}, 5},        /* a time without facts */
+        {{TRACE_ZONE_EVENTS, 4, 1, 2, 1, 2}, 6},     /* an undefined site */
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_auto(Bytes) file = wrap(CASES[i].bytes, CASES[i].size);
