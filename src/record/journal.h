@@ -11,7 +11,10 @@ typedef struct {
     TraceWriter *writer;
     TraceTables tables;
     uint32_t segment;
-    Interner warnings;              /* each is its Subject in a byte, then its text */
+    Interner warnings; /* each is its Subject in a byte, then its text */
+    Interner place_texts;
+    size_t place_text_bytes;
+    Interner places; /* for the whole recording, since their numbers serve as addresses */
     uint64_t lost[LOSS_KIND_COUNT]; /* and not yet written */
 
     /* While a checkpoint is written: the previous segment's tables, and its stacks' new ids. */
@@ -28,6 +31,27 @@ void journal_clear(Journal *journal);
 
 FrameId journal_frame(Journal *journal, Module *module, uint64_t address);
 
+/* A place in a source that a program has named itself. */
+typedef struct {
+    const char *function;
+    const char *file;
+    uint32_t line;
+    uint32_t function_line;
+} SourcePlace;
+
+/* Unlike a FrameId, it holds in every segment. It counts from 1. */
+typedef struct {
+    uint32_t number;
+} PlaceId;
+
+/* `kind` is MODULE_SCRIPT or MODULE_ZONES. The text is copied. After a million places, all new ones
+ * share one name, with a warning. */
+PlaceId journal_place(Journal *journal, ModuleKind kind, SourcePlace place);
+SourcePlace journal_get_place(const Journal *journal, PlaceId id);
+
+/* Its frame in the present segment, named already. */
+FrameId journal_place_frame(Journal *journal, PlaceId id);
+
 /* The stack that consists of one of the LABEL_ frames. */
 StackId journal_label(Journal *journal, const char *label);
 
@@ -43,5 +67,6 @@ bool journal_flush(Journal *journal, GError **error);
 /* Between these two, every StackId that is kept must be replaced by its journal_carry(). */
 void journal_begin_checkpoint(Journal *journal);
 StackId journal_carry(Journal *journal, StackId previous);
+FrameId journal_carry_frame(Journal *journal, FrameId previous);
 StringId journal_carry_string(Journal *journal, StringId previous);
 void journal_end_checkpoint(Journal *journal);

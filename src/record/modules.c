@@ -158,6 +158,11 @@ Module *modules_label(ModuleSet *set, const char *label)
     return named(set, MODULE_LABEL, label);
 }
 
+Module *modules_of_places(ModuleSet *set, ModuleKind kind)
+{
+    return named(set, kind, kind == MODULE_SCRIPT ? "[script]" : "[zones]");
+}
+
 Module *modules_new_memory(ModuleSet *set, uint32_t pid, uint64_t start_unix_ns)
 {
     Module *module = add(set, NULL, MODULE_MEMORY, "[anon]", NULL);

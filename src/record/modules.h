@@ -47,5 +47,8 @@ Module *modules_vdso(ModuleSet *set);
 Module *modules_kernel(ModuleSet *set);
 Module *modules_label(ModuleSet *set, const char *label);
 
+/* The one module of MODULE_SCRIPT or of MODULE_ZONES. */
+Module *modules_of_places(ModuleSet *set, ModuleKind kind);
+
 /* For the code that one process has in no file. */
 Module *modules_new_memory(ModuleSet *set, uint32_t pid, uint64_t start_unix_ns);

@@ -219,7 +219,7 @@ static void collect(Namer *namer)
             trace_tables_frame(&journal->tables, (FrameId){++namer->frames_collected});
         Module *module = modules_get(journal->modules, frame.module);
         Desk *desk = &namer->desks[module->kind == MODULE_KERNEL ? DESK_KERNEL : DESK_USER];
-        if (module->kind != MODULE_LABEL)
+        if (module->kind != MODULE_LABEL && !module_kind_has_places(module->kind))
             vec_push(&desk->waiting, (Lookup){.module = module, .address = frame.address});
     }
 }

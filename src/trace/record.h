@@ -133,6 +133,12 @@ typedef enum {
     MODULE_ZONES,  /* likewise, for the sites of zones */
 } ModuleKind;
 
+/* True if its frames are places in a source, which have no address. */
+static inline bool module_kind_has_places(uint32_t kind)
+{
+    return kind == MODULE_SCRIPT || kind == MODULE_ZONES;
+}
+
 /* The paths of MODULE_LABEL modules. */
 #define LABEL_CUT "[cut]"             /* the root of a stack whose outer frames are missing */
 #define LABEL_SYSTEM "[system]"       /* CPU time in a kernel that we may not sample */
