@@ -9,6 +9,8 @@ from typing import Any
 from .process import BenchError, Run, run
 from .workload import Workload
 
+RECORDING_LIMIT_S = 300
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -53,7 +55,9 @@ class Profilers:
         command += [] if cpu else ["--frequency", "0"]
         command += ["--heap=exact"] if exact else []
         self.trace.unlink(missing_ok=True)
-        recorded = run([*command, "--", *workload.command], self.folder, watch_rss=watch_rss)
+        recorded = run(
+            [*command, "--", *workload.command], self.folder, RECORDING_LIMIT_S, watch_rss
+        )
         events = self._events_if_whole()
 
         if workload.does_work:

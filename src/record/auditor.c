@@ -8,7 +8,7 @@
 
 enum {
     /* Millionths of a core, for all readings and for those of processes that seem unchanged. */
-    EARNING_PPM = 6000,
+    EARNING_PPM = 4000,
     IDLE_EARNING_PPM = 1000,
     /* An exact recording is not meant to be cheap, and each of its readings visits every block. */
     EXACT_EARNING_PPM = 60000,
