@@ -7,6 +7,7 @@
 static void thread_free(void *data)
 {
     Thread *thread = data;
+    g_free(thread->given_name);
     g_free(thread->clock.owed_ns);
     g_free(thread->clock.event_ids);
     vec_clear(&thread->wait.held);
@@ -86,14 +87,15 @@ static void declare_program(Tasks *tasks, const Process *process, bool is_exec)
 
 static void declare_thread_name(Tasks *tasks, const Thread *thread)
 {
-    journal_write(tasks->journal, TRACE_THREAD_NAME, .thread_name = {thread->key, thread->name});
+    const char *name = thread->given_name ? thread->given_name : thread->name;
+    journal_write(tasks->journal, TRACE_THREAD_NAME, .thread_name = {thread->key, name});
 }
 
 static void declare_thread(Tasks *tasks, const Thread *thread)
 {
     journal_write(tasks->journal, TRACE_THREAD,
                   .thread = {thread->key, thread->process->key, thread->start_ns, thread->tid});
-    if (*thread->name)
+    if (*thread->name || thread->given_name)
         declare_thread_name(tasks, thread);
 }
 
@@ -149,6 +151,16 @@ void tasks_name_thread(Tasks *tasks, Thread *thread, const char *name)
     if (strncmp(thread->name, name, sizeof thread->name - 1) == 0)
         return;
     g_strlcpy(thread->name, name, sizeof thread->name);
+    if (!thread->given_name)
+        declare_thread_name(tasks, thread);
+}
+
+void tasks_give_thread_name(Tasks *tasks, Thread *thread, const char *name)
+{
+    if (g_str_equal(thread->given_name ? thread->given_name : "", name))
+        return;
+    g_free(thread->given_name);
+    thread->given_name = *name ? g_strdup(name) : NULL;
     declare_thread_name(tasks, thread);
 }
 
@@ -191,6 +203,8 @@ void tasks_exec(Tasks *tasks, Process *process, const char *command, int64_t tim
     g_free(process->command);
     process->command = g_strdup(command);
     declare_program(tasks, process, true);
+    tasks_each (Thread, thread, process->threads)
+        tasks_give_thread_name(tasks, thread, "");
 }
 
 static void declare_end(Tasks *tasks, const Process *process)

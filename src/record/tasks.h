@@ -28,8 +28,9 @@ typedef struct {
     uint32_t tid;
     Process *process;
     int64_t start_ns;
-    char name[16];
-    bool is_scanned; /* process_scan.c has read its name */
+    char name[16];    /* the kernel's */
+    char *given_name; /* the program's, which counts for more; or NULL */
+    bool is_scanned;  /* process_scan.c has read its name */
     bool has_ended;
 
     /* cpu_ledger.c's. */
@@ -137,6 +138,8 @@ Process *tasks_begin_process(Tasks *tasks, uint32_t pid, uint32_t parent_pid, in
 Thread *tasks_thread(Tasks *tasks, Process *process, uint32_t tid, int64_t time_ns);
 
 void tasks_name_thread(Tasks *tasks, Thread *thread, const char *name);
+/* This name holds, whatever the kernel's, until an exec or until it is given "". */
+void tasks_give_thread_name(Tasks *tasks, Thread *thread, const char *name);
 void tasks_name_program(Tasks *tasks, Process *process, const char *command);
 
 /* Ends the program and all threads but the first. */
