@@ -30,6 +30,10 @@ char *suggestion_arguments(const Filter *filter, const char *source)
         g_string_append_printf(words, " --pid=%" PRId64, filter->pid);
     if (filter->thread)
         append_quoted(words, "--thread=", filter->thread);
+    if (filter->zone)
+        append_quoted(words, "--zone=", filter->zone);
+    if (filter->pool)
+        append_quoted(words, "--pool=", filter->pool);
     if (!g_str_equal(source, DEFAULT_TRACE_PATH))
         append_quoted(words, source[0] == '-' && source[1] ? "./" : "", source);
     return g_string_free(words, FALSE);

@@ -15,10 +15,11 @@ static const MeasureInfo MEASURES[MEASURE_COUNT] = {
     [MEASURE_PEAK_OBJECTS] = {"peak_objects", "count", SUBJECT_HEAP, MEASURE_PEAK_OBJECTS},
     [MEASURE_PEAK_SPACE] = {"peak_space", "bytes", SUBJECT_HEAP, MEASURE_PEAK_OBJECTS},
     [MEASURE_RESIDENT_SPACE] = {"resident_space", "bytes", SUBJECT_MEMORY, MEASURE_RESIDENT_SPACE},
-};
-
-static const char *const NOT_RECORDED[] = {
-    "gc_alloc_space", "gc_alloc_objects", "zone_time", "zone_calls", NULL,
+    [MEASURE_GC_ALLOC_OBJECTS] = {"gc_alloc_objects", "count", SUBJECT_GC,
+                                  MEASURE_GC_ALLOC_OBJECTS},
+    [MEASURE_GC_ALLOC_SPACE] = {"gc_alloc_space", "bytes", SUBJECT_GC, MEASURE_GC_ALLOC_OBJECTS},
+    [MEASURE_ZONE_CALLS] = {"zone_calls", "count", SUBJECT_ZONES, MEASURE_ZONE_CALLS},
+    [MEASURE_ZONE_TIME] = {"zone_time", "nanoseconds", SUBJECT_ZONES, MEASURE_ZONE_CALLS},
 };
 
 const MeasureInfo *measure_info(Measure measure)
@@ -37,8 +38,5 @@ bool measure_parse(const char *name, Measure *measure, GError **error)
         }
         g_string_append_printf(known, "%s%s", candidate ? ", " : "", MEASURES[candidate].name);
     }
-    if (g_strv_contains(NOT_RECORDED, spelled))
-        return error_set(error, "this version does not record '%s'; it has %s", spelled,
-                         known->str);
     return error_set_usage(error, "'%s' is not a measure; choose from %s", name, known->str);
 }

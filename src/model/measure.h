@@ -19,6 +19,10 @@ typedef enum {
     MEASURE_PEAK_OBJECTS,
     MEASURE_PEAK_SPACE,
     MEASURE_RESIDENT_SPACE, /* it has no count, and its subject is the heap as well */
+    MEASURE_GC_ALLOC_OBJECTS,
+    MEASURE_GC_ALLOC_SPACE,
+    MEASURE_ZONE_CALLS,
+    MEASURE_ZONE_TIME,
     MEASURE_COUNT,
 } Measure;
 

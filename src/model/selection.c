@@ -56,6 +56,8 @@ Selection *selection_new(Recording *recording, const Filter *filter, GError **er
     selection->recording = recording;
     selection->from_ns = filter->from_ns;
     selection->to_ns = filter->to_ns;
+    selection->zone = filter->zone;
+    selection->pool = filter->pool;
     selection->has_process = g_new0(bool, recording->processes.count + 1);
     selection->has_thread = g_new0(bool, recording->threads.count + 1);
     memset(selection->has_thread, true, recording->threads.count * sizeof(bool));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/recording.h"
+#include "model/time_set.h"
 
 typedef struct {
     int64_t from_ns;    /* inclusive */
@@ -22,9 +23,12 @@ typedef struct {
     bool *has_process; /* by index; under a thread filter, those that have such a thread */
     bool *has_thread;  /* by index: the thread filter alone, as a child holds its parent's blocks */
     bool reaches_end;  /* the range lasts as long as the selected processes do */
+    const char *zone;  /* these two are the filter's, and borrowed */
+    const char *pool;
+    TimeSet *in_zone; /* by thread: when it was inside that zone; NULL without one */
 } Selection;
 
-/* Fails if the filter names a process or thread that the recording does not have. */
+/* Fails if the filter names a process, thread or zone that the recording does not have. */
 Selection *selection_new(Recording *recording, const Filter *filter, GError **error);
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
@@ -46,10 +50,31 @@ static inline bool selection_has_origin(const Selection *selection, OriginId ori
     return selection->has_thread[recording_origin(selection->recording, origin).thread];
 }
 
+/* Whether the zone filter, if any, lets through what the thread with this index did then. */
+static inline bool selection_is_in_zone(const Selection *selection, uint32_t thread,
+                                        int64_t time_ns)
+{
+    return !selection->in_zone || time_set_has(&selection->in_zone[thread], time_ns);
+}
+
+/* The filters of threads and of zones, without the range. */
+static inline bool selection_has_origin_at(const Selection *selection, OriginId origin,
+                                           int64_t time_ns)
+{
+    uint32_t thread = recording_origin(selection->recording, origin).thread;
+    return selection->has_thread[thread] && selection_is_in_zone(selection, thread, time_ns);
+}
+
+/* Likewise, by its allocation. */
+static inline bool selection_has_block(const Selection *selection, const Block *block)
+{
+    return selection_has_origin_at(selection, block->allocated_by, block->alloc_ns);
+}
+
 static inline bool selection_has_event(const Selection *selection, int64_t time_ns, OriginId origin)
 {
     return time_ns >= selection->from_ns && time_ns < selection->to_ns &&
-           selection_has_origin(selection, origin);
+           selection_has_origin_at(selection, origin, time_ns);
 }
 
 static inline bool selection_has_thread(const Selection *selection, uint32_t thread)
