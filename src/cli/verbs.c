@@ -133,6 +133,7 @@ const Verb *const VERBS[] = {
         .on_selection = report_memory,
         .needs = SUBJECT_MEMORY,
     },
+    &VERB_GC,
     &VERB_FOLDED,
     &(const Verb){
         .name = "proto",

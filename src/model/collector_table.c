@@ -56,14 +56,6 @@ static bool find_origin(Recording *recording, ThreadKey key, StackId stack, Orig
     return true;
 }
 
-static uint64_t phase_bits(const uint64_t phase_ns[PHASE_COUNT])
-{
-    uint64_t bits = 0;
-    for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
-        bits |= phase_ns[phase];
-    return bits;
-}
-
 static bool add_collection(Recording *recording, const TraceCollection *event, GError **error)
 {
     GcCollection collection = {event->time_ns, (int64_t)event->duration_ns,
@@ -72,11 +64,14 @@ static bool add_collection(Recording *recording, const TraceCollection *event, G
     if (!collector ||
         !find_origin(recording, event->thread, event->stack, &collection.origin, error))
         return false;
-    if ((event->duration_ns | event->heap_bytes | phase_bits(event->phase_ns)) >= VALUE_LIMIT)
-        return error_set(error, "a collection is impossibly large");
 
-    for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
+    uint64_t bits = event->duration_ns | event->heap_bytes;
+    for (GcPhase phase = 0; phase < PHASE_COUNT; phase++) {
+        bits |= event->phase_ns[phase];
         collection.phase_ns[phase] = (int64_t)event->phase_ns[phase];
+    }
+    if (bits >= VALUE_LIMIT)
+        return error_set(error, "a collection is impossibly large");
     vec_push(&collector->collections, collection);
     recording_see_time(recording, collection.time_ns + collection.duration_ns);
     return true;
@@ -109,29 +104,14 @@ static bool add_block(Recording *recording, const TraceGcAlloc *event, GError **
     return true;
 }
 
-bool collector_table_check_totals(const TraceGcTotals *totals, GError **error)
-{
-    uint64_t bits = totals->collections | totals->total_ns | totals->pause_ns |
-                    totals->max_pause_ns | totals->heap_bytes | totals->max_heap_bytes |
-                    phase_bits(totals->phase_ns);
-    return bits < VALUE_LIMIT || error_set(error, "a collector's totals are impossibly large");
-}
-
 static void keep_counters(Collector *collector, const TraceGcTotals *stated, int64_t time_ns)
 {
     GcTotals last = collector->totals.count ? *vec_last(&collector->totals) : (GcTotals){0};
-    GcTotals totals = {
-        .time_ns = last.time_ns,
-        .counters = {(int64_t)stated->collections, (int64_t)stated->total_ns,
-                     (int64_t)stated->pause_ns, .phase_ns = {0}},
-        .max_pause_ns = (int64_t)stated->max_pause_ns,
-    };
-    for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
-        totals.counters.phase_ns[phase] = (int64_t)stated->phase_ns[phase];
-    if (memcmp(&totals, &last, sizeof last) == 0)
-        return;
-    totals.time_ns = MAX(time_ns, last.time_ns);
-    vec_push(&collector->totals, totals);
+    GcTotals totals = {MAX(time_ns, last.time_ns), gc_counters_of(stated),
+                       (int64_t)stated->max_pause_ns};
+    if (totals.max_pause_ns != last.max_pause_ns ||
+        memcmp(&totals.counters, &last.counters, sizeof last.counters) != 0)
+        vec_push(&collector->totals, totals);
 }
 
 static void keep_level(Collector *collector, const TraceGcTotals *stated, int64_t time_ns)
@@ -147,7 +127,7 @@ static void keep_level(Collector *collector, const TraceGcTotals *stated, int64_
 static bool add_totals(Recording *recording, const TraceGcTotals *totals, GError **error)
 {
     Collector *collector = find(recording, totals->collector, error);
-    if (!collector || !collector_table_check_totals(totals, error))
+    if (!collector || !gc_counters_check(totals, error))
         return false;
     /* What the first segment states again was done in those that are missing. */
     bool is_carried = recording->start_ns && totals->time_ns <= recording->start_ns;

@@ -1,15 +1,8 @@
 /* The garbage collectors of a recording. Their fields are for reading. */
 #pragma once
 
+#include "model/gc_counters.h"
 #include "model/recording.h"
-
-/* What adds up over time. */
-typedef struct {
-    int64_t collections;
-    int64_t total_ns;
-    int64_t pause_ns;
-    int64_t phase_ns[PHASE_COUNT];
-} GcCounters;
 
 /* The runtime's figures since its process began. */
 typedef struct {
@@ -82,9 +75,6 @@ static inline bool collector_knows(const Collector *collector, uint32_t knowledg
 {
     return (collector->knowledge & knowledge) == knowledge;
 }
-
-/* Fails if a figure is too large to be real. */
-bool collector_table_check_totals(const TraceGcTotals *totals, GError **error);
 
 /* Takes in a record of its kinds, and makes the table if the recording has none yet. */
 bool collector_table_add(Recording *recording, const TraceRecord *record, GError **error);

@@ -1,0 +1,188 @@
+#include "report/gc.h"
+
+#include "report/site.h"
+
+static void put_known(json_t *object, const char *key, const GcFigures *figures, uint32_t knowledge,
+                      int64_t value)
+{
+    json_put(object, key, json_integer_if(gc_figures_know(figures, knowledge), value));
+}
+
+static void put_percent(json_t *object, const char *key, const GcFigures *figures,
+                        uint32_t knowledge, int64_t part_ns)
+{
+    bool is_known = gc_figures_know(figures, knowledge) && figures->end_ns > figures->start_ns;
+    json_put(object, key, is_known ? json_real(gc_percent_of_span(figures, part_ns)) : json_null());
+}
+
+static void put_phases(json_t *object, const GcFigures *figures, const int64_t *phase_ns)
+{
+    for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
+        put_known(object, gc_counters_phase_key(phase), figures, 1u << phase, phase_ns[phase]);
+}
+
+static void put_text_if_any(json_t *object, const char *key, const char *text)
+{
+    json_put_text(object, key, *text ? text : NULL);
+}
+
+void gc_json_put_figures(json_t *object, const GcFigures *figures)
+{
+    const GcCounters *counters = &figures->counters;
+    json_put_text(object, "name", figures->collector->name);
+    put_text_if_any(object, "version", figures->collector->version);
+    json_put_integer(object, "pid", figures->process->pid);
+    put_text_if_any(object, "note", figures->collector->note);
+    json_put_integer(object, "duration_ns", figures->end_ns - figures->start_ns);
+
+    put_known(object, "collections", figures, GC_KNOWS_COUNT, counters->collections);
+    put_phases(object, figures, counters->phase_ns);
+    put_known(object, "total_ns", figures, GC_KNOWS_TIME, counters->total_ns);
+    put_percent(object, "total_percent", figures, GC_KNOWS_TIME, counters->total_ns);
+    put_known(object, "pause_ns", figures, GC_KNOWS_PAUSES, counters->pause_ns);
+    put_percent(object, "pause_percent", figures, GC_KNOWS_PAUSES, counters->pause_ns);
+
+    bool has_pauses = figures->pauses.count > 0;
+    json_put(object, "median_pause_ns", json_integer_if(has_pauses, figures->median_pause_ns));
+    json_put(object, "p90_pause_ns", json_integer_if(has_pauses, figures->p90_pause_ns));
+    json_put(object, "p99_pause_ns", json_integer_if(has_pauses, figures->p99_pause_ns));
+    json_put(object, "max_pause_ns",
+             json_integer_if(figures->knows_max_pause, figures->max_pause_ns));
+    put_known(object, "heap_bytes", figures, GC_KNOWS_HEAP, figures->heap_bytes);
+    put_known(object, "max_heap_bytes", figures, GC_KNOWS_HEAP, figures->max_heap_bytes);
+    json_put(object, "includes_shutdown",
+             gc_figures_know(figures, GC_KNOWS_EACH) ? json_boolean(figures->counts_shutdown)
+                                                     : json_null());
+    g_autofree char *line = gc_summary_line(figures);
+    json_put_text(object, "summary", line);
+}
+
+json_t *gc_json_triggers(const GcFigures *figures, const GcSites *triggers, size_t count)
+{
+    if (!gc_figures_know(figures, GC_KNOWS_EACH))
+        return json_null();
+    json_t *rows = json_array();
+    for (size_t i = 0; i < MIN(count, triggers->rows.count); i++) {
+        const GcSite *trigger = &triggers->rows.items[i];
+        json_t *row = json_push_object(rows);
+        site_put(row, triggers->sites, trigger->id);
+        json_put_integer(row, "collections", trigger->counters.collections);
+        json_put_integer(row, "total_ns", trigger->counters.total_ns);
+        put_known(row, "pause_ns", figures, GC_KNOWS_PAUSES, trigger->counters.pause_ns);
+    }
+    return rows;
+}
+
+json_t *gc_json_allocations(const GcFigures *figures, const GcSites *allocations, size_t count)
+{
+    if (!gc_figures_know(figures, GC_KNOWS_ALLOCATIONS))
+        return json_null();
+    json_t *rows = json_array();
+    for (size_t i = 0; i < MIN(count, allocations->rows.count); i++) {
+        const GcSite *site = &allocations->rows.items[i];
+        json_t *row = json_push_object(rows);
+        site_put(row, allocations->sites, site->id);
+        json_put_estimate(row, "bytes", site->allocated.bytes);
+        json_put_estimate(row, "objects", site->allocated.objects);
+    }
+    return rows;
+}
+
+/* A run may have a million events from a few stacks, so those that have one stack share it. */
+typedef struct {
+    const Selection *selection;
+    const ReportOptions *options;
+    Sites *triggers;
+    Sites *allocators;
+    json_t **stacks; /* by stack */
+} Writer;
+
+static void put_origin(Writer *writer, json_t *event, OriginId id, bool is_shutdown)
+{
+    const Recording *recording = writer->selection->recording;
+    Origin origin = recording_origin(recording, id);
+    json_t **known = &writer->stacks[origin.stack.index];
+    if (!*known) {
+        *known = json_object();
+        Sites *sites = writer->triggers;
+        site_put_place(*known, sites_get(sites, sites_find(sites, origin.stack)));
+        SymbolPath path = {0};
+        stack_table_expand(&recording->stacks, origin.stack, &path);
+        site_put_path(*known, &path);
+        vec_clear(&path);
+    }
+    json_put(event, "shutdown", json_boolean(is_shutdown));
+    json_put_integer(event, "tid", recording->threads.items[origin.thread].tid);
+    json_object_update(event, *known);
+}
+
+static json_t *push_event(json_t *events, int64_t time_ns, int64_t duration_ns)
+{
+    json_t *event = json_push_object(events);
+    json_put_integer(event, "time_ns", time_ns);
+    json_put_integer(event, "duration_ns", duration_ns);
+    return event;
+}
+
+static json_t *pauses_json(Writer *writer, const GcFigures *figures)
+{
+    if (!gc_figures_know(figures, GC_KNOWS_EACH | GC_KNOWS_PAUSES))
+        return json_null();
+    json_t *events = json_array();
+    vec_each (pause, &figures->pauses)
+        put_origin(writer, push_event(events, pause->time_ns, pause->duration_ns), pause->origin,
+                   pause->is_shutdown);
+    return events;
+}
+
+static json_t *history_json(Writer *writer, const GcFigures *figures)
+{
+    if (!gc_figures_know(figures, GC_KNOWS_EACH))
+        return json_null();
+    json_t *events = json_array();
+    vec_each (collection, &figures->collections) {
+        json_t *event = push_event(events, collection->time_ns, collection->duration_ns);
+        put_phases(event, figures, collection->phase_ns);
+        put_known(event, "heap_bytes", figures, GC_KNOWS_HEAP, collection->heap_bytes);
+        put_origin(writer, event, collection->origin, collection->is_shutdown);
+    }
+    return events;
+}
+
+static void put_collector(Writer *writer, json_t *object, const GcFigures *figures)
+{
+    size_t count = report_limit(writer->options, writer->options->row_count, 0, SIZE_MAX);
+    gc_json_put_figures(object, figures);
+
+    g_auto(GcSites) allocations =
+        gc_sites_allocations(writer->selection, figures, writer->allocators);
+    Estimate bytes = allocations.sum.allocated.bytes;
+    put_known(object, "allocated_bytes", figures, GC_KNOWS_ALLOCATIONS, bytes.value);
+    put_known(object, "allocated_bytes_error", figures, GC_KNOWS_ALLOCATIONS,
+              estimate_error(bytes));
+    json_put(object, "allocation_sites", gc_json_allocations(figures, &allocations, count));
+
+    g_auto(GcSites) triggers = gc_sites_triggers(writer->selection, figures, writer->triggers);
+    json_put(object, "triggers", gc_json_triggers(figures, &triggers, count));
+    json_put(object, "pauses", pauses_json(writer, figures));
+    json_put(object, "history", history_json(writer, figures));
+}
+
+void gc_json_write(const Selection *selection, const GcFiguresList *list, const Notes *notes,
+                   const ReportOptions *options, FILE *out)
+{
+    const StackTable *table = &selection->recording->stacks;
+    g_autoptr(Sites) triggers = gc_sites_new_finder(table);
+    g_autoptr(Sites) allocators = gc_sites_new_finder(table);
+    g_autofree json_t **stacks = g_new0(json_t *, table->stacks.count + 1);
+    Writer writer = {selection, options, triggers, allocators, stacks};
+
+    json_t *root = json_object();
+    json_t *collectors = json_put_array(root, "collectors");
+    vec_each (figures, list)
+        put_collector(&writer, json_push_object(collectors), figures);
+    json_put(root, "warnings", json_notes(notes));
+    json_write(root, out);
+    for (size_t i = 0; i <= table->stacks.count; i++)
+        json_decref(stacks[i]);
+}
