@@ -31,16 +31,28 @@ static bool is_named(const Profile *profile, TextId id, const char *name)
     return g_str_equal(profile_text(profile, id), name);
 }
 
+static bool is_in_period_unit(const Profile *profile, size_t type)
+{
+    return profile->period > 0 && type < profile->types.count &&
+           profile->types.items[type].unit.index == profile->period_type.unit.index;
+}
+
 /* What one hit of the sampler stands for. A file does not say, but its period or its counts do. */
 static double weight_of_hit(const Profile *profile, const Sample *sample)
 {
-    TextId unit = profile->types.items[profile->chosen].unit;
-    if (profile->period > 0 && unit.index == profile->period_type.unit.index)
+    if (is_in_period_unit(profile, profile->chosen))
         return (double)profile->period;
+    size_t index = (size_t)(sample - profile->samples.items);
+    const Estimate *values = &profile->values.items[index * profile->types.count];
+    double value = fabs((double)values[profile->chosen].value);
+    /* A heap's objects are sampled by their bytes, which come next. */
+    if (is_in_period_unit(profile, profile->chosen + 1) && values[profile->chosen + 1].value > 0)
+        return fmax(1, value * (double)profile->period / (double)values[profile->chosen + 1].value);
     int64_t count = profile_divisor(profile, sample);
-    if (count > 0 && is_named(profile, profile->types.items[0].name, "samples"))
-        return fabs((double)profile_value(profile, sample).value) / (double)count;
-    return 1;
+    TextId counted = profile->types.items[0].name;
+    bool counts_hits =
+        is_named(profile, counted, "samples") || is_named(profile, counted, "contentions");
+    return counts_hits && count > 0 ? value / (double)count : 1;
 }
 
 /* A trace knows its variances. But CPU time that it accounts without samples, as [system], is no

@@ -47,5 +47,17 @@ def test_recordings_differ_only_where_the_program_does(sonde, stage):
     assert "second_stage" in failed.stdout and "first_stage" not in failed.stdout
 
 
+def test_objects_of_a_sampled_heap_have_the_noise_of_their_samples(sonde):
+    def status(old, new):
+        for name, hits in ("old", old), ("new", new):
+            counts = f"{hits}: {hits * 16} [{hits}: {hits * 16}]"
+            text = f"heap profile: {counts} @ heap_v2/524288\n{counts} @ 0x1000\n"
+            (sonde.directory / name).write_text(text)
+        command = [sonde.path, "check", "-inuse_objects", "--base", "old", "new"]
+        return sonde.run(command, status=None).status
+
+    assert (status(10, 14), status(1000, 1400)) == (0, 1)
+
+
 def test_check_needs_a_base(sonde):
     assert "--base" in sonde.run([sonde.path, "check", "new"], status=2).stderr
