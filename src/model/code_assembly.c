@@ -77,13 +77,15 @@ static void add_site(Builder *builder, Site site)
 {
     const Profile *profile = builder->query->profile;
     const Location *location = &profile->locations.items[site.location.index];
-    /* Even the innermost frame of an allocation is a call. */
+    bool is_code = code_module_address(site.module, profile, location, &site.address);
+    /* Even the innermost frame of an allocation is a call, but an interrupted caller made none. */
     const char *unit = profile_text(profile, profile->period_type.unit);
-    site.may_be_return =
-        !profile->is_recorded && (site.role == CODE_AS_CALLER || g_str_equal(unit, "bytes"));
+    site.may_be_return = is_code && !profile->is_recorded &&
+                         (site.role == CODE_AS_CALLER || g_str_equal(unit, "bytes")) &&
+                         binary_follows_call(site.module->binary, site.address);
 
     Symbolizer *symbolizer = site.module->symbolizer;
-    if (!code_module_address(site.module, profile, location, &site.address) ||
+    if (!is_code ||
         !((site.may_be_return && symbolizer_find_part(symbolizer, site.address - 1, &site.part)) ||
           symbolizer_find_part(symbolizer, site.address, &site.part)))
         site.part = (SymbolPart){0};

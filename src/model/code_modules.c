@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/profile_binary.h"
+#include "symbols/name_style.h"
 
 enum {
     MAX_WITNESSES = 2000,
@@ -35,7 +36,10 @@ static Verdict compare_line(const Profile *profile, const Line *line, const Symb
         /* One of them has no name for it, which is no reason to think that the code differs. */
         return g_str_equal(name, symbol->function) ? VERDICT_AGREES : VERDICT_NONE;
     } else {
-        agrees = strstr(name, symbol->function) ||
+        /* An imported name has lost its template arguments. */
+        g_autofree char *plain =
+            name_style_apply(NAME_PLAIN, symbol->function, symbol->system_name);
+        agrees = strstr(name, symbol->function) || (!profile->is_recorded && strstr(name, plain)) ||
                  g_str_equal(profile_text(profile, function->system_name), symbol->system_name);
     }
     return agrees ? VERDICT_AGREES : VERDICT_DIFFERS;
@@ -81,7 +85,10 @@ static void check_without_build_id(CodeModule *module, const Profile *profile,
 {
     int64_t since_start_ns;
     if (!names_agree(module, profile, mapping))
-        code_module_reject(module, "its names and lines are not those in the profile");
+        code_module_reject(module, mapping->limit || profile->is_recorded
+                                       ? "its names and lines are not those in the profile"
+                                       : "its names are not those in the profile (unless the "
+                                         "addresses there are not the file's own)");
     else if (profile->start_unix_ns &&
              !__builtin_sub_overflow(binary_modified_ns(module->binary), profile->start_unix_ns,
                                      &since_start_ns) &&

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/profile_callers.h"
 
 #include <unistd.h>
 
@@ -21,8 +22,7 @@ static bool has_link_addresses(const Mapping *mapping)
     return mapping->flags & MAPPING_IS_LINKED || (!mapping->start && !mapping->file_offset);
 }
 
-/* All that tells two builds apart without an id: a mapping ends where a segment of its file does.
- */
+/* A mapping ends where a segment of its file does. */
 static bool has_layout_of(const Mapping *mapping, const Binary *binary)
 {
     if (has_link_addresses(mapping))
@@ -52,6 +52,10 @@ static Binary *open_checked(const Profile *profile, const Mapping *mapping, cons
                   profile_text(profile, mapping->build_id));
     else if (!mapping->build_id.index && !is_vouched_for && !has_layout_of(mapping, binary))
         error_set(error, "%s is not the file that was profiled: its code has another size", path);
+    else if (!mapping->build_id.index && !profile->is_recorded &&
+             !profile_callers_fit(profile, mapping, binary))
+        error_set(error, "%s is not the file that was profiled: its calls are at other addresses",
+                  path);
     else
         return g_steal_pointer(&binary);
     return NULL;
@@ -151,6 +155,12 @@ bool profile_binary_address(const Mapping *mapping, const Binary *binary, uint64
                             : offset;
         if (*link_address - code->p_vaddr < code->p_memsz)
             return true;
+        /* perf's call chains have offsets in the file, and come with no range. */
+        if (!mapping->limit && !(mapping->flags & MAPPING_IS_LINKED) &&
+            file->header.e_type == ET_EXEC && offset - code->p_offset < code->p_filesz) {
+            *link_address = offset - code->p_offset + code->p_vaddr;
+            return true;
+        }
     }
     return false;
 }

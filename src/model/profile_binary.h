@@ -5,8 +5,8 @@
 #include "symbols/binary.h"
 
 /* Looks at the mapping's own path and under $PPROF_BINARY_PATH. A file with another build id is
- * never returned, nor, where the profile has none, one whose layout does not fit. The error is a
- * sentence that names the file. */
+ * never returned, nor, where the profile has none, one whose layout or calls do not fit. The error
+ * is a sentence that names the file. */
 Binary *profile_binary_open(const Profile *profile, MappingId id, GError **error);
 
 /* Turns a location's address into a link-time one. False if it is not in the binary's code. */

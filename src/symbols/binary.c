@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "unwind/machine.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -154,6 +155,14 @@ UnwindSpan binary_read_code(const Binary *binary, uint64_t address, uint8_t *buf
             return (UnwindSpan){buffer, size, segment->p_vaddr + offset};
     }
     return (UnwindSpan){0};
+}
+
+bool binary_follows_call(const Binary *binary, uint64_t address)
+{
+    uint8_t buffer[32]; /* the longest call fits in either half */
+    UnwindSpan code = binary_read_code(binary, address - 1, buffer, sizeof buffer);
+    uint64_t target;
+    return code.size && unwind_machine_follows_call(&code, address, &target);
 }
 
 uint8_t *binary_copy_code(const Binary *binary, uint64_t start, uint64_t end)

@@ -55,3 +55,6 @@ int64_t binary_modified_ns(const Binary *binary);
 
 /* Copies up to `size` bytes of the code around a link-time address. Empty if there is none. */
 UnwindSpan binary_read_code(const Binary *binary, uint64_t address, uint8_t *buffer, size_t size);
+
+/* Whether the code before a link-time address can be a call, so that it is a return address. */
+bool binary_follows_call(const Binary *binary, uint64_t address);

@@ -364,3 +364,16 @@ def test_a_profile_that_go_wrote(sonde, stage):
         ("main.fib", 0, 7 << 20),
         ("runtime.makeslice", 8 << 20, 8 << 20),
     ]
+
+
+@pytest.mark.parametrize("flags, base", [([], 0), (["-no-pie"], 0x400000)], ids=["pie", "fixed"])
+def test_perf_frame_interrupted_at_its_first_instruction(sonde, stage, flags, base):
+    program = stage.build("stages.c", *flags)
+    start = int(re.search(r"(\w+) t second_stage", sonde.run(["nm", program]).stdout)[1], 16)
+    (sonde.directory / "perf.txt").write_text(
+        "stages 7 1.000000: 1000 cpu-clock:\n"
+        "\tffffffff81000e46 timer_interrupt+0x16 ([kernel.kallsyms])\n"
+        f"\t{start - base:16x} second_stage+0x0 ({program})\n\n"
+    )
+    text = sonde.run([sonde.path, "disasm", "second_stage", "perf.txt"]).stdout
+    assert re.findall(r"1us +(\w+):", text) == [f"{start:x}"], text

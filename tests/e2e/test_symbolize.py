@@ -67,3 +67,11 @@ def test_without_a_build_id_a_file_of_another_size_is_not_used(sonde, stage):
     shutil.copy(stage.build("stages.c", "-falign-functions=4096"), copy)
     profile, told = folded(sonde, "cpu.prof")
     assert "first_stage" not in profile.names and "not the file that was profiled" in told
+
+
+def test_without_a_build_id_a_file_whose_calls_have_moved_is_not_used(sonde, stage):
+    copy = profile_copy(sonde, stage.build("stages.c"))
+    shutil.copy(stage.build("stages.c", "-fpatchable-function-entry=11"), copy)
+    for arguments in ["cpu.prof"], [copy, "cpu.prof"]:
+        profile, told = folded(sonde, *arguments)
+        assert "first_stage" not in profile.names and "calls are at other addresses" in told
