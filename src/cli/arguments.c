@@ -11,7 +11,7 @@ typedef struct {
 
 static bool set_verb(Invocation *invocation, const Verb *verb, GError **error)
 {
-    if (invocation->verb)
+    if (invocation->verb && invocation->verb != verb)
         return error_set_usage(error, "choose one of '%s' and '%s'", invocation->verb->name,
                                verb->name);
     invocation->verb = verb;
@@ -46,6 +46,8 @@ static bool take_verb_flag(Parser *parser, const char *name, const char *value, 
                error_set_usage(error, "unknown option '%s%s'", *name && name[1] ? "--" : "-", name);
     if (verb->operands == OPERANDS_FUNCTION_SOURCE)
         parser->invocation->pattern = value || !*parser->next ? value : *parser->next++;
+    else if (value && g_str_equal(value, "false"))
+        return true;
     else if (value && !g_str_equal(value, "true"))
         return error_set_usage(error, "-%s takes no value", name);
     return set_verb(parser->invocation, verb, error);

@@ -19,6 +19,11 @@ struct ProgressLine {
     int stop_fd;
 };
 
+typedef struct {
+    ProgressLine *line; /* NULL once stopped */
+    FILE *out;
+} Relay;
+
 static char *describe(Progress progress, int64_t elapsed_us)
 {
     if (!progress.total)
@@ -68,4 +73,29 @@ void progress_line_stop(ProgressLine *line)
     pthread_join(line->thread, NULL);
     close(line->stop_fd);
     g_free(line);
+}
+
+static ssize_t relay_write(void *cookie, const char *bytes, size_t size)
+{
+    Relay *relay = cookie;
+    g_clear_pointer(&relay->line, progress_line_stop);
+    return (ssize_t)fwrite(bytes, 1, size, relay->out);
+}
+
+static int relay_close(void *cookie)
+{
+    g_autofree Relay *relay = cookie;
+    g_clear_pointer(&relay->line, progress_line_stop);
+    return 0;
+}
+
+FILE *progress_line_until_output(ProgressLine *line, FILE *out)
+{
+    Relay *relay = g_new(Relay, 1);
+    *relay = (Relay){line, out};
+    FILE *stream = fopencookie(relay, "w",
+                               (cookie_io_functions_t){.write = relay_write, .close = relay_close});
+    if (!stream)
+        g_error("out of memory");
+    return stream;
 }

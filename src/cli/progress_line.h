@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdio.h>
 
 typedef struct ProgressLine ProgressLine;
 
@@ -10,3 +11,7 @@ typedef struct ProgressLine ProgressLine;
 ProgressLine *progress_line_start(void);
 void progress_line_stop(ProgressLine *line);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProgressLine, progress_line_stop)
+
+/* Takes over `line`, and returns a stream that stops it before it passes anything on to `out`.
+ * Closing that stops the line too, and leaves `out` open. */
+FILE *progress_line_until_output(ProgressLine *line, FILE *out);

@@ -32,7 +32,7 @@ bool refine_profile(Profile *profile, const Verb *verb, const Settings *settings
         profile_drop_inlines(profile, settings->report.show_columns);
     if (verb->needs_names)
         profile_name_everything(profile);
-    if (verb == &VERB_TRIMPROTO)
+    if (verb->needs_trimming)
         trim(profile, settings);
     return true;
 }

@@ -3,9 +3,12 @@
 #include "cli/run_report.h"
 
 #include "base/error.h"
+#include "base/progress.h"
+#include "cli/progress_line.h"
 #include "cli/refine.h"
 #include "cli/streams.h"
 #include "cli/suggestion.h"
+#include "server/fetch.h"
 
 #include <unistd.h>
 
@@ -59,7 +62,8 @@ static bool report_on_recording(Recording *recording, const ReportRequest *reque
 }
 
 static bool write_what_may_fail(const Profile *profile, const ReportRequest *request,
-                                const ReportOptions *options, GError **error)
+                                const ReportOptions *options, ProgressLine **progress,
+                                GError **error)
 {
     char *bytes = NULL;
     size_t size = 0;
@@ -68,6 +72,7 @@ static bool write_what_may_fail(const Profile *profile, const ReportRequest *req
         return error_set_errno(error, "cannot make the report");
     bool is_made = request->verb->try_on_profile(profile, options, draft, error);
     fclose(draft);
+    g_clear_pointer(progress, progress_line_stop);
     FILE *out = is_made ? run_report_open_output(request, error) : NULL;
     if (out)
         fwrite(bytes, 1, size, out);
@@ -76,18 +81,21 @@ static bool write_what_may_fail(const Profile *profile, const ReportRequest *req
 }
 
 static bool write_report(const Profile *profile, const ReportRequest *request,
-                         const ReportOptions *options, GError **error)
+                         const ReportOptions *options, ProgressLine **progress, GError **error)
 {
     const Verb *verb = request->verb;
     if (verb->try_on_profile)
-        return write_what_may_fail(profile, request, options, error);
+        return write_what_may_fail(profile, request, options, progress, error);
     FILE *out = run_report_open_output(request, error);
     if (!out)
         return false;
+    FILE *stream = *progress ? progress_line_until_output(g_steal_pointer(progress), out) : out;
     if (verb->on_profile)
-        verb->on_profile(profile, options, out);
+        verb->on_profile(profile, options, stream);
     else
-        verb->export(profile, out);
+        verb->export(profile, stream);
+    if (stream != out)
+        fclose(stream);
     return streams_close_output(out, request->settings->output, error);
 }
 
@@ -97,8 +105,12 @@ static bool report_on_profile(Sources *sources, const ReportRequest *request,
     const Settings *settings = request->settings;
     g_autoptr(Profile) profile = sources_profile(sources, settings->sample_index, &settings->filter,
                                                  request->is_last, error);
-    if (!profile || !refine_profile(profile, request->verb, settings, error) ||
-        !write_report(profile, request, options, error))
+    if (!profile)
+        return false;
+    g_autoptr(ProgressLine) progress = progress_line_start();
+    progress_begin("making the report", 0);
+    if (!refine_profile(profile, request->verb, settings, error) ||
+        !write_report(profile, request, options, &progress, error))
         return false;
     if (request->verb->export || request->verb->omits_notes)
         streams_tell_notes(&profile->notes);
@@ -112,7 +124,8 @@ bool run_report_on(Sources *sources, const ReportRequest *request, GError **erro
     if (request->pattern && !pattern)
         return false;
 
-    g_autofree char *arguments = suggestion_arguments(&settings->filter, request->names[0]);
+    g_autofree char *arguments =
+        suggestion_arguments(&settings->filter, fetch_shown_name(request->names[0]));
     ReportOptions options = settings->report;
     options.pattern = pattern;
     options.arguments = arguments;

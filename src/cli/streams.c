@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/verbs.h"
 #include "report/print.h"
+#include "server/fetch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -52,7 +53,7 @@ void streams_close_source(int fd, const char *path)
 
 const char *streams_source_name(const char *path)
 {
-    return is_standard(path) ? "standard input" : path;
+    return is_standard(path) ? "standard input" : fetch_shown_name(path);
 }
 
 Recording *streams_read(const char *path, GError **error)

@@ -43,8 +43,9 @@ struct Verb {
     void (*export)(const Profile *profile, FILE *out);
     Subject needs;
     bool is_binary;
-    bool omits_notes; /* its output has no place for warnings, so they go to standard error */
-    bool needs_names; /* every sample must have a frame, and every frame a function */
+    bool omits_notes;    /* its output has no place for warnings, so they go to standard error */
+    bool needs_names;    /* every sample must have a frame, and every frame a function */
+    bool needs_trimming; /* functions under --nodefraction become [trimmed] */
 };
 
 /* Ends in NULL. */

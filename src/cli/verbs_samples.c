@@ -53,7 +53,6 @@ const Verb VERB_COMMENTS = {
     .omits_notes = true,
 };
 
-/* refine_profile() does the trimming. */
 const Verb VERB_TRIMPROTO = {
     .name = "trimproto",
     .purpose = "export a smaller profile.proto, without the cheap functions",
@@ -65,5 +64,6 @@ const Verb VERB_TRIMPROTO = {
     .options = OPTIONS_OF_STACKS,
     .run = run_report,
     .export = pprof_write,
+    .needs_trimming = true,
     .is_binary = true,
 };

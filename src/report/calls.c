@@ -41,12 +41,12 @@ json_t *calls_json(const CallList *list)
                          (int64_t)profile_file_address(list->profile, call->location));
         json_put_text(row, "file", site.file);
         json_put_integer(row, "line", (int64_t)site.line);
-        json_put_estimate(row, "value", call->value);
+        json_put_figure(row, "value", call->value, list->profile->is_recorded);
         json_t *callees = json_put_array(row, "callees");
         vec_each (callee, &call->callees) {
             json_t *item = json_push_object(callees);
             json_put_text(item, "name", callee->name);
-            json_put_estimate(item, "value", callee->value);
+            json_put_figure(item, "value", callee->value, list->profile->is_recorded);
         }
     }
     return calls;

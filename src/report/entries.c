@@ -24,6 +24,7 @@ typedef struct {
     size_t shown;
     CallerTree tree;
     CallList calls;
+    bool knows_errors;
     Notes notes;
 } Entries;
 
@@ -62,12 +63,12 @@ static void write_json(const Entries *entries, FILE *out)
     json_put_text(root, "measure", entries->measure);
     json_put_text(root, "unit", entries->unit);
     json_put_text(root, "mode", entry_mode_name(entries->options->entry_mode));
-    json_put_estimate(root, "total", entries->found.total);
+    json_put_figure(root, "total", entries->found.total, entries->knows_errors);
     json_t *stacks = json_put_array(root, "stacks");
     for (size_t i = 0; i < entries->shown; i++) {
         const EntryStack *stack = &entries->found.stacks.items[i];
         json_t *row = json_push_object(stacks);
-        json_put_estimate(row, "value", stack->value);
+        json_put_figure(row, "value", stack->value, entries->knows_errors);
         json_put(row, "stack", path_json(stack->target));
     }
     json_put(root, "calls", calls_json(&entries->calls));
@@ -204,6 +205,7 @@ void report_entries(const Profile *profile, const ReportOptions *options, FILE *
         .measure = profile_text(profile, type.name),
         .unit = profile_text(profile, type.unit),
         .whole = find_whole(profile),
+        .knows_errors = profile->is_recorded,
         .has_errors = estimate_error(profile_total(profile)) != 0,
     };
     g_autofree bool *is_target = match_functions(profile, &entries);

@@ -69,9 +69,14 @@ json_t *json_push_object(json_t *array)
 
 void json_put_estimate(json_t *object, const char *key, Estimate estimate)
 {
+    json_put_figure(object, key, estimate, true);
+}
+
+void json_put_figure(json_t *object, const char *key, Estimate estimate, bool knows_error)
+{
     g_autofree char *error_key = g_strconcat(key, "_error", NULL);
     json_put_integer(object, key, estimate.value);
-    json_put_integer(object, error_key, estimate_error(estimate));
+    json_put(object, error_key, json_integer_if(knows_error, estimate_error(estimate)));
 }
 
 void json_write_open(const json_t *object, const char *array_key, FILE *out)

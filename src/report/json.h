@@ -30,6 +30,9 @@ json_t *json_push_object(json_t *array);
 /* Sets `key` and, to the standard error, `key`_error. */
 void json_put_estimate(json_t *object, const char *key, Estimate estimate);
 
+/* The same, but the error may be null: an imported profile does not say how it was sampled. */
+void json_put_figure(json_t *object, const char *key, Estimate estimate, bool knows_error);
+
 /* For an array too long to build: writes all of a non-empty `object` but its end, and opens one
  * more member. The caller writes the items, and then closes both. */
 void json_write_open(const json_t *object, const char *array_key, FILE *out);

@@ -131,11 +131,8 @@ void ranking_print_ending(const Ranking *ranking, FILE *out)
 static void put_estimate(const Ranking *ranking, json_t *object, const char *key, Estimate estimate,
                          bool is_sampled)
 {
-    json_put_estimate(object, key, estimate);
-    if (is_sampled && ranking->options->mean) {
-        g_autofree char *error_key = g_strconcat(key, "_error", NULL);
-        json_put(object, error_key, json_null());
-    }
+    json_put_figure(object, key, estimate,
+                    ranking->profile->is_recorded && !(is_sampled && ranking->options->mean));
 }
 
 json_t *ranking_json(const Ranking *ranking)

@@ -36,6 +36,13 @@ bool fetch_is_url(const char *name)
                                 name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+const char *fetch_shown_name(const char *name)
+{
+    g_autoptr(GRegex) password = g_regex_new("^([\\w+.-]+://[^/:]*:)[^/]*@", G_REGEX_RAW, 0, NULL);
+    g_autofree char *shown = g_regex_replace(password, name, -1, 0, "\\1***@", 0, NULL);
+    return g_intern_string(shown);
+}
+
 /* "" if the URL has none. */
 static char *get_part(CURLU *url, CURLUPart which)
 {
@@ -197,7 +204,7 @@ static bool check_result(Transfer *transfer, CURLcode result, GError **error)
 
 static bool name_failure(const Transfer *transfer, GError **error)
 {
-    g_prefix_error(error, "cannot fetch %s: ", transfer->name);
+    g_prefix_error(error, "cannot fetch %s: ", fetch_shown_name(transfer->name));
     return false;
 }
 

@@ -18,6 +18,9 @@ typedef struct {
 /* Whether `name` has the form of a URL, or of HOST:PORT with or without a path. */
 bool fetch_is_url(const char *name);
 
+/* For messages: `name` with any password of a URL hidden. The result is never freed. */
+const char *fetch_shown_name(const char *name);
+
 /* Fetches all at the same time, so that they show the same moment. Sets each of `bodies`, or fails
  * with the first that does, and names it. */
 bool fetch_all(const char *const *urls, size_t count, const FetchOptions *options, GBytes **bodies,

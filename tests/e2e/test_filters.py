@@ -6,12 +6,9 @@ import re
 from collections import Counter
 
 import pytest
-
+from protos import encode
 from support import Profile
 
-LIBC = "/usr/lib/libc.so.6"
-MAPPINGS = {"/bin/demo": 1, LIBC: 2}
-# Stacks are from the root: `+` leads to an inlined function, and a number is a nameless address.
 SAMPLES = [
     ("main;parse+scan+peek;alloc(int);grow", 100, {"user": "ann", "bytes": 512}),
     ("main;parse+scan+peek", 2000, {"user": "bob", "path": "/a", "bytes": 4096}),
@@ -23,56 +20,6 @@ SAMPLES = [
     ("0x1020;rare_two", 9, {}),
 ]
 TOTAL = sum(value for _, value, _ in SAMPLES)
-
-
-def varint(number):
-    number %= 1 << 64
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    """Protocol buffer fields, as pairs of a number and an integer or bytes."""
-    return b"".join(
-        varint(key << 3) + varint(value)
-        if isinstance(value, int)
-        else varint(key << 3 | 2) + varint(len(value)) + value
-        for key, value in fields
-    )
-
-
-def encode(samples, drop="", keep="", comments=()):
-    texts, functions, locations = {"": 0}, {}, {}
-
-    def text(string):
-        return texts.setdefault(string, len(texts))
-
-    def label(key, value):
-        if isinstance(value, str):
-            return message((1, text(key)), (2, text(value)))
-        number, unit = value if isinstance(value, tuple) else (value, "")
-        return message((1, text(key)), (3, number), (4, text(unit)))
-
-    types = [("samples", "count"), ("cpu", "microseconds")]
-    fields = [(1, message((1, text(name)), (2, text(unit)))) for name, unit in types]
-    for stack, value, labels in samples:
-        frames = reversed(stack.split(";") if stack else [])
-        ids = [(1, locations.setdefault(frame, len(locations) + 1)) for frame in frames]
-        tags = [(3, label(*item)) for item in labels.items()]
-        fields.append((2, message(*ids, (2, 2), (2, value), *tags)))
-    for path, id_ in MAPPINGS.items():
-        fields.append((3, message((1, id_), (2, id_ << 12), (3, id_ + 1 << 12), (5, text(path)))))
-    for frame, id_ in locations.items():
-        module, _, chain = frame.rpartition("!")
-        mapping = 2 if module else 1
-        names = [] if chain.startswith("0x") else chain.split("+")[::-1]
-        address = (mapping << 12) + 0x100 + id_ if names else int(chain, 16)
-        ids = [functions.setdefault(name, len(functions) + 1) for name in names]
-        lines = [(4, message((1, function), (2, 10 + function))) for function in ids]
-        fields.append((4, message((1, id_), (2, mapping), (3, address), *lines)))
-    for name, id_ in functions.items():
-        fields.append((5, message((1, id_), (2, text(name)), (4, text(f"src/{name[0]}.c")))))
-    fields += [(7, text(drop)), (8, text(keep)), *((13, text(each)) for each in comments)]
-    return message(*fields, *((6, string.encode()) for string in texts))
 
 
 class File:

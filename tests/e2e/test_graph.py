@@ -1,66 +1,13 @@
 """top, tree, peek and topproto agree with the real pprof on awkward profiles, and with traces."""
 
 import json
-import random
 import re
 from collections import Counter
 
 import pytest
+from protos import ALL, awkward_profile
 
-ALL = ["-nodecount=0", "-nodefraction=0", "-edgefraction=0"]
 ROW = re.compile(r"\s*(\S+\s+\S+%)\s+\S+%(\s+\S+\s+\S+%.*)")
-FILES = ["", "/src/a.c", "/src/x/../a.c", "./b.c", "/proc/self/cwd/b.c", "../lib//c.h", "/p/q/d.c"]
-
-
-def varint(number):
-    number &= (1 << 64) - 1
-    out = bytearray()
-    while number > 127:
-        out.append(number & 127 | 128)
-        number >>= 7
-    return bytes(out + bytes([number]))
-
-
-def message(*fields):
-    return b"".join(
-        varint(tag << 3) + varint(value)
-        if isinstance(value, int)
-        else varint(tag << 3 | 2) + varint(len(value)) + value
-        for tag, value in fields
-    )
-
-
-def awkward_profile(seed, unit="nanoseconds", signed=False):
-    """Recursion, inlining, namesakes, ties, zeroes, and missing stacks, names and mappings."""
-    dice = random.Random(seed)
-    texts = {"": 0}
-
-    def text(value):
-        return texts.setdefault(value, len(texts))
-
-    fields = [(1, message((1, text("events")), (2, text("count"))))]
-    fields += [(1, message((1, text("cost")), (2, text(unit))))]
-    for i in (1, 2):
-        span = (2, i << 24), (3, (i + 1) << 24)
-        fields.append((3, message((1, i), *span, (5, text(f"/lib/module{i}")))))
-    for i in range(1, 31):
-        name, file = text(f"f{i % 24}" if i > 1 else ""), text(dice.choice(FILES))
-        fields.append((5, message((1, i), (2, name), (3, name), (4, file), (5, i % 3))))
-    for i in range(1, 61):
-        mapping = dice.randrange(3)
-        lines = [
-            (4, message((1, dice.randint(1, 30)), (2, dice.randrange(3))))
-            for _ in range(dice.choice([0, 1, 1, 1, 2, 3]))
-        ]
-        fields.append((4, message((1, i), (2, mapping), (3, (mapping << 24) + i * 16), *lines)))
-    # Each stack once: only some versions of pprof merge equal ones before they take the total.
-    for stack in dict.fromkeys(
-        tuple((1, int(dice.triangular(1, 61, 1))) for _ in range(dice.randrange(7)))
-        for _ in range(100)
-    ):
-        value = dice.choice([0, 1, 1, 2, 700]) * dice.choice([1, -1] if signed else [1]) * 1500
-        fields.append((2, message(*stack, (2, dice.randrange(4)), (2, value))))
-    return message(*fields, *((6, value.encode()) for value in texts))
 
 
 def rows(text):
@@ -134,3 +81,17 @@ def test_peek_on_a_trace(sonde, stage):
 
     run = trace.attempt("peek", "no_such_function", "--sample_index=alloc_space")
     assert run.status == 1 and "no_such_function" in run.stderr and not run.stdout
+
+
+def test_the_errors_of_an_imported_profile_are_unknown(sonde):
+    (sonde.directory / "in.pb").write_bytes(awkward_profile(4))
+    top = json.loads(ours(sonde, "-top", "-text", "-dot=false", "-json", "in.pb"))
+    assert top["total_error"] is None and top["functions"][0]["flat_error"] is None
+    entries = json.loads(ours(sonde, "entries", "f1", "-json", "in.pb"))
+    assert entries["total_error"] is None and entries["stacks"][0]["value_error"] is None
+
+
+def test_the_shell_lists_the_types_of_the_profile(sonde):
+    (sonde.directory / "in.pb").write_bytes(awkward_profile(4))
+    run = sonde.run(["sh", "-c", 'echo sample_index=wrong | "$0" in.pb', sonde.path])
+    assert "choose from events, cost" in run.stderr

@@ -8,8 +8,7 @@ from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
-from test_filters import encode
-from test_graph import ALL, awkward_profile
+from protos import ALL, awkward_profile, encode
 
 HOSTILE = ['q"uote\\', "<script>x</script>", "\\N\\G\\E\\\\T\\l", "&lt;;&#0;;&x;;", "(3)", " (4) x"]
 SVG = "{http://www.w3.org/2000/svg}"

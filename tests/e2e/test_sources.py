@@ -11,21 +11,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from protos import message
 from support import Profile
-
-
-def varint(number):
-    number %= 1 << 64
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    return b"".join(
-        varint(n << 3) + varint(v)
-        if isinstance(v, int)
-        else varint(n << 3 | 2) + varint(len(v)) + v
-        for n, v in fields
-    )
 
 
 def encode(values, unit="nanoseconds"):
@@ -230,6 +217,13 @@ def test_failed_fetch_names_the_cause(sonde, server):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         assert "connect" in refusal(sonde, f"127.0.0.1:{deaf.getsockname()[1]}")
+
+
+def test_a_password_is_not_repeated(sonde, server):
+    (sonde.directory / "bytes").write_bytes(encode(OLD, unit="bytes"))
+    for path in "busy", "heap":
+        errors = refusal(sonde, "bytes", f"http://ann:secret@{server.host}/{path}")
+        assert f"ann:***@{server.host}" in errors and "secret" not in errors
 
 
 def test_https_checks_certificates(sonde):
