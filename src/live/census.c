@@ -255,6 +255,12 @@ bool census_add(Census *census, const TraceRecord *record, GError **error)
     return true;
 }
 
+bool census_is_running(const Census *census, ProcessKey key)
+{
+    const Member *member = find(&census->processes, key.number);
+    return member && !member->has_ended;
+}
+
 Headcount census_count(const Census *census)
 {
     Headcount count = {.threads_started = census->threads_of_the_gone};

@@ -25,6 +25,8 @@ void census_free(Census *census);
 /* Takes in any record. Those of segments and ticks must come here before anywhere else. */
 bool census_add(Census *census, const TraceRecord *record, GError **error);
 
+bool census_is_running(const Census *census, ProcessKey key);
+
 /* These two visit every process. The first is true just after a tick. */
 Headcount census_count(const Census *census);
 MemorySums census_memory(const Census *census);

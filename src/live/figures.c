@@ -61,16 +61,21 @@ static void put_heap(json_t *heap, const Figures *figures)
     put_if(heap, "lost_events", knows_allocated, figures->lost_heap_events);
 }
 
+/* Of the interval, to one decimal. */
+static void put_percent(json_t *object, const char *key, const Figures *figures, bool is_known,
+                        int64_t part_ns)
+{
+    json_t *percent = json_null();
+    if (is_known && figures->interval_ns > 0)
+        percent = json_real(round((double)part_ns / (double)figures->interval_ns * 1000) / 10);
+    json_put(object, key, percent);
+}
+
 static void put_cpu(json_t *cpu, const Figures *figures)
 {
     put_if(cpu, "total_ns", figures->knows_cpu, figures->cpu_ns);
     put_if(cpu, "interval_ns", figures->knows_cpu, figures->interval_cpu_ns);
-    json_t *percent = json_null();
-    if (figures->knows_cpu && figures->interval_ns > 0) {
-        double share = (double)figures->interval_cpu_ns / (double)figures->interval_ns;
-        percent = json_real(round(share * 1000) / 10);
-    }
-    json_put(cpu, "percent", percent);
+    put_percent(cpu, "percent", figures, figures->knows_cpu, figures->interval_cpu_ns);
     put_if(cpu, "lost_samples", figures->knows_cpu, figures->lost_samples);
 }
 
@@ -97,6 +102,35 @@ static void put_top(json_t *top, const Figures *figures)
              figures->knows_cpu ? ranking_json(&figures->top_cpu, "cpu_ns") : json_null());
     json_put(top, "heap",
              figures->knows_live ? ranking_json(&figures->top_heap, "live_bytes") : json_null());
+}
+
+static json_t *gc_json(const Figures *figures)
+{
+    const GcSums *sums = &figures->gc;
+    if (!sums->collector_count)
+        return json_null();
+    uint32_t knows = sums->knowledge;
+    bool knows_pauses = knows & GC_KNOWS_PAUSES;
+    json_t *gc = json_object();
+    json_put_integer(gc, "collectors", sums->collector_count);
+    put_if(gc, "collections", knows & GC_KNOWS_COUNT, sums->counters.collections);
+    put_if(gc, "interval_collections", knows & GC_KNOWS_COUNT, sums->in_interval.collections);
+    for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
+        put_if(gc, gc_counters_phase_key(phase), knows & 1u << phase,
+               sums->counters.phase_ns[phase]);
+    put_if(gc, "total_ns", knows & GC_KNOWS_TIME, sums->counters.total_ns);
+    put_if(gc, "interval_ns", knows & GC_KNOWS_TIME, sums->in_interval.total_ns);
+    put_if(gc, "pause_ns", knows_pauses, sums->counters.pause_ns);
+    put_if(gc, "interval_pause_ns", knows_pauses, sums->in_interval.pause_ns);
+    put_percent(gc, "pause_percent", figures, knows_pauses, sums->in_interval.pause_ns);
+    put_if(gc, "max_pause_ns", knows_pauses, sums->max_pause_ns);
+    put_if(gc, "interval_max_pause_ns", knows_pauses && knows & GC_KNOWS_EACH,
+           sums->interval_max_pause_ns);
+    put_if(gc, "heap_bytes", knows & GC_KNOWS_HEAP, sums->heap_bytes);
+    put_if(gc, "max_heap_bytes", knows & GC_KNOWS_HEAP, sums->max_heap_bytes);
+    put_if(gc, "allocated_bytes", knows & GC_KNOWS_ALLOCATIONS, sums->allocated_bytes.value);
+    put_if(gc, "interval_bytes", knows & GC_KNOWS_ALLOCATIONS, sums->interval_bytes.value);
+    return gc;
 }
 
 static const char *reason_name(uint32_t reasons)
@@ -126,7 +160,7 @@ static json_t *record_json(const Figures *figures, Sections sections)
     if (sections & SECTION_TOP)
         put_top(json_put_object(record, "top"), figures);
     if (sections & SECTION_GC)
-        json_put(record, "gc", json_null());
+        json_put(record, "gc", gc_json(figures));
     return record;
 }
 
@@ -170,7 +204,18 @@ static const struct {
     {"threads.started", {"threads", "started"}},
     {"top.cpu", {"top", "cpu"}},
     {"top.heap", {"top", "heap"}},
-    {"gc", {"gc"}},
+    {"gc", {"gc", "collectors"}},
+    {"gc.collections", {"gc", "collections"}},
+    {"gc.interval_collections", {"gc", "interval_collections"}},
+    {"gc.total", {"gc", "total_ns"}},
+    {"gc.interval", {"gc", "interval_ns"}},
+    {"gc.pause", {"gc", "pause_ns"}},
+    {"gc.pause_percent", {"gc", "pause_percent"}},
+    {"gc.max_pause", {"gc", "max_pause_ns"}},
+    {"gc.interval_max_pause", {"gc", "interval_max_pause_ns"}},
+    {"gc.heap", {"gc", "heap_bytes"}},
+    {"gc.max_heap", {"gc", "max_heap_bytes"}},
+    {"gc.allocated", {"gc", "allocated_bytes"}},
 };
 
 static void append_number(GString *line, const char *key, const json_t *number)
@@ -212,7 +257,8 @@ static void append_field(GString *line, const json_t *record, size_t field)
 {
     const char *const *path = FIELDS[field].path;
     const json_t *value = json_object_get(record, path[0]);
-    if (!value)
+    /* Of a section that is null, there is only the field that has its name. */
+    if (!value || (json_is_null(value) && !g_str_equal(FIELDS[field].name, path[0])))
         return;
     const char *key = path[0];
     for (size_t i = 1; i < G_N_ELEMENTS(FIELDS[field].path) && path[i]; i++) {

@@ -1,7 +1,7 @@
 /* One record of statistics, and its line of text or JSON. */
 #pragma once
 
-#include "live/census.h"
+#include "live/collectors.h"
 #include "live/sections.h"
 
 typedef struct {
@@ -23,6 +23,8 @@ typedef struct {
     int64_t cpu_ns;
     int64_t interval_cpu_ns;
     int64_t lost_samples;
+
+    GcSums gc;
 
     Ranking top_cpu;
     Ranking top_heap;

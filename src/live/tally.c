@@ -33,6 +33,7 @@ struct Tally {
     Places *places;
     Heaps *heaps;
     Census *census;
+    LiveCollectors *collectors;
     Estimate cpu_ns;
     Estimate losses[LOSS_KIND_COUNT];
     Baseline baseline;
@@ -115,6 +116,7 @@ static Figures *take_figures(Tally *tally, const TraceTick *tick)
         .cpu_ns = tally->cpu_ns.value,
         .interval_cpu_ns = tally->cpu_ns.value - tally->baseline.cpu_ns,
         .lost_samples = tally->losses[LOSS_CPU_SAMPLES].value,
+        .gc = live_collectors_sums(tally->collectors),
     };
     take_heap_figures(tally, figures);
     if (tally->sections & SECTION_TOP)
@@ -153,6 +155,7 @@ static void add_tick(Tally *tally, const TraceTick *tick)
     tally->baseline =
         (Baseline){tick->time_ns, heaps_sums(tally->heaps).allocated, tally->cpu_ns.value};
     places_end_interval(tally->places);
+    live_collectors_end_interval(tally->collectors);
     give_out_named(tally, 0);
 }
 
@@ -192,7 +195,8 @@ static bool add_record(void *context, const TraceRecord *record, GError **error)
     Tally *tally = context;
     if (record->kind == TRACE_MEMORY)
         take_late_ledgers(tally);
-    if (!census_add(tally->census, record, error))
+    if (!census_add(tally->census, record, error) ||
+        !live_collectors_add(tally->collectors, record, error))
         return false;
 
     switch (record->kind) {
@@ -238,12 +242,14 @@ Tally *tally_new(TallyMode mode, StatsStyle style, TallyOutput output, void *con
     tally->places = places_new();
     tally->heaps = heaps_new(tally->places);
     tally->census = census_new(tally->heaps);
+    tally->collectors = live_collectors_new(tally->census);
     return tally;
 }
 
 void tally_free(Tally *tally)
 {
     g_queue_clear_full(&tally->waiting, figures_free);
+    live_collectors_free(tally->collectors);
     census_free(tally->census);
     heaps_free(tally->heaps);
     places_free(tally->places);

@@ -171,7 +171,8 @@ static bool *find_split_processes(const Selection *selection)
     const Recording *recording = selection->recording;
     bool *is_split = g_new0(bool, recording->processes.count + 1);
     for (size_t i = 0; i < recording->threads.count; i++)
-        is_split[recording->threads.items[i].process] |= !selection->has_thread[i];
+        is_split[recording->threads.items[i].process] |=
+            selection->zone || !selection->has_thread[i];
     return is_split;
 }
 

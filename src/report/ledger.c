@@ -59,6 +59,8 @@ static void print_row(const TraceLedger *ledger, LedgerRow row, FILE *out)
         print_aside("", ledger->padding_bytes, " of it is the allocator's padding", out);
     if (row == LEDGER_HEAP_FREE)
         print_aside("±", ledger->heap_error_bytes, " between these two, by sampling", out);
+    if (row == LEDGER_GC_HEAP)
+        print_line(out, "%36s%s", "", "garbage included; `sonde gc` says what fills it");
     if (row == LEDGER_OTHER)
         print_aside("", ledger->static_bytes, " of it is static data", out);
 }

@@ -13,6 +13,7 @@ typedef struct {
     WaitSummary waits;
     MemorySummary memory;
     HeapSummary heap;
+    GcSummary gc;
     Notes notes;
 } Summary;
 
@@ -31,6 +32,7 @@ static Summary gather(const Selection *selection)
     summary_waits_gather(&summary.waits, selection, &summary.notes);
     summary_memory_gather(&summary.memory, selection);
     summary_heap_gather(&summary.heap, selection, &summary.notes);
+    summary_gc_gather(&summary.gc, selection);
     return summary;
 }
 
@@ -40,6 +42,7 @@ static void summary_clear(Summary *summary)
     summary_waits_clear(&summary->waits);
     summary_memory_clear(&summary->memory);
     summary_heap_clear(&summary->heap);
+    summary_gc_clear(&summary->gc);
     notes_clear(&summary->notes);
 }
 
@@ -56,6 +59,7 @@ static void write_json(const Summary *summary, FILE *out)
     json_put(root, "memory", summary_memory_json(&summary->memory));
     json_put(root, "heap", summary_heap_json(&summary->heap));
     json_put(root, "leaks", summary_heap_leaks_json(&summary->heap));
+    json_put(root, "gc", summary_gc_json(&summary->gc));
     json_put(root, "warnings", json_notes(&summary->notes));
     json_write(root, out);
 }
@@ -82,6 +86,7 @@ static void write_text(const Summary *summary, const char *arguments, FILE *out)
     summary_memory_print(&summary->memory, arguments, out);
     fputc('\n', out);
     summary_heap_print(&summary->heap, arguments, out);
+    summary_gc_print(&summary->gc, arguments, out);
 
     g_auto(Notes) unsaid = {0};
     vec_each (note, &summary->notes) {

@@ -76,15 +76,20 @@ static char *makeup_text(const MemoryAccount *account)
                            meaning_in(ledger, ranked[0]));
 }
 
-/* NULL unless RSS is much more than the live heap. */
+/* NULL unless RSS is much more than the live heap, together with a collector's. */
 static char *excess_text(const MemoryAccount *account)
 {
     if (!account->audit || !account->audit->ledger.sees_heap)
         return NULL;
     int64_t rss_bytes = (int64_t)account->audit->ledger.rss_bytes;
     int64_t live_bytes = ledger_bytes(&account->audit->ledger, LEDGER_HEAP_LIVE);
-    if (rss_bytes < MUCH_MORE_FACTOR * live_bytes || rss_bytes - live_bytes < MUCH_MORE_BYTES)
+    int64_t gc_bytes = ledger_bytes(&account->audit->ledger, LEDGER_GC_HEAP);
+    int64_t heaps_bytes = live_bytes + gc_bytes;
+    if (rss_bytes < MUCH_MORE_FACTOR * heaps_bytes || rss_bytes - heaps_bytes < MUCH_MORE_BYTES)
         return NULL;
+    if (gc_bytes)
+        return g_strdup_printf("much more than the live heap (%s) and the collector's (%s)",
+                               units_size(live_bytes).text, units_size(gc_bytes).text);
     return g_strdup_printf("much more than the live heap (%s)", units_size(live_bytes).text);
 }
 

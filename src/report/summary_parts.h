@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/function_totals.h"
+#include "model/gc_sites.h"
 #include "model/leaks.h"
 #include "model/memory_accounts.h"
 #include "model/site_totals.h"
@@ -75,3 +76,16 @@ json_t *summary_heap_json(const HeapSummary *heap);
 json_t *summary_heap_leaks_json(const HeapSummary *heap);
 void summary_heap_print(const HeapSummary *heap, const char *arguments, FILE *out);
 void summary_heap_clear(HeapSummary *heap);
+
+/* Without a collector there is no absence to explain, and no text. The text begins with a blank
+ * line. */
+typedef struct {
+    GcFiguresList collectors;
+    Sites *sites;
+    GcSites allocations; /* from the first */
+} GcSummary;
+
+void summary_gc_gather(GcSummary *gc, const Selection *selection);
+json_t *summary_gc_json(const GcSummary *gc);
+void summary_gc_print(const GcSummary *gc, const char *arguments, FILE *out);
+void summary_gc_clear(GcSummary *gc);
