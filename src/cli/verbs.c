@@ -134,6 +134,7 @@ const Verb *const VERBS[] = {
         .needs = SUBJECT_MEMORY,
     },
     &VERB_GC,
+    &VERB_ZONES,
     &VERB_FOLDED,
     &(const Verb){
         .name = "proto",

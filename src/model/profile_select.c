@@ -2,14 +2,17 @@
 
 #include "base/units.h"
 #include "model/blocks.h"
+#include "model/gc_allocations.h"
 #include "model/label_shares.h"
 #include "model/resident.h"
 #include "model/wait_sums.h"
 #include "model/weight.h"
+#include "model/zone_stacks.h"
 
-/* Where an origin's values go, as long as they are those of one process. */
+/* Where an origin's values go, as long as they are those of one process and set of labels. */
 typedef struct {
     uint32_t process;
+    LabelSetId labels;
     uint32_t sample; /* its index plus one; 0 if there is none */
 } RecentSample;
 
@@ -17,6 +20,10 @@ typedef struct {
     const Recording *recording;
     Profile *profile;
     size_t column; /* of the value that is being summed; its count, if any, is before it */
+
+    const Selection *selection;
+    const ThreadLabels *labels; /* may be NULL */
+    const TraceStack *nodes;    /* what the ids of stacks stand for */
 
     uint32_t *locations;  /* by frame: the id plus one */
     Span *stacks;         /* by stack */
@@ -68,14 +75,14 @@ static Span add_stack(Builder *builder, StackId id)
     Profile *profile = builder->profile;
     span->first = (uint32_t)profile->stacks.count;
     for (; id.index; span->count++) {
-        TraceStack node = stack_table_stack(&builder->recording->stacks, id);
+        TraceStack node = builder->nodes[id.index - 1];
         vec_push(&profile->stacks, add_location(builder, node.frame));
         id = node.callers;
     }
     return *span;
 }
 
-static Span add_labels(Profile *profile, const Process *process, const Thread *thread)
+static Span add_labels(Profile *profile, const Process *process, const Thread *thread, LabelSet own)
 {
     size_t first = profile->labels.count;
     vec_push(&profile->labels, (Label){profile_add_text(profile, "pid"), .number = process->pid});
@@ -85,12 +92,19 @@ static Span add_labels(Profile *profile, const Process *process, const Thread *t
         name.text = profile_add_text(profile, thread->name);
         vec_push(&profile->labels, name);
     }
+    vec_each (label, &own) {
+        if (g_str_equal(label->key, PROFILE_BASE_LABEL))
+            continue;
+        Label copy = {.key = profile_add_text(profile, label->key)};
+        copy.text = profile_add_text(profile, label->value);
+        vec_push(&profile->labels, copy);
+    }
     return (Span){(uint32_t)first, (uint32_t)(profile->labels.count - first)};
 }
 
-static uint32_t intern_sample(Builder *builder, uint32_t process, Origin origin)
+static uint32_t intern_sample(Builder *builder, uint32_t process, Origin origin, LabelSetId labels)
 {
-    uint32_t key[] = {process, origin.thread, origin.stack.index};
+    uint32_t key[] = {process, origin.thread, origin.stack.index, labels.index};
     bool added;
     uint32_t index = interner_add(&builder->sample_keys, key, sizeof key, &added);
     if (!added)
@@ -100,7 +114,8 @@ static uint32_t intern_sample(Builder *builder, uint32_t process, Origin origin)
     Profile *profile = builder->profile;
     Sample sample = {.stack = add_stack(builder, origin.stack)};
     sample.labels = add_labels(profile, &recording->processes.items[process],
-                               &recording->threads.items[origin.thread]);
+                               &recording->threads.items[origin.thread],
+                               thread_labels_get(builder->labels, labels));
     vec_push(&profile->samples, sample);
     vec_push(&builder->sources, origin.stack);
     vec_extend_to(&profile->values, profile->samples.count * profile->types.count);
@@ -116,14 +131,18 @@ static void add_to_sample(Builder *builder, uint32_t sample, Estimate count, Est
     estimate_add(&values[builder->column], value);
 }
 
-static void add_values(Builder *builder, uint32_t process, OriginId origin, Estimate count,
-                       Estimate value)
+static void add_values(Builder *builder, uint32_t process, OriginId id, int64_t time_ns,
+                       Estimate count, Estimate value)
 {
-    RecentSample *recent = &builder->recent[origin.index];
-    if (!recent->sample || recent->process != process) {
-        uint32_t sample =
-            intern_sample(builder, process, recording_origin(builder->recording, origin));
-        *recent = (RecentSample){process, sample + 1};
+    const Recording *recording = builder->recording;
+    LabelSetId labels = {0};
+    if (builder->labels)
+        labels = thread_labels_at(builder->labels, recording,
+                                  recording_origin(recording, id).thread, time_ns, NULL);
+    RecentSample *recent = &builder->recent[id.index];
+    if (!recent->sample || recent->process != process || recent->labels.index != labels.index) {
+        uint32_t sample = intern_sample(builder, process, recording_origin(recording, id), labels);
+        *recent = (RecentSample){process, labels, sample + 1};
     }
     add_to_sample(builder, recent->sample - 1, count, value);
 }
@@ -141,19 +160,21 @@ static void add_cpu(Builder *builder, const Selection *selection)
     uint32_t frequency_hz = builder->recording->settings.frequency_hz;
     profile->period_type = value_type(profile, "cpu", "nanoseconds");
     profile->period = frequency_hz ? NS_PER_SECOND / frequency_hz : 0;
-    profile->has_exact_total = true;
+    profile->has_exact_total = !selection->zone;
 
     CpuSamples samples =
         recording_cpu_samples(selection->recording, selection->from_ns, selection->to_ns);
     vec_each (sample, &samples) {
         uint32_t thread = recording_origin(builder->recording, sample->origin).thread;
-        if (!selection_has_thread(selection, thread))
+        if (!selection_has_thread(selection, thread) ||
+            !selection_is_in_zone(selection, thread, sample->time_ns))
             continue;
         /* Time that was accounted without a sample is not a matter of chance. */
         double cpu_ns = (double)sample->cpu_ns;
         double variance = sample->count ? cpu_ns * cpu_ns / sample->count : 0;
         add_values(builder, builder->recording->threads.items[thread].process, sample->origin,
-                   (Estimate){sample->count, sample->count}, (Estimate){sample->cpu_ns, variance});
+                   sample->time_ns, (Estimate){sample->count, sample->count},
+                   (Estimate){sample->cpu_ns, variance});
     }
 }
 
@@ -162,14 +183,14 @@ static void add_waits(Builder *builder, const Selection *selection)
     Profile *profile = builder->profile;
     profile->period_type = profile->types.items[0];
     profile->period = 1;
-    profile->has_exact_total = true;
+    profile->has_exact_total = !selection->zone || profile->types.count > 1; /* unless it is wall */
 
-    g_auto(WaitSums) sums = wait_sums_new(selection);
+    g_auto(WaitSums) sums = wait_sums_by_label(selection);
     vec_each (sum, &sums) {
         Origin origin = {sum->scene->thread, sum->stack};
         uint32_t process = builder->recording->threads.items[origin.thread].process;
         bool is_estimated = sum->scene->evidence == EVIDENCE_ESTIMATED;
-        add_to_sample(builder, intern_sample(builder, process, origin),
+        add_to_sample(builder, intern_sample(builder, process, origin, sum->labels),
                       (Estimate){sum->count, is_estimated ? (double)sum->count : 0}, sum->wait_ns);
     }
     wait_sums_note_estimates(&sums, &profile->notes);
@@ -179,7 +200,8 @@ static void add_block(void *context, const Heap *holder, const Block *block)
 {
     Builder *builder = context;
     Weight weight = weight_of(builder->recording, block);
-    add_values(builder, holder->process, block->allocated_by, weight.objects, weight.bytes);
+    add_values(builder, holder->process, block->allocated_by, block->alloc_ns, weight.objects,
+               weight.bytes);
 }
 
 static void set_heap_period(Builder *builder)
@@ -204,7 +226,7 @@ static void add_heap(Builder *builder, const Selection *selection, Measure famil
 
 static void add_piece(void *context, const Piece *piece)
 {
-    add_values(context, piece->process, piece->origin, (Estimate){0}, piece->resident_bytes);
+    add_values(context, piece->process, piece->origin, -1, (Estimate){0}, piece->resident_bytes);
 }
 
 static void add_resident(Builder *builder, const Selection *selection)
@@ -213,6 +235,39 @@ static void add_resident(Builder *builder, const Selection *selection)
     resident_visit_all(selection, add_piece, builder);
     notes_add_recording(&builder->profile->notes, selection, SUBJECT_HEAP);
     resident_note_moment(selection, &builder->profile->notes);
+}
+
+static void add_gc_allocation(void *context, const GcAllocation *allocation)
+{
+    Builder *builder = context;
+    if (selection_has_origin_at(builder->selection, allocation->origin, allocation->time_ns))
+        add_values(builder, allocation->process, allocation->origin, allocation->time_ns,
+                   allocation->weight.objects, allocation->weight.bytes);
+}
+
+static void add_collected_heaps(Builder *builder, const Selection *selection)
+{
+    set_heap_period(builder);
+    gc_allocations_visit(selection, add_gc_allocation, builder);
+}
+
+/* Its stacks are not the recording's, so the builder is of no use for anything else afterwards. */
+static void add_zones(Builder *builder, const Selection *selection, Arena *scratch)
+{
+    Profile *profile = builder->profile;
+    profile->period_type = profile->types.items[0];
+    profile->period = 1;
+    zone_walk_note(selection, &profile->notes);
+
+    g_auto(ZoneStacks) stacks = zone_stacks_new(selection, &profile->notes);
+    builder->nodes = stacks.paths.items;
+    builder->stacks = arena_new(scratch, Span, stacks.paths.count + 1);
+    vec_each (sum, &stacks.sums) {
+        uint32_t process = builder->recording->threads.items[sum->thread].process;
+        add_to_sample(
+            builder, intern_sample(builder, process, (Origin){sum->thread, sum->path}, sum->labels),
+            (Estimate){.value = sum->count}, (Estimate){.value = sum->self_ns});
+    }
 }
 
 /* Readers of profile.proto take the first mapping for the program. */
@@ -242,6 +297,7 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     bool has_cpu = info->subject == SUBJECT_CPU || measure == MEASURE_WALL;
     if (!selection_require(selection, info->subject, error) ||
         (has_cpu && !selection_require(selection, SUBJECT_CPU, error)) ||
+        (info->subject == SUBJECT_GC && !gc_allocations_require(selection, error)) ||
         (measure == MEASURE_RESIDENT_SPACE && !resident_require(selection, error)))
         return NULL;
 
@@ -265,6 +321,9 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     Builder builder = {recording,
                        profile,
                        .column = profile->types.count > 1,
+                       .selection = selection,
+                       .labels = thread_labels_of(recording),
+                       .nodes = recording->stacks.stacks.items,
                        .locations = locations,
                        .stacks = stacks,
                        .recent = recent};
@@ -279,8 +338,18 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
         add_heap(&builder, selection, info->family);
     if (measure == MEASURE_RESIDENT_SPACE)
         add_resident(&builder, selection);
+    if (info->subject == SUBJECT_GC)
+        add_collected_heaps(&builder, selection);
+    if (info->subject == SUBJECT_ZONES)
+        add_zones(&builder, selection, &scratch);
+    else
+        note_label_shares(&builder, measure);
 
-    note_label_shares(&builder, measure);
+    if (selection->zone)
+        zone_walk_note(selection, &profile->notes);
+    if (builder.labels && builder.labels->dropped_count)
+        notes_add(&profile->notes, "%s labels are left out, because a thread may have %d at once",
+                  units_count(builder.labels->dropped_count).text, THREAD_LABEL_LIMIT);
     interner_clear(&builder.sample_keys);
     vec_clear(&builder.sources);
     return profile;

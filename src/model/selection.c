@@ -1,6 +1,8 @@
 #include "model/selection.h"
 
 #include "base/error.h"
+#include "model/zone_filter.h"
+#include "model/zone_table.h"
 
 static bool select_processes(Selection *selection, uint32_t pid, GError **error)
 {
@@ -50,8 +52,15 @@ static bool reaches_end(const Selection *selection)
     return true;
 }
 
+static bool select_zone(Selection *selection, GError **error)
+{
+    selection->in_zone = zone_filter_new(selection->recording, selection->zone, error);
+    return selection->in_zone;
+}
+
 Selection *selection_new(Recording *recording, const Filter *filter, GError **error)
 {
+    zone_table_settle(recording);
     Selection *selection = g_new0(Selection, 1);
     selection->recording = recording;
     selection->from_ns = filter->from_ns;
@@ -63,6 +72,7 @@ Selection *selection_new(Recording *recording, const Filter *filter, GError **er
     memset(selection->has_thread, true, recording->threads.count * sizeof(bool));
 
     if (!select_processes(selection, (uint32_t)filter->pid, error) ||
+        (filter->zone && !select_zone(selection, error)) ||
         (filter->thread && !select_threads(selection, filter->thread, error))) {
         selection_free(selection);
         return NULL;
@@ -73,6 +83,8 @@ Selection *selection_new(Recording *recording, const Filter *filter, GError **er
 
 void selection_free(Selection *selection)
 {
+    if (selection->in_zone)
+        zone_filter_free(selection->in_zone, selection->recording->threads.count);
     g_free(selection->has_process);
     g_free(selection->has_thread);
     g_free(selection);
@@ -102,6 +114,8 @@ static const char *why_not_measured(const Selection *selection, Subject subject)
     if (subject == SUBJECT_WAIT && recording->has_settings &&
         recording->settings.wait_source == WAIT_SOURCE_NONE)
         return "waits were not recorded (--waits=off)";
+    if (subject == SUBJECT_ZONES && !zone_table_has_zones(recording))
+        return "this trace has no zones, which a program marks with SONDE_ZONE from <sonde.h>";
     if (subject == SUBJECT_MEMORY)
         return why_no_readings(selection);
     if (subject != SUBJECT_HEAP)

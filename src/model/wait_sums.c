@@ -29,57 +29,103 @@ StackId wait_sums_trim_stack(const StackTable *table, StackId stack)
     }
 }
 
-/* `places` holds, by scene, the index of its sum plus one. */
-static void add_thread(WaitSums *sums, const Selection *selection, uint32_t thread,
-                       uint32_t *places)
+typedef struct {
+    Recording *recording;
+    const TimeSet *in_zone;     /* by thread; may be NULL */
+    const ThreadLabels *labels; /* may be NULL */
+    WaitSums sums;
+    uint32_t *places; /* by scene: the index plus one of its sum without labels */
+    Interner labelled_keys;
+    VEC(uint32_t) labelled_places; /* likewise, by key */
+} Adder;
+
+static WaitSum *find_sum(Adder *adder, const Wait *wait, LabelSetId labels)
 {
-    Recording *recording = selection->recording;
+    uint32_t *place = &adder->places[wait->scene];
+    if (labels.index) {
+        uint32_t key[] = {wait->scene, labels.index};
+        uint32_t index = interner_add(&adder->labelled_keys, key, sizeof key, NULL);
+        vec_extend_to(&adder->labelled_places, (size_t)index + 1);
+        place = &adder->labelled_places.items[index];
+    }
+    if (!*place) {
+        const WaitScene *scene = recording_wait_scene(adder->recording, wait);
+        StackId stack = wait_sums_trim_stack(&adder->recording->stacks, scene->stack);
+        vec_push(&adder->sums, (WaitSum){scene, stack, .labels = labels});
+        *place = (uint32_t)adder->sums.count;
+    }
+    return &adder->sums.items[*place - 1];
+}
+
+static void add_part(Adder *adder, uint32_t thread, const Wait *wait, LabelSetId labels,
+                     int64_t from_ns, int64_t to_ns)
+{
+    int64_t wait_ns = MAX(to_ns - from_ns, 0);
+    int64_t count = from_ns == wait->start_ns ? wait->count : 0;
+    if (adder->in_zone) {
+        wait_ns = time_set_overlap(&adder->in_zone[thread], from_ns, to_ns);
+        count = time_set_has(&adder->in_zone[thread], from_ns) ? count : 0;
+    }
+    if (!wait_ns && !count)
+        return;
+
+    WaitSum *sum = find_sum(adder, wait, labels);
+    bool is_estimated = sum->scene->evidence == EVIDENCE_ESTIMATED;
+    estimate_add(&sum->wait_ns,
+                 (Estimate){wait_ns, is_estimated ? (double)wait_ns * (double)wait_ns : 0});
+    sum->count += count;
+    sum->longest_ns = MAX(sum->longest_ns, wait_ns);
+}
+
+static void add_thread(Adder *adder, const Selection *selection, uint32_t thread)
+{
+    Recording *recording = adder->recording;
     int64_t from_ns = MAX(selection->from_ns, recording->start_ns);
     int64_t open_end_ns = recording_thread_end(recording, thread);
     Waits waits = recording_waits(recording, thread, from_ns, selection->to_ns);
     vec_each (wait, &waits) {
+        int64_t at_ns = MAX(wait->start_ns, from_ns);
         int64_t end_ns = wait->end_ns == TIME_NEVER ? open_end_ns : wait->end_ns;
-        int64_t wait_ns = MAX(MIN(end_ns, selection->to_ns) - MAX(wait->start_ns, from_ns), 0);
-        int64_t count = wait->start_ns >= from_ns ? wait->count : 0;
-        if (!wait_ns && !count)
-            continue;
-
-        if (!places[wait->scene]) {
-            const WaitScene *scene = recording_wait_scene(recording, wait);
-            vec_push(sums, (WaitSum){scene, .stack = wait_sums_trim_stack(&recording->stacks,
-                                                                          scene->stack)});
-            places[wait->scene] = (uint32_t)sums->count;
-        }
-        WaitSum *sum = &sums->items[places[wait->scene] - 1];
-        bool is_estimated = sum->scene->evidence == EVIDENCE_ESTIMATED;
-        estimate_add(&sum->wait_ns,
-                     (Estimate){wait_ns, is_estimated ? (double)wait_ns * (double)wait_ns : 0});
-        sum->count += count;
-        sum->longest_ns = MAX(sum->longest_ns, wait_ns);
+        end_ns = MIN(end_ns, selection->to_ns);
+        do {
+            LabelSetId labels = {0};
+            int64_t until_ns = end_ns;
+            if (adder->labels)
+                labels = thread_labels_at(adder->labels, recording, thread, at_ns, &until_ns);
+            add_part(adder, thread, wait, labels, at_ns, MIN(until_ns, end_ns));
+            at_ns = until_ns;
+        } while (at_ns < end_ns);
     }
 }
 
-static WaitSums sum_threads(const Selection *selection, bool takes_all)
+static WaitSums sum_threads(const Selection *selection, bool takes_all, const ThreadLabels *labels)
 {
-    const Recording *recording = selection->recording;
+    Recording *recording = selection->recording;
     g_auto(Arena) scratch = {0};
-    uint32_t *places = arena_new(&scratch, uint32_t, interner_count(&recording->wait_scenes));
-    WaitSums sums = {0};
+    Adder adder = {recording, takes_all ? NULL : selection->in_zone, .labels = labels};
+    adder.places = arena_new(&scratch, uint32_t, interner_count(&recording->wait_scenes));
     for (uint32_t i = 0; i < recording->threads.count; i++) {
         if (takes_all || selection_has_thread(selection, i))
-            add_thread(&sums, selection, i, places);
+            add_thread(&adder, selection, i);
     }
-    return sums;
+    interner_clear(&adder.labelled_keys);
+    vec_clear(&adder.labelled_places);
+    return adder.sums;
 }
 
 WaitSums wait_sums_new(const Selection *selection)
 {
-    return sum_threads(selection, false);
+    return sum_threads(selection, false, NULL);
+}
+
+WaitSums wait_sums_by_label(const Selection *selection)
+{
+    return sum_threads(selection, false, thread_labels_of(selection->recording));
 }
 
 WaitSums wait_sums_of_all(const Selection *selection)
 {
-    return sum_threads(selection, true);
+    return sum_threads(selection, true, NULL);
 }
 
 void wait_sums_note_estimates(const WaitSums *sums, Notes *notes)

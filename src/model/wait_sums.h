@@ -1,11 +1,13 @@
 /* The waits of a range of time, summed by scene.
  *
- * A wait is clipped at the edges of the range and of the trace, and is counted where it starts, so
- * that adjacent ranges add up exactly. An open one lasts as long as its thread and the trace. */
+ * A wait is clipped at the edges of the range, the zone and the trace, and is counted where it
+ * starts, so that adjacent ranges add up exactly. An open one lasts as long as its thread and the
+ * trace. */
 #pragma once
 
 #include "model/estimate.h"
 #include "model/notes.h"
+#include "model/thread_labels.h"
 
 typedef struct {
     const WaitScene *scene;
@@ -13,6 +15,7 @@ typedef struct {
     Estimate wait_ns; /* the variance is that of placing it on this stack */
     int64_t count;
     int64_t longest_ns;
+    LabelSetId labels; /* only from wait_sums_by_label() */
 } WaitSum;
 
 typedef VEC(WaitSum) WaitSums;
@@ -20,7 +23,11 @@ typedef VEC(WaitSum) WaitSums;
 /* Of the selected threads, in an order that does not depend on that of the records. */
 WaitSums wait_sums_new(const Selection *selection);
 
-/* The same for every thread, selected or not. */
+/* The same, with a sum for each set of labels. Where waits are sampled, one may stand for several
+ * with labels of their own, and is split. */
+WaitSums wait_sums_by_label(const Selection *selection);
+
+/* For every thread, selected or not, and inside the selected zone or not. */
 WaitSums wait_sums_of_all(const Selection *selection);
 
 static inline void wait_sums_clear(WaitSums *sums)

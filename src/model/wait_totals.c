@@ -224,6 +224,10 @@ WaitTotals wait_totals_new(const Selection *selection, const bool *has_stack)
                          .sites = sites_new_outside(&recording->stacks, wrappers_is_system)};
     Builder builder = {.totals = &totals};
     g_auto(WaitSums) chosen = {0};
+    if (selection->zone) {
+        vec_clear(&sums);
+        sums = wait_sums_new(selection);
+    }
     vec_each (sum, &sums) {
         if (!selection_has_thread(selection, sum->scene->thread) ||
             (has_stack && !has_stack[sum->stack.index]))

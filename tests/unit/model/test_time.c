@@ -144,7 +144,7 @@ static void write_reports(Recording *recording, Filter filter, FILE *out)
     report_allocs(selection, &json, out);
     report_leaks(selection, &json, out);
     report_memory(selection, &json, out);
-    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (Measure measure = 0; measure <= MEASURE_RESIDENT_SPACE; measure++) {
         g_autoptr(Profile) profile = profile_select(selection, measure, NULL);
         report_top(profile, &json, out);
         folded_write(profile, &(NodeRules){0}, out);

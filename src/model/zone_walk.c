@@ -1,0 +1,117 @@
+#include "model/zone_walk.h"
+
+#include "base/units.h"
+
+typedef struct {
+    const Selection *selection;
+    const ZoneTable *table;
+    ZoneVisitor visitor;
+    void *context;
+    int64_t from_ns;
+    uint32_t wanted_name;  /* of the zone filter */
+    uint32_t wanted_depth; /* how many zones of that name are open */
+    uint32_t *open_counts; /* by name, of selected zones */
+    VEC(ZoneStep) steps;
+    VEC(uint32_t) ancestors;
+} Walk;
+
+static void leave(Walk *walk)
+{
+    ZoneStep *step = &walk->steps.items[--walk->steps.count];
+    if (walk->visitor.leave)
+        walk->visitor.leave(walk->context, step);
+    walk->open_counts[step->name] -= step->is_selected;
+    walk->wanted_depth -= step->name == walk->wanted_name;
+}
+
+static void enter(Walk *walk, const ZoneTrack *track, size_t index)
+{
+    const Selection *selection = walk->selection;
+    const Zone *zone = &track->zones.items[index];
+    while (walk->steps.count &&
+           vec_last(&walk->steps)->zone - track->zones.items + 1 != zone->parent)
+        leave(walk);
+
+    vec_reserve(&walk->steps, 1);
+    ZoneStep *step = &walk->steps.items[walk->steps.count];
+    step->track = track;
+    step->zone = zone;
+    step->name = zone_table_name_of(walk->table, zone);
+    step->thread = zone_track_thread(track, index);
+    step->depth = (uint32_t)walk->steps.count++;
+    step->from_ns = MAX(zone->start_ns, walk->from_ns);
+    step->to_ns = MAX(MIN(zone->end_ns, selection->to_ns), step->from_ns);
+    step->self_ns = step->to_ns - step->from_ns;
+    if (step->depth)
+        step[-1].self_ns -= step->self_ns;
+
+    walk->wanted_depth += step->name == walk->wanted_name;
+    step->is_counted = !zone->is_carried && zone->start_ns >= selection->from_ns;
+    step->is_selected = selection->has_thread[step->thread] &&
+                        (!selection->zone || walk->wanted_depth) &&
+                        (step->is_counted || step->self_ns);
+    step->is_recursive = walk->open_counts[step->name];
+    walk->open_counts[step->name] += step->is_selected;
+    if (walk->visitor.enter)
+        walk->visitor.enter(walk->context, step);
+}
+
+static void walk_track(Walk *walk, const ZoneTrack *track)
+{
+    const Selection *selection = walk->selection;
+    size_t first = vec_partition_point(&track->zones, zone, zone->start_ns < selection->from_ns);
+    size_t end = vec_partition_point(&track->zones, zone, zone->start_ns < selection->to_ns);
+
+    /* Whatever is open where the range begins is the last zone before it, or is around that. */
+    for (uint32_t open = (uint32_t)first; open; open = track->zones.items[open - 1].parent)
+        vec_push(&walk->ancestors, open - 1);
+    while (walk->ancestors.count)
+        enter(walk, track, walk->ancestors.items[--walk->ancestors.count]);
+
+    for (size_t i = first; i < end; i++)
+        enter(walk, track, i);
+    while (walk->steps.count)
+        leave(walk);
+}
+
+void zone_walk(const Selection *selection, ZoneVisitor visitor, void *context)
+{
+    const Recording *recording = selection->recording;
+    if (!zone_table_has_zones(recording))
+        return;
+
+    const ZoneTable *table = recording->zones;
+    g_auto(Arena) scratch = {0};
+    Walk walk = {selection, table, visitor, context, .wanted_name = UINT32_MAX};
+    walk.from_ns = MAX(selection->from_ns, recording->start_ns);
+    walk.open_counts = arena_new(&scratch, uint32_t, interner_count(&table->names));
+    if (selection->zone)
+        interner_find(&table->names, selection->zone, strlen(selection->zone), &walk.wanted_name);
+    vec_each (track, &table->tracks) {
+        if (selection->has_process[(*track)->process])
+            walk_track(&walk, *track);
+    }
+    vec_clear(&walk.steps);
+    vec_clear(&walk.ancestors);
+}
+
+static void count_zone(void *count, ZoneStep *step)
+{
+    *(int64_t *)count += step->is_selected && step->is_counted;
+}
+
+int64_t zone_walk_count(const Selection *selection)
+{
+    int64_t count = 0;
+    zone_walk(selection, (ZoneVisitor){.enter = count_zone}, &count);
+    return count;
+}
+
+void zone_walk_note(const Selection *selection, Notes *notes)
+{
+    notes_add_recording(notes, selection, SUBJECT_ZONES);
+    const ZoneTable *table = selection->recording->zones;
+    if (table && table->stray_count)
+        notes_add(notes, "%s ends, texts and values belong to no open zone, and are ignored",
+                  units_count(table->stray_count).text);
+}

@@ -1,0 +1,38 @@
+/* Goes through the zones of a selection as they nest.
+ *
+ * A zone is clipped at the edges of the range and of the trace, and is counted where it starts, so
+ * that adjacent ranges add up exactly. It belongs to the thread on which it began. */
+#pragma once
+
+#include "model/notes.h"
+#include "model/zone_table.h"
+
+typedef struct {
+    const ZoneTrack *track;
+    const Zone *zone;
+    uint32_t name;
+    uint32_t thread;
+    uint32_t depth;   /* 0 for an outermost zone */
+    bool is_selected; /* by thread and by zone; the others are visited for what is inside them */
+    bool is_counted;
+    bool is_recursive; /* it is inside a selected zone of its name */
+    int64_t from_ns;   /* clipped */
+    int64_t to_ns;
+    int64_t self_ns;  /* known only on leaving */
+    int64_t marks[2]; /* the visitor's, from entering to leaving */
+} ZoneStep;
+
+/* Steps are a stack: `step[-1]` is the zone around one that has a depth. Each may be NULL. */
+typedef struct {
+    void (*enter)(void *context, ZoneStep *step);
+    void (*leave)(void *context, ZoneStep *step);
+} ZoneVisitor;
+
+/* Track by track. Within one, the times of entering and leaving never fall. */
+void zone_walk(const Selection *selection, ZoneVisitor visitor, void *context);
+
+/* How many zones begin in the selection. */
+int64_t zone_walk_count(const Selection *selection);
+
+/* Adds what a reader of figures on zones must know. */
+void zone_walk_note(const Selection *selection, Notes *notes);
