@@ -7,6 +7,7 @@
 #include "agent/mappings.h"
 #include "agent/next.h"
 #include "agent/watch.h"
+#include "agent/zones.h"
 #include "channel/api.h"
 
 #include <pthread.h>
@@ -84,6 +85,7 @@ int sonde_agent_is_recording(void)
 
 static void before_fork(void)
 {
+    zones_before_fork();
     link_expect_fork(heap_report_fork());
 }
 
@@ -96,6 +98,7 @@ static void after_fork_in_child(void)
 {
     KEEP_ERRNO;
     sampler_forget();
+    zones_after_fork_in_child();
     if (link_ensure())
         cpu_timer_start_thread();
 }

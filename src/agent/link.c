@@ -17,7 +17,7 @@ enum {
     NAP_NS = 100000,
     LIFE_CHECK_NS = 50000000,
 };
-static const uint64_t PATIENCE_NS = 10000000000;
+static const uint64_t PATIENCE_NS = 1000000000, EXACT_PATIENCE_NS = 10000000000;
 
 Link *agent_link;
 
@@ -65,7 +65,7 @@ static bool choose_shape(ChannelShape *shape)
 {
     bool exact = agent_settings.heap == CHANNEL_HEAP_EXACT;
     *shape = (ChannelShape){agent_settings.lane_count,
-                            exact ? CHANNEL_MAX_RING_BYTES : SAMPLED_RING_BYTES};
+                            exact ? CHANNEL_MAX_RING_BYTES : SAMPLED_RING_BYTES, agent_settings.lane_count};
     uint64_t file_limit = soft_limit(RLIMIT_FSIZE);
     uint64_t space_budget = soft_limit(RLIMIT_AS) / 64;
 
@@ -78,6 +78,10 @@ static bool choose_shape(ChannelShape *shape)
         else
             break;
     }
+    while (shape->zone_ring_count > ZONE_MAX_RINGS ||
+           (shape->zone_ring_count &&
+            (channel_file_size(*shape) > file_limit || zone_memory_size(*shape) > space_budget)))
+        shape->zone_ring_count--;
     errno = EFBIG;
     return channel_size(*shape) <= file_limit;
 }
@@ -109,7 +113,7 @@ static int create_memory(ChannelShape *shape)
     int fd = (int)syscall(SYS_memfd_create, CHANNEL_MEMORY_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
         return -1;
-    if (syscall(SYS_ftruncate, fd, channel_size(*shape)) == 0 &&
+    if (syscall(SYS_ftruncate, fd, channel_file_size(*shape)) == 0 &&
         syscall(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 && map_memory(fd, *shape))
         return fd;
     syscall(SYS_close, fd);
@@ -207,7 +211,7 @@ static bool recorder_is_dead(void)
 
 static uint64_t recorder_progress(void)
 {
-    uint64_t progress = 1;
+    uint64_t progress = 1 + agent_link->header->zone_slots_read;
     for (size_t i = 0; i < agent_link->shape.lane_count; i++)
         progress += atomic_load_explicit(&agent_link->header->rings[i].tail, memory_order_relaxed);
     return progress;
@@ -230,7 +234,8 @@ __attribute__((noinline)) bool link_wait(LinkPatience *patience)
             return false;
         }
     }
-    if (now_ns - patience->since_ns > PATIENCE_NS) {
+    bool exact = agent_settings.heap == CHANNEL_HEAP_EXACT;
+    if (now_ns - patience->since_ns > (exact ? EXACT_PATIENCE_NS : PATIENCE_NS)) {
         agent_link->stalled_at = progress;
         return false;
     }

@@ -3,6 +3,7 @@
 
 #include "agent/agent.h"
 #include "channel/ring.h"
+#include "channel/zones.h"
 
 typedef struct {
     _Alignas(64) atomic_bool locked;
@@ -12,6 +13,17 @@ typedef struct {
     uint32_t tid;
     uint64_t stamp;
 } Lane;
+
+/* zone_memory.c's. */
+typedef struct {
+    atomic_bool is_tried;
+    ZoneMemory *_Atomic memory;
+    _Atomic uint32_t site_units;
+    struct {
+        _Alignas(64) _Atomic uintptr_t gate; /* see ZoneWriter */
+        _Atomic uint32_t owner_tid;
+    } rings[ZONE_MAX_RINGS];
+} LinkZones;
 
 typedef enum {
     LINK_NEW,
@@ -29,6 +41,7 @@ typedef struct {
     _Atomic uint64_t stalled_at;      /* the progress of the recorder when we last gave up on it */
     _Atomic uint32_t pages_announced; /* how much of pages_list the recorder has been sent */
     Lane lanes[CHANNEL_MAX_LANES];
+    LinkZones zones;
 } Link;
 
 /* NULL outside a recording. */
@@ -70,5 +83,5 @@ typedef struct {
 } LinkPatience;
 
 /* Sleeps for a moment. False if waiting is useless: the recorder is dead, or has read nothing for
- * ten seconds. */
+ * a second, or in exact mode for ten. */
 bool link_wait(LinkPatience *patience);

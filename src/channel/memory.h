@@ -29,6 +29,7 @@ typedef struct {
     _Alignas(64) _Atomic uint32_t closed; /* set by the recorder: write no more */
     _Atomic uint32_t paused;              /* set by the recorder: take no samples for now */
     _Atomic uint32_t lanes_used;          /* a lane is counted here before its first event */
+    _Atomic uint32_t zone_rings_used; /* likewise */
     _Atomic uint64_t lost_allocations;
     _Atomic uint64_t lost_frees;
     _Atomic uint64_t lost_cpu_samples;
@@ -36,6 +37,7 @@ typedef struct {
     _Atomic uint64_t lost_zones;
     _Atomic uint64_t lost_annotations;
     _Atomic uint64_t lost_gc_events;
+    _Alignas(64) _Atomic uint64_t zone_slots_read; /* by the recorder, from all rings */
     ChannelRing rings[CHANNEL_MAX_LANES];
 } ChannelHeader;
 
@@ -44,6 +46,7 @@ _Static_assert(sizeof(ChannelHeader) <= CHANNEL_HEADER_BYTES, "the rings start a
 typedef struct {
     uint32_t lane_count;
     uint32_t ring_bytes; /* a power of two */
+    uint32_t zone_ring_count; /* see zones.h */
 } ChannelShape;
 
 static inline size_t channel_size(ChannelShape shape)
@@ -70,6 +73,7 @@ typedef struct {
     uint8_t malloc_hidden; /* another definition of malloc comes before the agent's */
     uint8_t malloc_is_glibcs;
     uint8_t tracks_mappings;
+    uint32_t unused;
 } ChannelHello;
 
-_Static_assert(sizeof(ChannelHello) == 48, "the agent and the recorder share this layout");
+_Static_assert(sizeof(ChannelHello) == 56, "the agent and the recorder share this layout");

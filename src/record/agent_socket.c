@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "channel/zones.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -75,7 +76,7 @@ static ChannelHeader *map_memory(int fd, ChannelShape shape)
 {
     if (shape.lane_count < 1 || shape.lane_count > CHANNEL_MAX_LANES ||
         shape.ring_bytes < CHANNEL_MIN_RING_BYTES || shape.ring_bytes > CHANNEL_MAX_RING_BYTES ||
-        shape.ring_bytes & (shape.ring_bytes - 1))
+        shape.ring_bytes & (shape.ring_bytes - 1) || shape.zone_ring_count > ZONE_MAX_RINGS)
         return NULL;
 
     struct stat status;
@@ -83,9 +84,9 @@ static ChannelHeader *map_memory(int fd, ChannelShape shape)
     int seals = fcntl(fd, F_GET_SEALS);
     if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstatfs(fd, &system) != 0 ||
         system.f_type != TMPFS_MAGIC || fstat(fd, &status) != 0 ||
-        (size_t)status.st_size < channel_size(shape))
+        (size_t)status.st_size < channel_file_size(shape))
         return NULL;
-    void *memory = mmap(NULL, channel_size(shape), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    void *memory = mmap(NULL, channel_file_size(shape), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     return memory == MAP_FAILED ? NULL : memory;
 }
 
@@ -174,6 +175,6 @@ void agent_arrival_dismiss(AgentArrival *arrival)
     if (!arrival->memory)
         return;
     arrival->memory->closed = 1;
-    munmap(arrival->memory, channel_size(arrival->hello.shape));
+    munmap(arrival->memory, channel_file_size(arrival->hello.shape));
     arrival->memory = NULL;
 }

@@ -11,7 +11,7 @@
 enum {
     EVENTS = 200000
 };
-static const ChannelShape SHAPE = {1, CHANNEL_MIN_RING_BYTES};
+static const ChannelShape SHAPE = {1, CHANNEL_MIN_RING_BYTES, 0};
 
 static uint32_t words_of(uint64_t number)
 {
