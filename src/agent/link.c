@@ -65,7 +65,8 @@ static bool choose_shape(ChannelShape *shape)
 {
     bool exact = agent_settings.heap == CHANNEL_HEAP_EXACT;
     *shape = (ChannelShape){agent_settings.lane_count,
-                            exact ? CHANNEL_MAX_RING_BYTES : SAMPLED_RING_BYTES, agent_settings.lane_count};
+                            exact ? CHANNEL_MAX_RING_BYTES : SAMPLED_RING_BYTES,
+                            agent_settings.lane_count};
     uint64_t file_limit = soft_limit(RLIMIT_FSIZE);
     uint64_t space_budget = soft_limit(RLIMIT_AS) / 64;
 

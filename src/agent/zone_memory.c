@@ -46,7 +46,8 @@ uint32_t zone_memory_epoch(void)
     return epoch;
 }
 
-/* Asking the kernel needs no hook at a thread's end, so its last destructor may still have zones. */
+/* Asking the kernel needs no hook at a thread's end, so its last destructor may still have zones.
+ */
 int zone_memory_claim_ring(void)
 {
     KEEP_ERRNO;

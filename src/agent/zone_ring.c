@@ -49,7 +49,8 @@ static uint64_t send_by_lane(const ZoneMessage *message, bool interrupts)
     event->word = word_of(message, size, token);
     if (size)
         zone_detail_write(event + 1, &detail, message->text, message->file);
-    lane_publish(lane, &event->event, EVENT_ZONE, sizeof *event + size, interrupts);
+    lane_publish(lane, &event->event, (ChannelEventKind)EVENT_ZONE, sizeof *event + size,
+                 interrupts);
     lane_release(lane);
     return token;
 }

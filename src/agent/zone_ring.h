@@ -9,13 +9,13 @@ typedef struct {
     _Atomic uintptr_t *gate;
     ChannelRing *ends;
     ZoneSlot *slots;
-    uint64_t limit; /* the head may run up to here without a second look; 0 forces one */
+    uint64_t limit;  /* the head may run up to here without a second look; 0 forces one */
     uint64_t source; /* the upper part of its tokens */
     uint32_t epoch;  /* the zone_memory_epoch() in which it got the ring */
 
-    uint16_t claim_delay;   /* events until it looks for a ring again */
-    bool owes_owner;        /* the ring's reader has yet to be told who writes */
-    bool owes_fiber;        /* or of `fiber` */
+    uint16_t claim_delay; /* events until it looks for a ring again */
+    bool owes_owner;      /* the ring's reader has yet to be told who writes */
+    bool owes_fiber;      /* or of `fiber` */
     const void *fiber;
     uint32_t dropped_depth; /* how many of its open zones were dropped */
 } ZoneWriter;

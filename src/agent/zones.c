@@ -1,5 +1,6 @@
 #include "agent/zones.h"
 
+#include "agent/bequest.h"
 #include "agent/lane.h"
 #include "agent/zone_memory.h"
 #include "agent/zone_ring.h"
@@ -14,7 +15,7 @@ enum {
     EPOCH_SHIFT = 32
 };
 
-static THREAD_LOCAL uint64_t fork_number;
+static THREAD_LOCAL uint64_t bequest;
 
 /* Whether this process, or one that it was forked from, has had a zone or a fiber. */
 static atomic_bool is_in_use;
@@ -124,15 +125,14 @@ void sonde_agent_fiber_leave(void)
 
 void zones_before_fork(void)
 {
-    if (!is_in_use || !link_ensure())
-        return;
-    fork_number = stamp_now(agent_settings.use_counter) << 22 ^ link_thread_id();
-    zone_ring_send(&(ZoneMessage){ZONE_FORK, .number = fork_number});
+    bequest = is_in_use ? bequest_leave(EVENT_ZONES_LEFT) : 0;
 }
 
 void zones_after_fork_in_child(void)
 {
     zone_writer.claim_delay = 0;
-    if (is_in_use)
-        zone_ring_send(&(ZoneMessage){ZONE_FORKED, .number = fork_number});
+    if (!is_in_use || !link_ensure())
+        return;
+    zone_memory_open(); /* lets go of the parent's */
+    bequest_claim(EVENT_ZONES_CLAIMED, bequest);
 }

@@ -29,7 +29,7 @@ typedef struct {
     _Alignas(64) _Atomic uint32_t closed; /* set by the recorder: write no more */
     _Atomic uint32_t paused;              /* set by the recorder: take no samples for now */
     _Atomic uint32_t lanes_used;          /* a lane is counted here before its first event */
-    _Atomic uint32_t zone_rings_used; /* likewise */
+    _Atomic uint32_t zone_rings_used;     /* likewise */
     _Atomic uint64_t lost_allocations;
     _Atomic uint64_t lost_frees;
     _Atomic uint64_t lost_cpu_samples;
@@ -45,7 +45,7 @@ _Static_assert(sizeof(ChannelHeader) <= CHANNEL_HEADER_BYTES, "the rings start a
 
 typedef struct {
     uint32_t lane_count;
-    uint32_t ring_bytes; /* a power of two */
+    uint32_t ring_bytes;      /* a power of two */
     uint32_t zone_ring_count; /* see zones.h */
 } ChannelShape;
 

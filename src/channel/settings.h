@@ -11,7 +11,7 @@
 
 /* Raised by any change to this folder's layouts. An agent with another number stays out. */
 enum {
-    CHANNEL_PROTOCOL = 2
+    CHANNEL_PROTOCOL = 3
 };
 
 typedef enum {

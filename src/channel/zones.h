@@ -19,8 +19,12 @@ enum {
     ZONE_MAX_TEXT_BYTES = 4095,
 };
 
-/* The one kind of event in a lane: a ChannelZone. Its `slot` is 1 if it interrupted a write. */
-#define EVENT_ZONE EVENT_FIRST_ZONE
+/* The events in lanes. */
+enum {
+    EVENT_ZONE = EVENT_FIRST_ZONE, /* a ChannelZone; its `slot` is 1 if it interrupted a write */
+    EVENT_ZONES_LEFT,              /* these two are the bequest of a fork */
+    EVENT_ZONES_CLAIMED,
+};
 
 typedef enum {
     ZONE_END,
@@ -28,10 +32,8 @@ typedef enum {
     ZONE_BEGIN_NAMED, /* from here on, the argument is the size of the ZoneDetail that follows */
     ZONE_TEXT,
     ZONE_VALUE,
-    ZONE_FIBER,     /* the number is its address, or 0 for the thread itself */
-    ZONE_OWNER,     /* the ring's next events are of the thread with this id */
-    ZONE_FORK,      /* the thread is about to make the fork with this number */
-    ZONE_FORKED,    /* the thread is that fork's child */
+    ZONE_FIBER, /* the number is its address, or 0 for the thread itself */
+    ZONE_OWNER, /* the ring's next events are of the thread with this id */
 } ZoneKind;
 
 /* A word is, from the top, a kind, an argument and a token. A token is a source, and a count. */
@@ -105,6 +107,12 @@ static inline size_t zone_memory_size(ChannelShape shape)
 {
     size_t ring_bytes = ZONE_RING_SLOTS * sizeof(ZoneSlot);
     return shape.zone_ring_count ? sizeof(ZoneMemory) + shape.zone_ring_count * ring_bytes : 0;
+}
+
+/* For the recorder, which maps the whole file. */
+static inline ZoneMemory *zone_memory_after(ChannelHeader *header, ChannelShape shape)
+{
+    return (ZoneMemory *)((char *)header + channel_size(shape));
 }
 
 static inline size_t channel_file_size(ChannelShape shape)

@@ -5,6 +5,7 @@
 #include "record/admission.h"
 #include "record/agent_events.h"
 #include "record/procfs.h"
+#include "record/zone_reader.h"
 
 #include <inttypes.h>
 
@@ -16,13 +17,6 @@ enum {
 
 typedef struct Agent Agent;
 
-/* The latest pause, in stamps. A new agent starts before it can be told of one, so its events are
- * judged here too. */
-typedef struct {
-    uint64_t start;
-    uint64_t end; /* UINT64_MAX while it lasts */
-} Pause;
-
 typedef struct {
     Source source;
     Agent *agent;
@@ -33,6 +27,14 @@ typedef struct {
     uint32_t cached_tid; /* that `next.thread` was found for, in this round */
     StackId slots[CHANNEL_STACK_SLOTS];
 } LaneReader;
+
+typedef struct {
+    Source source;
+    Agent *agent;
+    ZoneReader reader;
+    Thread *thread;
+    uint32_t cached_tid; /* that `thread` was found for, in this round */
+} ZoneSource;
 
 typedef enum {
     AGENT_ARRIVING,
@@ -50,6 +52,7 @@ struct Agent {
     uint32_t program_number;
     int64_t earliest_ns; /* its events come after its arrival */
     VEC(LaneReader *) lanes;
+    VEC(ZoneSource *) zone_rings;
     uint64_t lost_counted[LOSS_KIND_COUNT];
     uint64_t lost_mappings; /* as last seen, and as last warned of */
     uint64_t lost_mappings_told;
@@ -68,7 +71,7 @@ G_NO_INLINE static void give_up_on(Agent *agent)
     if (agent->state != AGENT_DONE)
         journal_warn(&agent->session->journal, SUBJECT_ALL,
                      "process %u overwrote the memory that it shares with the recorder: its later "
-                     "allocations and frees are missing",
+                     "allocations, frees and zones are missing",
                      agent->arrival.pid);
     agent->state = AGENT_DONE;
 }
@@ -141,8 +144,7 @@ static bool handle_next(LaneReader *lane)
         event->thread = find_thread(lane->agent, event->header.tid, event->time_ns);
         lane->cached_tid = event->header.tid;
     }
-    const Pause *pause = lane->agent->pause;
-    event->is_paused = event->header.stamp < pause->end && event->header.stamp >= pause->start;
+    event->is_paused = pause_covers(lane->agent->pause, event->header.stamp);
     return agent_event_handle(lane->agent->session, event);
 }
 
@@ -189,6 +191,36 @@ __attribute__((flatten)) static void consume_lane(Source *source, int64_t until_
     } while (source->next_ns <= until_ns);
 }
 
+static void peek_zones(ZoneSource *ring)
+{
+    Agent *agent = ring->agent;
+    int64_t time_ns;
+    if (!zone_reader_peek(&ring->reader, &agent->session->journal.time, &time_ns))
+        give_up_on(agent);
+    ring->source.next_ns = MAX(time_ns, agent->earliest_ns);
+}
+
+static void consume_zones(Source *source, int64_t until_ns)
+{
+    ZoneSource *ring = (ZoneSource *)source;
+    Agent *agent = ring->agent;
+    uint32_t tid = ring->reader.tid;
+    if (!tid || tid > MAX_TID)
+        give_up_on(agent);
+    if (!is_current(agent)) {
+        source->next_ns = TIME_NEVER;
+        return;
+    }
+    if (tid != ring->cached_tid || ring->thread->has_ended) {
+        ring->thread = find_thread(agent, tid, source->next_ns);
+        ring->cached_tid = tid;
+    }
+    if (!zone_reader_consume(&ring->reader, agent->session, ring->thread, agent->pause, until_ns))
+        give_up_on(agent);
+    else
+        peek_zones(ring);
+}
+
 static void consume_arrival(Source *source, G_GNUC_UNUSED int64_t until_ns)
 {
     Agent *agent = (Agent *)source;
@@ -198,8 +230,12 @@ static void consume_arrival(Source *source, G_GNUC_UNUSED int64_t until_ns)
         return;
     agent->process = admission_admit(agent->session, &agent->arrival, time_ns);
     agent->state = agent->process && agent->arrival.memory ? AGENT_ADMITTED : AGENT_DONE;
-    if (agent->state == AGENT_ADMITTED)
-        agent->program_number = agent->process->program_number;
+    if (agent->state != AGENT_ADMITTED)
+        return;
+    agent->program_number = agent->process->program_number;
+    ChannelShape shape = agent->arrival.hello.shape;
+    if (shape.zone_ring_count)
+        zone_log_find_sites_in(agent->process, zone_memory_after(agent->arrival.memory, shape));
 }
 
 static void tell_of_pause(Agent *agent, bool paused)
@@ -231,6 +267,9 @@ static void agent_free(Agent *agent)
     vec_each (lane, &agent->lanes)
         g_free(*lane);
     vec_clear(&agent->lanes);
+    vec_each (ring, &agent->zone_rings)
+        g_free(*ring);
+    vec_clear(&agent->zone_rings);
     g_clear_pointer(&agent->outer_tids, g_hash_table_unref);
     g_free(agent);
 }
@@ -278,6 +317,31 @@ static void open_new_lanes(Agent *agent)
     }
 }
 
+static double begin_zone_round(Agent *agent, Merge *merge)
+{
+    ChannelShape shape = agent->arrival.hello.shape;
+    uint32_t used = agent->arrival.memory->zone_rings_used;
+    while (agent->zone_rings.count < MIN(used, shape.zone_ring_count)) {
+        ZoneSource *ring = g_new0(ZoneSource, 1);
+        ring->source.consume = consume_zones;
+        ring->agent = agent;
+        ring->reader = zone_reader_open(agent->arrival.memory, shape, agent->zone_rings.count);
+        vec_push(&agent->zone_rings, ring);
+    }
+
+    uint64_t most_slots = 0;
+    vec_each (entry, &agent->zone_rings) {
+        ZoneSource *ring = *entry;
+        if (!zone_reader_refresh(&ring->reader))
+            give_up_on(agent);
+        most_slots = MAX(most_slots, ring->reader.head - ring->reader.tail);
+        ring->cached_tid = 0;
+        peek_zones(ring);
+        merge_add(merge, &ring->source);
+    }
+    return (double)most_slots / ZONE_RING_SLOTS;
+}
+
 static double begin_round(Agent *agent, Merge *merge)
 {
     if (agent->state == AGENT_ARRIVING) {
@@ -292,7 +356,7 @@ static double begin_round(Agent *agent, Merge *merge)
     if (!agent->arrival.memory)
         return 0;
 
-    double fullest = 0;
+    double fullest = begin_zone_round(agent, merge);
     open_new_lanes(agent);
     vec_each (entry, &agent->lanes) {
         LaneReader *lane = *entry;
@@ -361,6 +425,8 @@ static void end_round(Agent *agent)
         give_up_on(agent); /* we did not close it, and the agent has stopped */
     vec_each (lane, &agent->lanes)
         release(*lane);
+    vec_each (ring, &agent->zone_rings)
+        zone_reader_release(&(*ring)->reader);
 }
 
 void agent_source_end_round(AgentSource *source)
