@@ -2,6 +2,8 @@
 
 #include "report/site.h"
 
+#define LINE_STYLE (JSON_ENCODE_ANY | JSON_REAL_PRECISION(6))
+
 static void put_known(json_t *object, const char *key, const GcFigures *figures, uint32_t knowledge,
                       int64_t value)
 {
@@ -88,70 +90,82 @@ json_t *gc_json_allocations(const GcFigures *figures, const GcSites *allocations
     return rows;
 }
 
-/* A run may have a million events from a few stacks, so those that have one stack share it. */
+/* A run may have a million events, so each is written as soon as it is made. */
 typedef struct {
     const Selection *selection;
     const ReportOptions *options;
     Sites *triggers;
     Sites *allocators;
-    json_t **stacks; /* by stack */
+    FILE *out;
 } Writer;
 
-static void put_origin(Writer *writer, json_t *event, OriginId id, bool is_shutdown)
+static json_t *event_json(const Writer *writer, int64_t time_ns, int64_t duration_ns, OriginId id,
+                          bool is_shutdown)
 {
     const Recording *recording = writer->selection->recording;
     Origin origin = recording_origin(recording, id);
-    json_t **known = &writer->stacks[origin.stack.index];
-    if (!*known) {
-        *known = json_object();
-        Sites *sites = writer->triggers;
-        site_put_place(*known, sites_get(sites, sites_find(sites, origin.stack)));
-        SymbolPath path = {0};
-        stack_table_expand(&recording->stacks, origin.stack, &path);
-        site_put_path(*known, &path);
-        vec_clear(&path);
-    }
-    json_put(event, "shutdown", json_boolean(is_shutdown));
-    json_put_integer(event, "tid", recording->threads.items[origin.thread].tid);
-    json_object_update(event, *known);
-}
-
-static json_t *push_event(json_t *events, int64_t time_ns, int64_t duration_ns)
-{
-    json_t *event = json_push_object(events);
+    json_t *event = json_object();
     json_put_integer(event, "time_ns", time_ns);
     json_put_integer(event, "duration_ns", duration_ns);
+    json_put(event, "shutdown", json_boolean(is_shutdown));
+    json_put_integer(event, "tid", recording->threads.items[origin.thread].tid);
+    site_put_place(event, sites_get(writer->triggers, sites_find(writer->triggers, origin.stack)));
+    SymbolPath path = {0};
+    stack_table_expand(&recording->stacks, origin.stack, &path);
+    site_put_path(event, &path);
+    vec_clear(&path);
     return event;
 }
 
-static json_t *pauses_json(Writer *writer, const GcFigures *figures)
+/* On one line. It takes over the reference. */
+static void write_value(json_t *value, FILE *out)
 {
-    if (!gc_figures_know(figures, GC_KNOWS_EACH | GC_KNOWS_PAUSES))
-        return json_null();
-    json_t *events = json_array();
-    vec_each (pause, &figures->pauses)
-        put_origin(writer, push_event(events, pause->time_ns, pause->duration_ns), pause->origin,
-                   pause->is_shutdown);
-    return events;
+    json_dumpf(value, out, LINE_STYLE);
+    json_decref(value);
 }
 
-static json_t *history_json(Writer *writer, const GcFigures *figures)
+static void write_event(json_t *event, size_t index, FILE *out)
 {
-    if (!gc_figures_know(figures, GC_KNOWS_EACH))
-        return json_null();
-    json_t *events = json_array();
-    vec_each (collection, &figures->collections) {
-        json_t *event = push_event(events, collection->time_ns, collection->duration_ns);
-        put_phases(event, figures, collection->phase_ns);
-        put_known(event, "heap_bytes", figures, GC_KNOWS_HEAP, collection->heap_bytes);
-        put_origin(writer, event, collection->origin, collection->is_shutdown);
+    fputs(index ? ",\n        " : "\n        ", out);
+    write_value(event, out);
+}
+
+static void write_pauses(const Writer *writer, const GcFigures *figures)
+{
+    if (!gc_figures_know(figures, GC_KNOWS_EACH | GC_KNOWS_PAUSES)) {
+        fputs("null", writer->out);
+        return;
     }
-    return events;
+    fputc('[', writer->out);
+    for (size_t i = 0; i < figures->pauses.count; i++) {
+        GcPause at = figures->pauses.items[i];
+        write_event(event_json(writer, at.time_ns, at.duration_ns, at.origin, at.is_shutdown), i,
+                    writer->out);
+    }
+    fputs("\n      ]", writer->out);
 }
 
-static void put_collector(Writer *writer, json_t *object, const GcFigures *figures)
+static void write_history(const Writer *writer, const GcFigures *figures)
+{
+    if (!gc_figures_know(figures, GC_KNOWS_EACH)) {
+        fputs("null", writer->out);
+        return;
+    }
+    fputc('[', writer->out);
+    for (size_t i = 0; i < figures->collections.count; i++) {
+        GcCollection at = figures->collections.items[i];
+        json_t *event = event_json(writer, at.time_ns, at.duration_ns, at.origin, at.is_shutdown);
+        put_phases(event, figures, at.phase_ns);
+        put_known(event, "heap_bytes", figures, GC_KNOWS_HEAP, at.heap_bytes);
+        write_event(event, i, writer->out);
+    }
+    fputs("\n      ]", writer->out);
+}
+
+static json_t *collector_json(const Writer *writer, const GcFigures *figures)
 {
     size_t count = report_limit(writer->options, writer->options->row_count, 0, SIZE_MAX);
+    json_t *object = json_object();
     gc_json_put_figures(object, figures);
 
     g_auto(GcSites) allocations =
@@ -164,25 +178,42 @@ static void put_collector(Writer *writer, json_t *object, const GcFigures *figur
 
     g_auto(GcSites) triggers = gc_sites_triggers(writer->selection, figures, writer->triggers);
     json_put(object, "triggers", gc_json_triggers(figures, &triggers, count));
-    json_put(object, "pauses", pauses_json(writer, figures));
-    json_put(object, "history", history_json(writer, figures));
+    return object;
+}
+
+static void write_collector(const Writer *writer, const GcFigures *figures)
+{
+    FILE *out = writer->out;
+    json_auto_t *object = collector_json(writer, figures);
+    fputs("\n    {", out);
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        fprintf(out, "\n      \"%s\": ", key);
+        write_value(json_incref(value), out);
+        fputc(',', out);
+    }
+    fputs("\n      \"pauses\": ", out);
+    write_pauses(writer, figures);
+    fputs(",\n      \"history\": ", out);
+    write_history(writer, figures);
+    fputs("\n    }", out);
 }
 
 void gc_json_write(const Selection *selection, const GcFiguresList *list, const Notes *notes,
                    const ReportOptions *options, FILE *out)
 {
-    const StackTable *table = &selection->recording->stacks;
-    g_autoptr(Sites) triggers = gc_sites_new_finder(table);
-    g_autoptr(Sites) allocators = gc_sites_new_finder(table);
-    g_autofree json_t **stacks = g_new0(json_t *, table->stacks.count + 1);
-    Writer writer = {selection, options, triggers, allocators, stacks};
+    g_autoptr(Sites) triggers = gc_sites_new_finder(&selection->recording->stacks);
+    g_autoptr(Sites) allocators = gc_sites_new_finder(&selection->recording->stacks);
+    Writer writer = {selection, options, triggers, allocators, out};
 
-    json_t *root = json_object();
-    json_t *collectors = json_put_array(root, "collectors");
-    vec_each (figures, list)
-        put_collector(&writer, json_push_object(collectors), figures);
+    json_auto_t *root = json_object();
     json_put(root, "warnings", json_notes(notes));
-    json_write(root, out);
-    for (size_t i = 0; i <= table->stacks.count; i++)
-        json_decref(stacks[i]);
+    json_write_open(root, "collectors", out);
+    vec_each (figures, list) {
+        if (figures != list->items)
+            fputc(',', out);
+        write_collector(&writer, figures);
+    }
+    json_write_close(out);
 }
