@@ -6,6 +6,7 @@
 
 typedef struct {
     bool has_ended;
+    bool saw_exec;
     uint32_t threads;
     uint32_t threads_started;
     LiveHeap *heap;            /* NULL if it is not seen */
@@ -103,6 +104,7 @@ static void add_program(Census *census, const TraceProgram *program)
     if (!member || !program->is_exec)
         return;
     end_heap(census, member, UINT64_MAX);
+    member->saw_exec = true;
     member->first_own_serial = 0;
     member->has_ledger = false;
 }
@@ -259,6 +261,12 @@ bool census_is_running(const Census *census, ProcessKey key)
 {
     const Member *member = find(&census->processes, key.number);
     return member && !member->has_ended;
+}
+
+bool census_saw_exec(const Census *census, ProcessKey key)
+{
+    const Member *member = find(&census->processes, key.number);
+    return member && member->saw_exec;
 }
 
 Headcount census_count(const Census *census)

@@ -27,6 +27,9 @@ bool census_add(Census *census, const TraceRecord *record, GError **error);
 
 bool census_is_running(const Census *census, ProcessKey key);
 
+/* Whether it has run a program of its own since the trace first named it. */
+bool census_saw_exec(const Census *census, ProcessKey key);
+
 /* These two visit every process. The first is true just after a tick. */
 Headcount census_count(const Census *census);
 MemorySums census_memory(const Census *census);

@@ -8,6 +8,7 @@ typedef struct {
     int64_t found_ns;
     uint32_t knowledge;
     GcCounters counters;
+    GcCounters seen; /* the sums of its events, until it has totals */
     int64_t heap_bytes;
 } LiveCollector;
 
@@ -98,23 +99,51 @@ static bool add_totals(LiveCollectors *collectors, const TraceGcTotals *totals, 
     if (!collector)
         return true;
     GcCounters rise = gc_counters_since(collector->counters, gc_counters_of(totals));
+    bool is_carried = totals->time_ns <= collectors->carried_until_ns;
+    GcCounters past = {0};
+    if (is_carried)
+        past = rise;
+    else if (!collector->counters.collections &&
+             !census_saw_exec(collectors->census, collector->process))
+        past = gc_counters_past(rise, collector->seen);
     gc_counters_add(&collector->counters, rise);
     collector->heap_bytes = (int64_t)totals->heap_bytes;
 
     GcSums *sums = &collectors->sums;
-    gc_counters_add(&sums->counters, rise);
-    if (totals->time_ns > collectors->carried_until_ns)
-        gc_counters_add(&sums->in_interval, rise);
+    GcCounters recent = gc_counters_since(past, rise);
+    bool is_from_parent = !is_carried && collector->process.number != 1;
+    gc_counters_add(&sums->counters, is_from_parent ? recent : rise);
+    gc_counters_add(&sums->in_interval, recent);
     sums->max_pause_ns = MAX(sums->max_pause_ns, (int64_t)totals->max_pause_ns);
     sums->max_heap_bytes = MAX(sums->max_heap_bytes, (int64_t)totals->max_heap_bytes);
     return true;
 }
 
-static bool add_pause(GcSums *sums, const TraceGcPause *pause, GError **error)
+static void see(LiveCollectors *collectors, uint32_t key, GcCounters event)
 {
+    LiveCollector *collector = find(collectors, key);
+    if (collector && !collector->counters.collections)
+        gc_counters_add(&collector->seen, event);
+}
+
+static bool add_collection(LiveCollectors *collectors, const TraceCollection *event, GError **error)
+{
+    if (!gc_counters_check_collection(event, error))
+        return false;
+    GcCounters counters = {.collections = 1, .total_ns = (int64_t)event->duration_ns};
+    for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
+        counters.phase_ns[phase] = (int64_t)event->phase_ns[phase];
+    see(collectors, event->collector, counters);
+    return true;
+}
+
+static bool add_pause(LiveCollectors *collectors, const TraceGcPause *pause, GError **error)
+{
+    GcSums *sums = &collectors->sums;
     if (pause->duration_ns >= VALUE_LIMIT)
         return error_set(error, "a collector's pause is impossibly long");
     sums->interval_max_pause_ns = MAX(sums->interval_max_pause_ns, (int64_t)pause->duration_ns);
+    see(collectors, pause->collector, (GcCounters){.pause_ns = (int64_t)pause->duration_ns});
     return true;
 }
 
@@ -135,7 +164,9 @@ bool live_collectors_add(LiveCollectors *collectors, const TraceRecord *record, 
     case TRACE_GC_TOTALS:
         return add_totals(collectors, &record->gc_totals, error);
     case TRACE_GC_PAUSE:
-        return add_pause(&collectors->sums, &record->gc_pause, error);
+        return add_pause(collectors, &record->gc_pause, error);
+    case TRACE_COLLECTION:
+        return add_collection(collectors, &record->collection, error);
     case TRACE_GC_ALLOC:
         return add_block(collectors, &record->gc_alloc, error);
     case TRACE_COLLECTOR:

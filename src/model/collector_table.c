@@ -61,17 +61,12 @@ static bool add_collection(Recording *recording, const TraceCollection *event, G
     GcCollection collection = {event->time_ns, (int64_t)event->duration_ns,
                                (int64_t)event->heap_bytes, .is_shutdown = event->is_shutdown};
     Collector *collector = find(recording, event->collector, error);
-    if (!collector ||
+    if (!collector || !gc_counters_check_collection(event, error) ||
         !find_origin(recording, event->thread, event->stack, &collection.origin, error))
         return false;
 
-    uint64_t bits = event->duration_ns | event->heap_bytes;
-    for (GcPhase phase = 0; phase < PHASE_COUNT; phase++) {
-        bits |= event->phase_ns[phase];
+    for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
         collection.phase_ns[phase] = (int64_t)event->phase_ns[phase];
-    }
-    if (bits >= VALUE_LIMIT)
-        return error_set(error, "a collection is impossibly large");
     vec_push(&collector->collections, collection);
     recording_see_time(recording, collection.time_ns + collection.duration_ns);
     return true;

@@ -12,6 +12,14 @@ bool gc_counters_check(const TraceGcTotals *totals, GError **error)
     return bits < VALUE_LIMIT || error_set(error, "a collector's totals are impossibly large");
 }
 
+bool gc_counters_check_collection(const TraceCollection *collection, GError **error)
+{
+    uint64_t bits = collection->duration_ns | collection->heap_bytes;
+    for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
+        bits |= collection->phase_ns[phase];
+    return bits < VALUE_LIMIT || error_set(error, "a collection is impossibly large");
+}
+
 GcCounters gc_counters_of(const TraceGcTotals *totals)
 {
     GcCounters counters = {.collections = (int64_t)totals->collections,
@@ -44,6 +52,11 @@ GcCounters gc_counters_since(GcCounters earlier, GcCounters later)
     for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
         rise.phase_ns[phase] = MAX(later.phase_ns[phase] - earlier.phase_ns[phase], 0);
     return rise;
+}
+
+GcCounters gc_counters_past(GcCounters first, GcCounters seen)
+{
+    return first.collections > seen.collections ? gc_counters_since(seen, first) : (GcCounters){0};
 }
 
 const char *gc_counters_phase_key(GcPhase phase)

@@ -20,6 +20,21 @@ static GcTotals totals_before(const Collector *collector, int64_t time_ns)
     return count ? collector->totals.items[count - 1] : (GcTotals){0};
 }
 
+/* The sums of the events that began in a range. */
+static GcCounters sum_begun(const Collector *collector, int64_t from_ns, int64_t to_ns)
+{
+    GcCounters sum = {0};
+    vec_each (collection, &collector->collections) {
+        if (collection->time_ns >= from_ns && collection->time_ns < to_ns)
+            gc_counters_add(&sum, counters_of(collection));
+    }
+    vec_each (pause, &collector->pauses) {
+        if (pause->time_ns >= from_ns && pause->time_ns < to_ns)
+            gc_counters_add(&sum, (GcCounters){.pause_ns = pause->duration_ns});
+    }
+    return sum;
+}
+
 /* The last totals, and as much of the next as belongs to what had begun by then. */
 static GcCounters counters_before(const Collector *collector, int64_t time_ns)
 {
@@ -29,16 +44,22 @@ static GcCounters counters_before(const Collector *collector, int64_t time_ns)
         return last.counters;
 
     GcCounters begun = last.counters;
-    vec_each (collection, &collector->collections) {
-        if (collection->time_ns >= last.time_ns && collection->time_ns < time_ns)
-            gc_counters_add(&begun, counters_of(collection));
-    }
-    vec_each (pause, &collector->pauses) {
-        if (pause->time_ns >= last.time_ns && pause->time_ns < time_ns)
-            gc_counters_add(&begun, (GcCounters){.pause_ns = pause->duration_ns});
-    }
+    gc_counters_add(&begun, sum_begun(collector, last.time_ns, time_ns));
     GcCounters excess = gc_counters_since(collector->totals.items[next].counters, begun);
     return gc_counters_since(excess, begun);
+}
+
+/* What the sums hold from before the span. */
+static GcCounters find_past(const GcFigures *figures, const Selection *selection)
+{
+    const Collector *collector = figures->collector;
+    const GcTotals *first = collector->totals.items;
+    if (!first || first->time_ns < selection->from_ns || first->time_ns >= selection->to_ns)
+        return (GcCounters){0};
+    bool saw_start = figures->process->exec_ns >= selection->recording->start_ns;
+    if (saw_start && collector->found_ns >= figures->process->exec_ns)
+        return (GcCounters){0};
+    return gc_counters_past(first->counters, sum_begun(collector, 0, first->time_ns));
 }
 
 static void sum_totals(GcFigures *figures, const Selection *selection)
@@ -46,6 +67,7 @@ static void sum_totals(GcFigures *figures, const Selection *selection)
     const Collector *collector = figures->collector;
     figures->counters = gc_counters_since(counters_before(collector, selection->from_ns),
                                           counters_before(collector, selection->to_ns));
+    figures->in_span = gc_counters_since(find_past(figures, selection), figures->counters);
 
     /* The runtime's longest pause lies in the range if it set its record there. */
     int64_t earlier_ns = totals_before(collector, selection->from_ns).max_pause_ns;
@@ -69,6 +91,7 @@ static void sum_events(GcFigures *figures)
         gc_counters_add(&figures->counters, counters_of(collection));
     vec_each (pause, &figures->pauses)
         gc_counters_add(&figures->counters, (GcCounters){.pause_ns = pause->duration_ns});
+    figures->in_span = figures->counters;
     figures->counts_shutdown = figures->shutdown;
     if (!gc_figures_know(figures, GC_KNOWS_EACH)) {
         figures->knowledge &= GC_KNOWS_HEAP | GC_KNOWS_ALLOCATIONS;
@@ -148,16 +171,12 @@ static void select_events(GcFigures *figures, const Selection *selection)
 /* False if its program did not run in the range. */
 static bool find_span(GcFigures *figures, const Selection *selection)
 {
-    const Recording *recording = selection->recording;
     const Process *process = figures->process;
     bool is_last_program = figures->collector->found_ns >= process->exec_ns;
     int64_t born_ns =
         is_last_program ? MAX(process->start_ns, process->exec_ns) : process->start_ns;
     int64_t gone_ns = is_last_program ? process->end_ns : process->exec_ns;
-
-    /* The totals of missing segments are in any range that begins before the trace does. */
-    int64_t from_ns = selection->from_ns < recording->start_ns ? 0 : selection->from_ns;
-    figures->start_ns = MAX(from_ns, born_ns);
+    figures->start_ns = MAX(selection_start_ns(selection), born_ns);
     figures->end_ns = MAX(MIN(selection_end_ns(selection), gone_ns), figures->start_ns);
     return selection->to_ns > born_ns &&
            (selection->from_ns <= gone_ns ||

@@ -12,11 +12,12 @@
 typedef struct {
     const Collector *collector;
     const Process *process;
-    int64_t start_ns; /* the part of the range in which the collector's program ran */
+    int64_t start_ns; /* its span: the part of the range in which its program was recorded */
     int64_t end_ns;
 
     uint32_t knowledge; /* the collector's, less what cannot be told of this selection */
     GcCounters counters;
+    GcCounters in_span; /* less what the runtime counted before a fork, an attach or the trace */
     bool knows_max_pause;
     int64_t max_pause_ns;
     int64_t heap_bytes; /* at the end */

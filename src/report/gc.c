@@ -48,12 +48,15 @@ static void print_figure_row(const char *name, bool is_known, UnitsText value, c
 }
 
 static void print_share(const char *name, const GcFigures *figures, uint32_t knowledge,
-                        int64_t part_ns, FILE *out)
+                        int64_t sum_ns, int64_t in_span_ns, FILE *out)
 {
-    g_autofree char *share = g_strdup_printf("%.1f%% of %s", gc_percent_of_span(figures, part_ns),
-                                             units_time(figures->end_ns - figures->start_ns).text);
-    print_figure_row(name, gc_figures_know(figures, knowledge), units_time(part_ns),
-                     figures->end_ns > figures->start_ns ? share : "", out);
+    g_autoptr(GString) share = g_string_new(NULL);
+    if (in_span_ns != sum_ns)
+        g_string_printf(share, "%s of it in this trace: ", units_time(in_span_ns).text);
+    g_string_append_printf(share, "%.1f%% of %s", gc_percent_of_span(figures, in_span_ns),
+                           units_time(figures->end_ns - figures->start_ns).text);
+    print_figure_row(name, gc_figures_know(figures, knowledge), units_time(sum_ns),
+                     figures->end_ns > figures->start_ns ? share->str : "", out);
 }
 
 static char *shutdown_remark(const GcFigures *figures)
@@ -77,8 +80,10 @@ static void print_figures(const GcFigures *figures, FILE *out)
     for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
         print_figure_row(PHASES[phase], gc_figures_know(figures, 1u << phase),
                          units_time(sums->phase_ns[phase]), "", out);
-    print_share("total GC time", figures, GC_KNOWS_TIME, sums->total_ns, out);
-    print_share("total pause", figures, GC_KNOWS_PAUSES, sums->pause_ns, out);
+    print_share("total GC time", figures, GC_KNOWS_TIME, sums->total_ns, figures->in_span.total_ns,
+                out);
+    print_share("total pause", figures, GC_KNOWS_PAUSES, sums->pause_ns, figures->in_span.pause_ns,
+                out);
 
     g_autofree char *spread = g_strdup_printf(
         "median %s, p90 %s, p99 %s", units_time(figures->median_pause_ns).text,

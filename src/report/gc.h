@@ -11,7 +11,7 @@ void report_gc(const Selection *selection, const ReportOptions *options, FILE *o
 /* The line that druntime ends its own profile with, and `?` for what is not known. */
 char *gc_summary_line(const GcFigures *figures);
 
-/* The share of the time in which its program ran. */
+/* The share of the time for which its program was recorded. */
 double gc_percent_of_span(const GcFigures *figures, int64_t part_ns);
 
 /* Sets what describes the collector, and its sums. */

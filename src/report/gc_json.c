@@ -2,7 +2,7 @@
 
 #include "report/site.h"
 
-#define LINE_STYLE (JSON_ENCODE_ANY | JSON_REAL_PRECISION(6))
+#define LINE_STYLE (JSON_ENCODE_ANY | JSON_REAL_PRECISION(9))
 
 static void put_known(json_t *object, const char *key, const GcFigures *figures, uint32_t knowledge,
                       int64_t value)
@@ -40,9 +40,9 @@ void gc_json_put_figures(json_t *object, const GcFigures *figures)
     put_known(object, "collections", figures, GC_KNOWS_COUNT, counters->collections);
     put_phases(object, figures, counters->phase_ns);
     put_known(object, "total_ns", figures, GC_KNOWS_TIME, counters->total_ns);
-    put_percent(object, "total_percent", figures, GC_KNOWS_TIME, counters->total_ns);
+    put_percent(object, "total_percent", figures, GC_KNOWS_TIME, figures->in_span.total_ns);
     put_known(object, "pause_ns", figures, GC_KNOWS_PAUSES, counters->pause_ns);
-    put_percent(object, "pause_percent", figures, GC_KNOWS_PAUSES, counters->pause_ns);
+    put_percent(object, "pause_percent", figures, GC_KNOWS_PAUSES, figures->in_span.pause_ns);
 
     bool has_pauses = figures->pauses.count > 0;
     json_put(object, "median_pause_ns", json_integer_if(has_pauses, figures->median_pause_ns));
@@ -188,7 +188,8 @@ static void write_collector(const Writer *writer, const GcFigures *figures)
     fputs("\n    {", out);
     const char *key;
     json_t *value;
-    json_object_foreach (object, key, value) {
+    json_object_foreach(object, key, value)
+    {
         fprintf(out, "\n      \"%s\": ", key);
         write_value(json_incref(value), out);
         fputc(',', out);

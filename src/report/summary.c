@@ -3,6 +3,7 @@
 
 #include "report/ending.h"
 #include "report/summary_parts.h"
+#include "report/zones_summary.h"
 
 typedef struct {
     const Recording *recording;
@@ -14,6 +15,7 @@ typedef struct {
     MemorySummary memory;
     HeapSummary heap;
     GcSummary gc;
+    ZoneSummary zones;
     Notes notes;
 } Summary;
 
@@ -33,6 +35,7 @@ static Summary gather(const Selection *selection)
     summary_memory_gather(&summary.memory, selection);
     summary_heap_gather(&summary.heap, selection, &summary.notes);
     summary_gc_gather(&summary.gc, selection);
+    zones_summary_gather(&summary.zones, selection, &summary.notes);
     return summary;
 }
 
@@ -43,6 +46,7 @@ static void summary_clear(Summary *summary)
     summary_memory_clear(&summary->memory);
     summary_heap_clear(&summary->heap);
     summary_gc_clear(&summary->gc);
+    zones_summary_clear(&summary->zones);
     notes_clear(&summary->notes);
 }
 
@@ -60,6 +64,7 @@ static void write_json(const Summary *summary, FILE *out)
     json_put(root, "heap", summary_heap_json(&summary->heap));
     json_put(root, "leaks", summary_heap_leaks_json(&summary->heap));
     json_put(root, "gc", summary_gc_json(&summary->gc));
+    json_put(root, "zones", zones_summary_json(&summary->zones));
     json_put(root, "warnings", json_notes(&summary->notes));
     json_write(root, out);
 }
@@ -87,6 +92,7 @@ static void write_text(const Summary *summary, const char *arguments, FILE *out)
     fputc('\n', out);
     summary_heap_print(&summary->heap, arguments, out);
     summary_gc_print(&summary->gc, arguments, out);
+    zones_summary_print(&summary->zones, arguments, out);
 
     g_auto(Notes) unsaid = {0};
     vec_each (note, &summary->notes) {

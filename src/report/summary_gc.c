@@ -24,13 +24,13 @@ void summary_gc_gather(GcSummary *gc, const Selection *selection)
 static const char *verdict(const GcFigures *figures)
 {
     bool knows_time = gc_figures_know(figures, GC_KNOWS_TIME);
-    if (gc_figures_know(figures, GC_KNOWS_COUNT) && !figures->counters.collections)
+    if (gc_figures_know(figures, GC_KNOWS_COUNT) && !figures->in_span.collections)
         return "made no collection";
     if (!knows_time && !gc_figures_know(figures, GC_KNOWS_PAUSES))
         return "ran, but its cost was not measured";
 
-    double percent = gc_percent_of_span(figures, knows_time ? figures->counters.total_ns
-                                                            : figures->counters.pause_ns);
+    double percent = gc_percent_of_span(figures, knows_time ? figures->in_span.total_ns
+                                                            : figures->in_span.pause_ns);
     if (percent > 50)
         return "took most of the time";
     if (percent >= HEAVY_PERCENT)
@@ -56,7 +56,7 @@ json_t *summary_gc_json(const GcSummary *gc)
 static void print_verdict(const GcSummary *gc, FILE *out)
 {
     const GcFigures *figures = gc->collectors.items;
-    const GcCounters *sums = &figures->counters;
+    const GcCounters *sums = &figures->in_span;
     g_autoptr(GString) line = g_string_new(figures->collector->name);
     if (gc->collectors.count > 1)
         g_string_append_printf(line, " in process %u", figures->process->pid);

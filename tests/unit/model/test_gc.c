@@ -349,6 +349,16 @@ static void keep_line(void *lines, const char *line, G_GNUC_UNUSED int64_t uptim
     json_array_append(lines, json_object_get(record, "gc"));
 }
 
+/* The `gc` section of each record. */
+static json_t *statistics(Script *script)
+{
+    json_t *lines = json_array();
+    g_autoptr(Tally) tally = tally_new(TALLY_INTERVALS, (StatsStyle){"gc", true}, keep_line, lines);
+    assert_int_equal(lseek(script->fd, 0, SEEK_SET), 0);
+    assert_true(trace_reader_feed_fd(tally_reader(tally), script->fd, NULL));
+    return lines;
+}
+
 static void statistics_sum_all_collectors_and_each_once(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Script) script = script_new(0);
@@ -366,15 +376,31 @@ static void statistics_sum_all_collectors_and_each_once(G_GNUC_UNUSED void **sta
     script_tick(script, TICK_MEMORY, MIB);
     finish(script, 100);
 
-    json_auto_t *lines = json_array();
-    g_autoptr(Tally) tally = tally_new(TALLY_INTERVALS, (StatsStyle){"gc", true}, keep_line, lines);
-    assert_int_equal(lseek(script->fd, 0, SEEK_SET), 0);
-    assert_true(trace_reader_feed_fd(tally_reader(tally), script->fd, NULL));
+    json_auto_t *lines = statistics(script);
     const char *keys = "collections interval_collections interval_pause_ns interval_max_pause_ns "
                        "heap_bytes interval_bytes prep_ns";
     assert_true(json_is_null(json_array_get(lines, 0)));
     assert_values(json_array_get(lines, 1), keys, "[2,2,13000006,8000000,13631488,1000,null]");
     assert_values(json_array_get(lines, 2), keys, "[4,2,5000006,3000000,3145728,0,null]");
+}
+
+static void what_a_child_inherits_is_not_its_share_of_time(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Script) script = script_new(0);
+    Runtime parent = start(script, 1, EVERYTHING);
+    collect(&parent, 10, "main", 39);
+    script_fork(script, 1, 2);
+    Runtime child = start(script, 2, EVERYTHING);
+    child.totals = parent.totals;
+    collect(&child, 60, "main", 5);
+    script_tick(script, TICK_MEMORY, MIB);
+    Recording *recording = finish(script, 100);
+
+    json_auto_t *root = report(recording, ONLY(2));
+    assert_values(first_of(root), "collections pause_ns", "[2,44000006]");
+    assert_int_equal(lround(json_real_value(json_object_get(first_of(root), "pause_percent"))), 10);
+    json_auto_t *lines = statistics(script);
+    assert_values(json_array_get(lines, 0), "collections pause_ns", "[2,44000003]");
 }
 
 static void impossible_records_are_refused(G_GNUC_UNUSED void **state)
@@ -414,6 +440,7 @@ int main(void)
         cmocka_unit_test(summary_gives_a_verdict_only_if_there_is_a_collector),
         cmocka_unit_test(a_collected_heap_explains_resident_memory),
         cmocka_unit_test(statistics_sum_all_collectors_and_each_once),
+        cmocka_unit_test(what_a_child_inherits_is_not_its_share_of_time),
         cmocka_unit_test(impossible_records_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
