@@ -3,7 +3,7 @@
 #
 #   make            build/sonde and its libraries
 #   make demo       record the example and print its summary
-#   make test       unit tests, then end-to-end tests
+#   make test       unit tests, then end-to-end tests; WERROR=ON makes warnings errors
 #   make bench      measure against the peers; ONLY=name[,name] picks, ROUNDS=n repeats
 #   make lint       every static check; ONLY=name[,name] picks checks, FILES="path..." files
 #   make format     rewrite the sources in the project's style; FILES="path..." picks
@@ -11,6 +11,7 @@
 #   make clean      remove what was built
 
 BUILD ?= build
+WERROR ?= OFF
 PYTHON := /usr/bin/python3
 INSTALL := scripts/install-packages.sh
 
@@ -28,7 +29,7 @@ demo: all $(BUILD)/spellcheck
 
 test:
 	@$(INSTALL) build unit e2e
-	cmake --preset default -B $(BUILD) -DBUILD_TESTING=ON
+	cmake --preset default -B $(BUILD) -DBUILD_TESTING=ON -DSONDE_WERROR=$(WERROR)
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error
 	SONDE_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest tests/e2e

@@ -5,6 +5,10 @@ function(sonde_sanitize target)
     target_compile_options(${target} PRIVATE -fsanitize=${SONDE_SANITIZE}
                            -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(${target} PRIVATE -fsanitize=${SONDE_SANITIZE})
+    # This halves the time to build. The unwinder's tests need the frames that -O2 makes.
+    if(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES "/unwind$")
+      target_compile_options(${target} PRIVATE -O1 -g1)
+    endif()
   endif()
 endfunction()
 

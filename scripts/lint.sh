@@ -1,13 +1,13 @@
 #!/bin/bash
 # Usage: lint.sh [CHECK[,CHECK]...]
 # Runs the static checks, all of them by default, and goes on after one that fails. $FILES narrows
-# them to the files and folders that it names.
+# them to the files and folders that it names, and $LINT_WITHOUT names one to leave out.
 set -uo pipefail
 cd -P "$(dirname "$0")/.." || exit
 source scripts/sources.sh
 
 readonly PYTHON=/usr/bin/python3
-readonly CHECKS=format,layers,black,flake8,mypy,shellcheck,gcc,clang,tidy
+readonly CHECKS=format,layers,black,flake8,mypy,shellcheck,programs,gcc,tidy
 
 check_format() {
     c_sources_and_headers | xargs -r clang-format --dry-run --Werror
@@ -43,9 +43,9 @@ objects_in() {
         grep -oE '[^ ]+\.o$'
 }
 
-build_strictly() {
-    local build=build-strict-$1 objects=()
-    prepare "$1" || return
+check_gcc() {
+    local build=build-strict-gcc objects=()
+    prepare gcc || return
     if [[ -n ${FILES:-} ]]; then
         mapfile -t objects < <(objects_in "$build")
         ((${#objects[@]} > 0)) || return 0
@@ -54,18 +54,12 @@ build_strictly() {
 }
 
 # CMake does not build the examples and workloads, so they get its warnings here.
-compile_strictly() {
-    build_strictly "$1" || return
-    c_sources | sed -nE '\,^(examples|bench/workloads)/[^/]*\.c$,p' | xargs -r "$1" -Iinclude \
-        -fsyntax-only -Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2 -Werror
-}
-
-check_gcc() {
-    compile_strictly gcc
-}
-
-check_clang() {
-    compile_strictly clang
+check_programs() {
+    local compiler
+    for compiler in gcc clang; do
+        c_sources | sed -nE '\,^(examples|bench/workloads)/[^/]*\.c$,p' | xargs -r "$compiler" -Iinclude \
+            -fsyntax-only -Wall -Wextra -Wshadow -Wconversion -Wvla -Wformat=2 -Werror || return
+    done
 }
 
 # Programs that tests and benchmarks compile for themselves are not in the compile database.
@@ -84,6 +78,7 @@ tidy_file() {
     return 1
 }
 
+# This reports clang's own warnings too.
 check_tidy() {
     prepare clang || return
     export -f tidy_file
@@ -97,6 +92,7 @@ for check in "${checks[@]}"; do
         echo "No check is named '$check'. Choose from $CHECKS." >&2
         exit 2
     fi
+    [[ $check != "${LINT_WITHOUT:-}" ]] || continue
     echo "== $check"
     "check_$check" || failed+=("$check")
 done

@@ -64,7 +64,7 @@ static bool run_check(const Invocation *invocation, int *status, GError **error)
 
     const ReportOptions *options = &settings->report;
     RegressionRules rules = {
-        .nodes = {options->granularity, options->show_columns, false, options->trim_path},
+        .nodes = {options->granularity, options->show_columns, false, options->trim_path, NULL},
         .by_cum = options->by_cum,
         .max_growth = settings->max_growth,
         .least_fraction =

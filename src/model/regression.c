@@ -104,6 +104,26 @@ static int by_value(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
+static bool is_witness(const Pair *pair)
+{
+    return pair->before.value > 0 && pair->after.value > 0 &&
+           sqrt(pair->before.variance + pair->after.variance) <
+               WITNESS_ERROR * (double)pair->before.value;
+}
+
+/* One hot path and its callers cannot vouch for each other. */
+static bool has_separate_witnesses(const Pairs *cum)
+{
+    double least = INFINITY, most = 0;
+    vec_each (pair, cum) {
+        if (is_witness(pair)) {
+            least = fmin(least, (double)pair->before.value);
+            most = fmax(most, (double)pair->before.value);
+        }
+    }
+    return least < 0.9 * most;
+}
+
 /* The logarithms of the witnesses' ratios, in order. A chain of callers with one figure is one. */
 static Numbers ratios_of(const Pairs *pairs)
 {
@@ -111,9 +131,7 @@ static Numbers ratios_of(const Pairs *pairs)
     g_auto(Interner) seen = {0};
     vec_each (pair, pairs) {
         int64_t values[] = {pair->before.value, pair->after.value};
-        bool is_new =
-            values[0] > 0 && values[1] > 0 &&
-            sqrt(pair->before.variance + pair->after.variance) < WITNESS_ERROR * (double)values[0];
+        bool is_new = is_witness(pair);
         if (is_new)
             interner_add(&seen, values, sizeof values, &is_new);
         if (is_new)
@@ -127,7 +145,8 @@ static Numbers ratios_of(const Pairs *pairs)
 static double find_drift(const Pairs *cum)
 {
     Numbers ratios = ratios_of(cum);
-    double drift = ratios.count > 1 ? exp(ratios.items[(ratios.count - 1) / 4]) : 1;
+    double drift =
+        has_separate_witnesses(cum) && ratios.count ? exp(ratios.items[(ratios.count - 1) / 4]) : 1;
     vec_clear(&ratios);
     return CLAMP(drift, 1, MOST_DRIFT);
 }

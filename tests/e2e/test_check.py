@@ -59,5 +59,22 @@ def test_objects_of_a_sampled_heap_have_the_noise_of_their_samples(sonde):
     assert (status(10, 14), status(1000, 1400)) == (0, 1)
 
 
+@pytest.mark.parametrize(
+    "old, new, status",
+    [
+        ({"a": 9000, "b": 6000}, {"a": 10800, "b": 7200}, 0),
+        ({"a": 9000, "b": 6000}, {"a": 18000, "b": 12000}, 1),
+        ({"a": 9000, "b": 6000}, {"a": 9000, "b": 7200}, 1),
+        ({"a": 9000, "b": 40}, {"a": 10800, "b": 40}, 1),
+    ],
+)
+def test_only_a_small_slowdown_of_separate_functions_is_the_machines(sonde, old, new, status):
+    for name, counts in ("old", old), ("new", new):
+        sample = "app 1 1.0: 1000000 cpu-clock:\n\t1 {} (app)\n\t2 main (app)\n\n"
+        text = "".join(sample.format(function) * count for function, count in counts.items())
+        (sonde.directory / name).write_text(text)
+    sonde.run([sonde.path, "check", "--base", "old", "new"], status=status)
+
+
 def test_check_needs_a_base(sonde):
     assert "--base" in sonde.run([sonde.path, "check", "new"], status=2).stderr

@@ -33,10 +33,11 @@ TEST(threads_are_chosen_by_id_or_name)
     script_sample(script, 2, "work", 2);
     Recording *recording = script_read(script, NULL);
 
-    assert_folded(recording, MEASURE_CPU, (Filter){0, TIME_NEVER, 0, "101"}, "boss 1\n");
-    assert_folded(recording, MEASURE_CPU, (Filter){0, TIME_NEVER, 0, "^work"}, "work 2\n");
-    assert_null(selection_new(recording, &(Filter){0, TIME_NEVER, 101, "worker"}, NULL));
-    assert_null(selection_new(recording, &(Filter){0, TIME_NEVER, 0, "("}, NULL));
+    assert_folded(recording, MEASURE_CPU, (Filter){0, TIME_NEVER, 0, .thread = "101"}, "boss 1\n");
+    assert_folded(recording, MEASURE_CPU, (Filter){0, TIME_NEVER, 0, .thread = "^work"},
+                  "work 2\n");
+    assert_null(selection_new(recording, &(Filter){0, TIME_NEVER, 101, .thread = "worker"}, NULL));
+    assert_null(selection_new(recording, &(Filter){0, TIME_NEVER, 0, .thread = "("}, NULL));
     assert_null(selection_new(recording, &ONLY(3), NULL));
 }
 
