@@ -105,6 +105,8 @@ void sonde_gc_alloc(SondeCollector collector, size_t size); /* sampled for gc_al
 /* Writes the figures of this process's garbage collectors so far, also outside a recording. Returns
  * how many it found. */
 int sonde_gc_print(FILE *out);
+/* For the D module, which shows sonde_gc_print a runtime that is linked statically. */
+void sonde_gc_use_druntime(const void *const *symbols, size_t count);
 
 #pragma GCC visibility pop
 

@@ -6,6 +6,7 @@
 #include "agent/link.h"
 #include "agent/mappings.h"
 #include "agent/next.h"
+#include "agent/runtimes.h"
 #include "agent/watch.h"
 #include "agent/zones.h"
 #include "channel/api.h"
@@ -111,6 +112,7 @@ __attribute__((constructor)) static void on_load(int argument_count, char **argu
     if (agent_start() && link_ensure()) {
         if (argument_count > 0)
             report_command(arguments);
+        runtimes_find_loaded();
         mappings_catch_up();
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
         cpu_timer_start();

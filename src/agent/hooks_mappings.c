@@ -2,6 +2,7 @@
  * and its thread stacks, do not come here. */
 #include "agent/mappings.h"
 #include "agent/next.h"
+#include "agent/runtimes.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -86,6 +87,8 @@ static void report_unmapped(const void *start, size_t size, uint64_t call_stamp)
 
 static void *report_mapped(void *memory, size_t size, int flags, int fd, const void *site)
 {
+    if (memory != MAP_FAILED && flags & MAP_ANONYMOUS && (flags & MAP_TYPE) == MAP_PRIVATE)
+        runtimes_notice_map(memory, size, site);
     if (memory != MAP_FAILED && mappings_are_wanted())
         report((MappingChange){.kind = EVENT_MAP, .backing = backing_of(flags, fd), .site = site},
                memory, size);
@@ -106,6 +109,7 @@ HOOK void *mmap64(void *address, size_t size, int protection, int flags, int fd,
 
 HOOK int munmap(void *address, size_t size)
 {
+    runtimes_notice_unmap(address);
     uint64_t stamp = mappings_stamp();
     int result = next.munmap(address, size);
     if (result == 0)
@@ -144,6 +148,8 @@ HOOK void *sbrk(intptr_t increment)
 {
     uint64_t stamp = mappings_stamp();
     char *old = next.sbrk(increment);
+    if (old != (void *)-1 && increment > 0)
+        runtimes_notice_map(old, (size_t)increment, SITE);
     if (old != (void *)-1)
         report_break(old, old + increment, stamp, SITE);
     return old;

@@ -1,5 +1,6 @@
 #include "agent/lane.h"
 
+#include "agent/collector.h"
 #include "channel/stamp.h"
 
 #include <sys/single_threaded.h>
@@ -79,6 +80,8 @@ Lane *lane_acquire(LanePurpose purpose)
                               : stamp_now(agent_settings.use_counter);
             return lane;
         }
+        if (!any_full && collector_stops_world) /* their holders may be among the stopped */
+            break;
         if (purpose == LANE_IN_SIGNAL || (any_full && !exact) || !link_wait(&patience))
             break;
     }

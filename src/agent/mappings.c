@@ -1,7 +1,9 @@
 #include "agent/mappings.h"
 
 #include "agent/allocator.h"
+#include "agent/collector.h"
 #include "agent/lane.h"
+#include "agent/runtimes.h"
 #include "agent/sampler.h"
 #include "agent/stack.h"
 #include "channel/stamp.h"
@@ -35,6 +37,8 @@ uint64_t mappings_stamp(void)
  * serves a hooked call, such as a library's own operator new, is known by that. */
 static ChannelOwner owner_of(const MappingChange *change, bool is_in_allocator)
 {
+    if (runtimes_map_heap_from(change->site))
+        return CHANNEL_OWNER_COLLECTOR;
     bool blocks_are_counted = agent_settings.heap != CHANNEL_HEAP_OFF;
     return allocator_has_code_at(change->site) || (is_in_allocator && blocks_are_counted)
                ? CHANNEL_OWNER_ALLOCATOR
@@ -46,7 +50,11 @@ static void publish(const MappingChange *change, bool is_in_allocator, bool is_l
 {
     ChannelOwner owner = owner_of(change, is_in_allocator);
     bool has_stack = change->site && owner == CHANNEL_OWNER_PROGRAM;
+    /* A collector's helper threads map memory while another keeps the world stopped. */
+    bool stops_world = collector_stops_world;
+    collector_stops_world |= owner == CHANNEL_OWNER_COLLECTOR;
     Lane *lane = lane_acquire(has_stack ? LANE_TO_BEGIN : LANE_TO_END);
+    collector_stops_world = stops_world;
     if (unlikely(!lane)) {
         lane_count_lost(lost_mappings);
         return;

@@ -100,6 +100,7 @@ typedef enum {
     CHANNEL_OWNER_PROGRAM,
     CHANNEL_OWNER_ALLOCATOR,
     CHANNEL_OWNER_AGENT,
+    CHANNEL_OWNER_COLLECTOR,
 } ChannelOwner;
 
 typedef enum {

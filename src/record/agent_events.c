@@ -140,6 +140,7 @@ G_NO_INLINE static bool on_mapping(const AgentEvent *event, StackId stack)
         [CHANNEL_OWNER_PROGRAM] = REGION_PROGRAM,
         [CHANNEL_OWNER_ALLOCATOR] = REGION_ALLOCATOR,
         [CHANNEL_OWNER_AGENT] = REGION_PROFILER,
+        [CHANNEL_OWNER_COLLECTOR] = REGION_COLLECTOR,
     };
     static const Backing BACKINGS[] = {
         [CHANNEL_BACKING_ANONYMOUS] = BACKING_ANONYMOUS,

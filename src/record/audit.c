@@ -66,6 +66,7 @@ static void draw_up(Audit *audit, uint32_t tid, const Smaps *smaps, Pagemap *pag
     ledger->rss_bytes = smaps->rss_bytes;
     ledger->pss_bytes = smaps->pss_bytes;
     ledger->mapped_bytes = owned_bytes[OWNER_MAPPED];
+    ledger->gc_heap_bytes = owned_bytes[OWNER_COLLECTOR];
     ledger->stacks_bytes = owned_bytes[OWNER_STACK];
     ledger->files_bytes = owned_bytes[OWNER_FILE];
     ledger->shared_bytes = owned_bytes[OWNER_SHARED];

@@ -132,6 +132,8 @@ static uint64_t cut_reported(Cutter *cutter, const Area *area, uint64_t start, c
     uint64_t end = MIN(region->end, area->end);
     if (region->owner == REGION_PROFILER)
         return add(cutter, area, start, end, OWNER_PROFILER);
+    if (region->owner == REGION_COLLECTOR)
+        return add(cutter, area, start, end, OWNER_COLLECTOR);
     if (region->owner == REGION_ALLOCATOR || holds_block(cutter->audit, region->start, region->end))
         return add(cutter, area, start, end, OWNER_HEAP);
 

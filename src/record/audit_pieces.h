@@ -9,6 +9,7 @@ typedef enum {
     OWNER_STATIC_DATA,
     OWNER_HEAP,
     OWNER_MAPPED,
+    OWNER_COLLECTOR,
     OWNER_STACK,
     OWNER_FILE,
     OWNER_SHARED,

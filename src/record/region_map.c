@@ -1,5 +1,7 @@
 #include "record/region_map.h"
 
+#include <unistd.h>
+
 /* Regions never overlap, so trimming one in place keeps this order. */
 static int by_end(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
@@ -57,6 +59,17 @@ void region_map_add(RegionMap *map, const Region *region)
     g_assert(region->start < region->end);
     region_map_remove(map, region->start, region->end, UINT64_MAX);
     insert(map, region);
+    if (region->owner == REGION_PROGRAM)
+        map->latest_start = region->start;
+}
+
+void region_map_give_to_collector(RegionMap *map, uint32_t tid, uint64_t growth_bytes)
+{
+    Region *region = first_ending_after(map, map->latest_start);
+    if (region && region->start == map->latest_start && region->owner == REGION_PROGRAM &&
+        region->tid == tid && region->backing == BACKING_ANONYMOUS &&
+        region->end - region->start - growth_bytes < (uint64_t)getpagesize())
+        region->owner = REGION_COLLECTOR;
 }
 
 const Region *region_map_find(const RegionMap *map, uint64_t address)

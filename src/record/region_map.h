@@ -9,6 +9,7 @@ typedef enum {
     REGION_PROGRAM,   /* the program asked for it itself */
     REGION_ALLOCATOR, /* its allocator did, to make blocks from */
     REGION_PROFILER,  /* the agent's own pages */
+    REGION_COLLECTOR, /* a garbage collector's heap, and what it needs to manage that */
 } RegionOwner;
 
 typedef struct {
@@ -29,7 +30,8 @@ typedef struct {
 typedef VEC(Region) Regions;
 
 typedef struct {
-    GTree *tree; /* its keys are the regions */
+    GTree *tree;           /* its keys are the regions */
+    uint64_t latest_start; /* of the program's latest */
 } RegionMap;
 
 /* Replaces what it covers. It must not be empty. */
@@ -37,6 +39,10 @@ void region_map_add(RegionMap *map, const Region *region);
 
 /* Cuts this stretch out of every region whose stamp is no later than the given one. */
 void region_map_remove(RegionMap *map, uint64_t start, uint64_t end, uint64_t latest_stamp);
+
+/* Takes the program's latest region for a collector's, if this thread made it and it has the size
+ * by which the collector says that its heap has grown. */
+void region_map_give_to_collector(RegionMap *map, uint32_t tid, uint64_t growth_bytes);
 
 /* NULL if there is none. Good until the next change. */
 const Region *region_map_find(const RegionMap *map, uint64_t address);
