@@ -58,15 +58,21 @@ typedef enum SondeGcSpan {
 
 #ifndef SONDE_DISABLE
 
+#if defined(__has_attribute) && !defined(__clang__)
+#define SONDE_HOT_ __attribute__((noplt))
+#else
+#define SONDE_HOT_
+#endif
+
 #pragma GCC visibility push(default)
 
 /* Not 0 in a recording. */
 extern int sonde_active;
 
-SondeZone sonde_zone_begin(SondeSite *site);
+SondeZone sonde_zone_begin(SondeSite *site) SONDE_HOT_;
 SondeZone sonde_zone_begin_named(const char *name, const char *file, uint32_t line);
 /* On the thread or fiber that began it. Zones inside it that are still open end with it. */
-void sonde_zone_end(SondeZone zone);
+void sonde_zone_end(SondeZone zone) SONDE_HOT_;
 /* These attach to the innermost open zone. */
 void sonde_zone_text(const char *text);
 void sonde_zone_value(int64_t value);
@@ -110,11 +116,22 @@ void sonde_gc_use_druntime(const void *const *symbols, size_t count);
 
 #pragma GCC visibility pop
 
-static inline void sonde_zone_end_at_(const SondeZone *zone)
+/* Not static, so that any inline function may use it. */
+extern __inline__ __attribute__((gnu_inline, always_inline)) void
+sonde_zone_end_at_(const SondeZone *zone)
 {
     if (*zone)
         sonde_zone_end(*zone);
 }
+
+#ifdef __cplusplus
+/* C++ would take a variable for a site's name, and keep its first value. */
+#define SONDE_SITE_(name)                            \
+    static constexpr const char *sonde_name_ = name; \
+    static SondeSite sonde_site_ = {sonde_name_, __FILE__, __LINE__, 0, 0}
+#else
+#define SONDE_SITE_(name) static SondeSite sonde_site_ = {name, __FILE__, __LINE__, 0, 0}
+#endif
 
 #define SONDE_IS_ACTIVE (sonde_active != 0)
 #define SONDE_IF_ACTIVE_(call) (__builtin_expect(SONDE_IS_ACTIVE, 0) ? call : (void)0)
@@ -123,28 +140,65 @@ static inline void sonde_zone_end_at_(const SondeZone *zone)
     const SondeZone SONDE_PASTE_(sonde_zone_, number) \
         __attribute__((cleanup(sonde_zone_end_at_), unused)) = (begin)
 
-/* A zone to the end of the scope. The first takes a literal, and the second any text. */
+/* A zone to the end of the scope. The first takes a literal or __func__, and the second any text.
+ */
 #define SONDE_ZONE(name) SONDE_SCOPE_(__COUNTER__, SONDE_ZONE_BEGIN(name))
 #define SONDE_ZONE_NAMED(name) SONDE_SCOPE_(__COUNTER__, SONDE_ZONE_BEGIN_NAMED(name))
 
 /* Each gives the SondeZone for SONDE_ZONE_END. */
-#define SONDE_ZONE_BEGIN(name)                                           \
-    __extension__({                                                      \
-        static SondeSite sonde_site_ = {name, __FILE__, __LINE__, 0, 0}; \
-        SONDE_IS_ACTIVE ? sonde_zone_begin(&sonde_site_) : (SondeZone)0; \
+#define SONDE_ZONE_BEGIN(name)                                 \
+    __extension__({                                            \
+        SONDE_SITE_(name);                                     \
+        SONDE_IS_ACTIVE ? sonde_zone_begin(&sonde_site_) : 0U; \
     })
 #define SONDE_ZONE_BEGIN_NAMED(name) \
-    (SONDE_IS_ACTIVE ? sonde_zone_begin_named(name, __FILE__, __LINE__) : (SondeZone)0)
+    (SONDE_IS_ACTIVE ? sonde_zone_begin_named(name, __FILE__, __LINE__) : 0U)
 
 #else /* SONDE_DISABLE */
 
-/* Arguments count as used, and are not evaluated. */
+#define sonde_active 0
+
+/* clang-format off */
+#define SONDE_STUB_ static inline __attribute__((always_inline))
+SONDE_STUB_ SondeZone sonde_zone_begin(SondeSite *site) { (void)site; return 0; }
+SONDE_STUB_ SondeZone sonde_zone_begin_named(const char *name, const char *file, uint32_t line) { (void)name; (void)file; (void)line; return 0; }
+SONDE_STUB_ void sonde_zone_end(SondeZone zone) { (void)zone; }
+SONDE_STUB_ void sonde_zone_text(const char *text) { (void)text; }
+SONDE_STUB_ void sonde_zone_value(int64_t value) { (void)value; }
+SONDE_STUB_ void sonde_frame_mark(const char *name) { (void)name; }
+SONDE_STUB_ void sonde_plot(const char *name, double value) { (void)name; (void)value; }
+SONDE_STUB_ void sonde_thread_name(const char *name) { (void)name; }
+SONDE_STUB_ void sonde_fiber_enter(const void *fiber, const char *name) { (void)fiber; (void)name; }
+SONDE_STUB_ void sonde_fiber_leave(void) { }
+SONDE_STUB_ void sonde_label(const char *key, const char *value) { (void)key; (void)value; }
+SONDE_STUB_ void sonde_message(int level, const char *text) { (void)level; (void)text; }
+__attribute__((format(printf, 2, 3)))
+static inline void sonde_messagef(int level, const char *format, ...) { (void)level; (void)format; }
+SONDE_STUB_ void sonde_pool_alloc(const char *pool, const void *block, size_t size) { (void)pool; (void)block; (void)size; }
+SONDE_STUB_ void sonde_pool_free(const char *pool, const void *block) { (void)pool; (void)block; }
+SONDE_STUB_ void sonde_pool_reset(const char *pool) { (void)pool; }
+SONDE_STUB_ void sonde_script_push(const char *function, const char *file, uint32_t line) { (void)function; (void)file; (void)line; }
+SONDE_STUB_ void sonde_script_line(uint32_t line) { (void)line; }
+SONDE_STUB_ void sonde_script_pop(void) { }
+SONDE_STUB_ SondeCollector sonde_gc_register(const char *name) { (void)name; return 0; }
+SONDE_STUB_ void sonde_gc_begin(SondeCollector collector, SondeGcSpan span) { (void)collector; (void)span; }
+SONDE_STUB_ void sonde_gc_end(SondeCollector collector, SondeGcSpan span) { (void)collector; (void)span; }
+SONDE_STUB_ void sonde_gc_heap(SondeCollector collector, size_t size) { (void)collector; (void)size; }
+SONDE_STUB_ void sonde_gc_alloc(SondeCollector collector, size_t size) { (void)collector; (void)size; }
+SONDE_STUB_ int sonde_gc_print(FILE *out) { (void)out; return 0; }
+/* clang-format on */
+
+/* Arguments are checked and count as used, but are not evaluated. */
 #define SONDE_IS_ACTIVE 0
-#define SONDE_IF_ACTIVE_(call) ((void)sizeof((call, 0)))
-#define SONDE_ZONE(name) ((void)sizeof(name))
-#define SONDE_ZONE_NAMED(name) ((void)sizeof(name))
-#define SONDE_ZONE_BEGIN(name) ((void)sizeof(name), (SondeZone)0)
-#define SONDE_ZONE_BEGIN_NAMED(name) ((void)sizeof(name), (SondeZone)0)
+#define SONDE_IF_ACTIVE_(call) (0 ? call : (void)0)
+#define SONDE_ZONE(name) SONDE_ZONE_NAMED(name)
+#define SONDE_ZONE_NAMED(name) (0 ? (void)(name) : (void)0)
+#define SONDE_ZONE_BEGIN(name) SONDE_ZONE_BEGIN_NAMED(name)
+#define SONDE_ZONE_BEGIN_NAMED(name) \
+    __extension__({                  \
+        SONDE_ZONE_NAMED(name);      \
+        0U;                          \
+    })
 
 #endif
 
