@@ -28,9 +28,9 @@ report() {
 record_and_report() {
     local verb measure trace=$build/$1.sonde
     echo "== $build: --heap=$1"
-    "${run[@]}" "$build/sonde" record --quiet --heap="$1" -o "$trace" -- \
-        "$example" "$EXAMPLE_SECONDS"
-    for verb in info summary top leaks allocs waits; do
+    "${run[@]}" "$build/sonde" record --quiet --heap="$1" -o "$trace" --stats-interval 300ms \
+        --stats-opts memory,heap,top -- "$example" "$EXAMPLE_SECONDS"
+    for verb in info summary top tree traces tags leaks allocs waits memory stats; do
         report "$verb"
         report "$verb" --json
     done
@@ -41,6 +41,16 @@ record_and_report() {
             return 1
         fi
         report proto --sample_index="$measure"
+    done
+    mv "$build/report.out" "$build/peak.pb.gz"
+    "${run[@]}" "$build/sonde" tree -o "$build/report.out" --diff-base "$build/peak.pb.gz" \
+        "$build/peak.pb.gz" "$build/peak.pb.gz"
+    for verb in dot callgrind; do
+        report "$verb"
+        report "$verb" --call-tree
+    done
+    for verb in list disasm weblist; do
+        report "$verb" '^main$'
     done
 }
 

@@ -227,22 +227,23 @@ bool shell_command_run(Shell *shell, char *line, bool *is_over, GError **error)
 
     g_auto(GStrv) words = split_words(line);
     StackFilter *filter = &shell->settings.stack_filter;
-    if (g_str_equal(line, ":"))
-        filter->focus = filter->ignore = filter->hide = filter->tag_focus = filter->tag_ignore =
-            NULL;
-    else if (g_str_equal(line, "o") || g_str_equal(line, "options"))
+    if (g_str_equal(line, ":")) {
+        filter->focus = filter->ignore = filter->hide = NULL;
+        filter->tag_focus = filter->tag_ignore = NULL;
+        return true;
+    }
+    if (g_str_equal(line, "o") || g_str_equal(line, "options")) {
         print_options(shell);
-    else if (g_str_equal(words[0], "help"))
+        return true;
+    }
+    if (g_str_equal(words[0], "help"))
         return print_help(words[1], error);
-    else if (shell_has_verb(verbs_find(words[0])))
-        return report(shell, words, error);
-    else if (type_named_by(shell, line))
+
+    bool is_verb = shell_has_verb(verbs_find(words[0]));
+    if (!is_verb && type_named_by(shell, line))
         return choose_type(shell, line, error);
-    else if (options_find(words[0]) && words[1])
-        return error_set(error, "to set an option, write %s=%s", words[0], words[1]);
-    else if (options_find(line))
-        return assign(shell, line, NULL, error);
-    else
+    if (is_verb || !options_find(words[0]))
         return report(shell, words, error);
-    return true;
+    return words[1] ? error_set(error, "to set an option, write %s=%s", words[0], words[1])
+                    : assign(shell, line, NULL, error);
 }

@@ -160,10 +160,10 @@ char *demangle_in_full(const char *name)
 {
     g_autofree char *plain = g_strdup(name);
     strip_clone_suffixes(plain);
-    g_autofree char *rust = NULL;
-    char *text = NULL;
-    if (strlen(plain) <= MAX_MANGLED_BYTES &&
-        !(rust = run_demangler(rust_demangle_callback, plain, DMGL_NO_OPTS)))
+    if (strlen(plain) > MAX_MANGLED_BYTES)
+        return demangle(name);
+    char *text = run_demangler(rust_demangle_callback, plain, DMGL_NO_OPTS);
+    if (!text)
         text = run_demangler(cplus_demangle_v3_callback, plain,
                              DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
     return text ? text : demangle(name);
