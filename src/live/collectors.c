@@ -3,6 +3,10 @@
 #include "base/error.h"
 #include "model/value_limit.h"
 
+enum {
+    COMMAND_KEY = 1 /* of the process that the recorder started or attached to */
+};
+
 typedef struct {
     ProcessKey process;
     int64_t found_ns;
@@ -21,7 +25,7 @@ struct LiveCollectors {
     uint32_t knowledge_of_ended;
     bool has_segment;
     int64_t carried_until_ns; /* totals up to this time are from segments that are missing */
-    TraceSettings sampling;   /* without its text */
+    TraceSettings settings;   /* its text is not valid */
     GcSums sums;
 };
 
@@ -91,6 +95,12 @@ static void declare(LiveCollectors *collectors, const TraceCollector *declared)
         collector->knowledge = declared->knowledge;
 }
 
+static bool saw_start(const LiveCollectors *collectors, const LiveCollector *collector)
+{
+    return (collector->process.number == COMMAND_KEY && !collectors->settings.is_attached) ||
+           census_saw_exec(collectors->census, collector->process);
+}
+
 static bool add_totals(LiveCollectors *collectors, const TraceGcTotals *totals, GError **error)
 {
     if (!gc_counters_check(totals, error))
@@ -103,15 +113,14 @@ static bool add_totals(LiveCollectors *collectors, const TraceGcTotals *totals, 
     GcCounters past = {0};
     if (is_carried)
         past = rise;
-    else if (!collector->counters.collections &&
-             !census_saw_exec(collectors->census, collector->process))
+    else if (!collector->counters.collections && !saw_start(collectors, collector))
         past = gc_counters_past(rise, collector->seen);
     gc_counters_add(&collector->counters, rise);
     collector->heap_bytes = (int64_t)totals->heap_bytes;
 
     GcSums *sums = &collectors->sums;
     GcCounters recent = gc_counters_since(past, rise);
-    bool is_from_parent = !is_carried && collector->process.number != 1;
+    bool is_from_parent = !is_carried && collector->process.number != COMMAND_KEY;
     gc_counters_add(&sums->counters, is_from_parent ? recent : rise);
     gc_counters_add(&sums->in_interval, recent);
     sums->max_pause_ns = MAX(sums->max_pause_ns, (int64_t)totals->max_pause_ns);
@@ -152,7 +161,7 @@ static bool add_block(LiveCollectors *collectors, const TraceGcAlloc *event, GEr
     if (event->size_bytes >= VALUE_LIMIT)
         return error_set(error, "a collector's block is impossibly large");
     Block block = {.alloc_ns = event->time_ns, .size_bytes = (int64_t)event->size_bytes};
-    Estimate bytes = weight_under(&collectors->sampling, &block).bytes;
+    Estimate bytes = weight_under(&collectors->settings, &block).bytes;
     estimate_add(&collectors->sums.allocated_bytes, bytes);
     estimate_add(&collectors->sums.interval_bytes, bytes);
     return true;
@@ -176,8 +185,7 @@ bool live_collectors_add(LiveCollectors *collectors, const TraceRecord *record, 
         begin_segment(collectors, &record->segment);
         break;
     case TRACE_SETTINGS:
-        collectors->sampling.heap_mode = record->settings.heap_mode;
-        collectors->sampling.heap_interval_bytes = record->settings.heap_interval_bytes;
+        collectors->settings = record->settings;
         break;
     case TRACE_PROGRAM:
         if (record->program.is_exec)

@@ -56,7 +56,10 @@ static GcCounters find_past(const GcFigures *figures, const Selection *selection
     const GcTotals *first = collector->totals.items;
     if (!first || first->time_ns < selection->from_ns || first->time_ns >= selection->to_ns)
         return (GcCounters){0};
-    bool saw_start = figures->process->exec_ns >= selection->recording->start_ns;
+    const Recording *recording = selection->recording;
+    bool was_launched = figures->process->is_command && !recording->settings.is_attached &&
+                        !recording->first_segment;
+    bool saw_start = was_launched || figures->process->exec_ns >= recording->start_ns;
     if (saw_start && collector->found_ns >= figures->process->exec_ns)
         return (GcCounters){0};
     return gc_counters_past(first->counters, sum_begun(collector, 0, first->time_ns));

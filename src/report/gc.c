@@ -9,7 +9,9 @@ enum {
     COLLECTORS_SHOWN = 3, /* in full */
     SITES_SHOWN = 5,
     CALLERS_SHOWN = 4,
+    CALLERS_INDENT = 37,
     NAME_COLUMNS = 60,
+    NOTE_COLUMNS = 90,
 };
 
 #define FIGURE_FORMAT "  %-16s %12s  %s"
@@ -38,6 +40,19 @@ char *gc_summary_line(const GcFigures *figures)
 double gc_percent_of_span(const GcFigures *figures, int64_t part_ns)
 {
     return print_percent(part_ns, figures->end_ns - figures->start_ns);
+}
+
+void gc_print_note(const Collector *collector, FILE *out)
+{
+    const char *label = "note:";
+    for (const char *rest = collector->note; *rest; label = "") {
+        const char *space = strnlen(rest, NOTE_COLUMNS + 1) > NOTE_COLUMNS
+                                ? memrchr(rest, ' ', NOTE_COLUMNS)
+                                : NULL;
+        size_t length = space ? (size_t)(space - rest) : strlen(rest);
+        print_line(out, "  %5s %.*s", label, (int)length, rest);
+        rest += space ? length + 1 : length;
+    }
 }
 
 static void print_figure_row(const char *name, bool is_known, UnitsText value, const char *remark,
@@ -94,8 +109,8 @@ static void print_figures(const GcFigures *figures, FILE *out)
                      units_size(figures->max_heap_bytes), "", out);
 }
 
-/* As far as the program's own code goes: what starts it is the same for every site. */
-static void print_callers(const GcSites *sites, const GcSite *row, int indent, FILE *out)
+/* Without recursion, and as far as main: what calls that is the same for every site. */
+static void print_callers(const GcSites *sites, const GcSite *row, FILE *out)
 {
     SymbolPath path = {0};
     sites_example(sites->sites, row->id, &path);
@@ -105,12 +120,17 @@ static void print_callers(const GcSites *sites, const GcSite *row, int indent, F
         end++;
 
     g_autoptr(GString) line = g_string_new("called from");
-    for (size_t i = 1; i < MIN(end, 1 + CALLERS_SHOWN); i++) {
+    size_t shown = 0;
+    for (size_t i = 1; i < end && shown <= CALLERS_SHOWN; i++) {
+        if (path.items[i]->function == path.items[i - 1]->function)
+            continue;
         g_autofree char *name = print_shorten(path.items[i]->function, NAME_COLUMNS);
-        g_string_append_printf(line, "%s %s", i > 1 ? " <" : "", name);
+        g_string_append_printf(line, "%s %s", shown ? " <" : "",
+                               shown < CALLERS_SHOWN ? name : "…");
+        shown++;
     }
-    if (end > 1)
-        print_line(out, "%*s%s%s", indent, "", line->str, end > 1 + CALLERS_SHOWN ? " < …" : "");
+    if (shown)
+        print_line(out, "%*s%s", CALLERS_INDENT, "", line->str);
     vec_clear(&path);
 }
 
@@ -137,7 +157,7 @@ static void print_triggers(const Selection *selection, const GcFigures *figures,
         print_line(out, "%13s %9s %9s  %s", units_count(row->counters.collections).text,
                    units_time(row->counters.total_ns).text,
                    knows_pauses ? units_time(row->counters.pause_ns).text : UNKNOWN, name);
-        print_callers(&triggers, row, 37, out);
+        print_callers(&triggers, row, out);
     }
     print_rest(shown, triggers.rows.count, out);
 }
@@ -169,13 +189,13 @@ static void print_collector(const Selection *selection, const GcFigures *figures
 {
     const Collector *collector = figures->collector;
     g_autofree char *command = print_shorten(figures->process->command, NAME_COLUMNS);
-    print_line(out, "%s%s%s in process %u: %s", collector->name, *collector->version ? " " : "",
-               collector->version, figures->process->pid, command);
-    if (*collector->note)
-        print_line(out, "note: %s", collector->note);
+    bool has_version = *collector->version;
+    print_line(out, "%s%s%s%s in process %u: %s", collector->name, has_version ? " (" : "",
+               collector->version, has_version ? ")" : "", figures->process->pid, command);
     print_figures(figures, out);
     g_autofree char *line = gc_summary_line(figures);
     print_line(out, "%s", line);
+    gc_print_note(collector, out);
 
     if (figures->pauses.count) {
         fputc('\n', out);

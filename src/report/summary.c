@@ -92,6 +92,8 @@ static void write_text(const Summary *summary, const char *arguments, FILE *out)
     fputc('\n', out);
     summary_heap_print(&summary->heap, arguments, out);
     summary_gc_print(&summary->gc, arguments, out);
+    if (summary->zones.totals.rows.count)
+        fputc('\n', out);
     zones_summary_print(&summary->zones, arguments, out);
 
     g_auto(Notes) unsaid = {0};

@@ -101,9 +101,7 @@ void summary_gc_print(const GcSummary *gc, const char *arguments, FILE *out)
     fputc('\n', out);
     print_verdict(gc, out);
     print_allocations(&gc->allocations, out);
-    const char *note = gc->collectors.items->collector->note;
-    if (*note)
-        print_line(out, "  note: %s", note);
+    gc_print_note(gc->collectors.items->collector, out);
     if (gc->collectors.count > 1)
         print_line(out, "  %s took less",
                    print_plural((int64_t)gc->collectors.count - 1, "other collector").text);

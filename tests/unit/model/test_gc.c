@@ -403,6 +403,26 @@ static void what_a_child_inherits_is_not_its_share_of_time(G_GNUC_UNUSED void **
     assert_values(json_array_get(lines, 0), "collections pause_ns", "[2,44000003]");
 }
 
+static void a_launched_program_has_no_past(G_GNUC_UNUSED void **state)
+{
+    for (uint32_t is_attached = 0; is_attached < 2; is_attached++) {
+        g_autoptr(Script) script = script_new(0);
+        /* Without its exec, as the recorder declares a command. */
+        script->settings.is_attached = is_attached;
+        script->segment_count = 0;
+        script_segment(script);
+        script_declare(script, 1, 0, 0);
+        Runtime runtime = start(script, 1, TOTALS_ONLY);
+        collect(&runtime, 10, "main", 30);
+        collect(&runtime, 50, "main", 10);
+        script->now_ns = 100 * NS_PER_MS;
+        script_end(script);
+        json_auto_t *root = report(script_read_last_segment(script), FILTER_ALL);
+        assert_int_equal(lround(json_real_value(json_object_get(first_of(root), "pause_percent"))),
+                         is_attached ? 10 : 40);
+    }
+}
+
 static void impossible_records_are_refused(G_GNUC_UNUSED void **state)
 {
     const struct {
@@ -441,6 +461,7 @@ int main(void)
         cmocka_unit_test(a_collected_heap_explains_resident_memory),
         cmocka_unit_test(statistics_sum_all_collectors_and_each_once),
         cmocka_unit_test(what_a_child_inherits_is_not_its_share_of_time),
+        cmocka_unit_test(a_launched_program_has_no_past),
         cmocka_unit_test(impossible_records_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
