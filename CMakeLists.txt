@@ -31,6 +31,7 @@ foreach(layer unwind channel api agent base trace symbols record model formats r
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+add_subdirectory(bindings/lua)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -34,3 +34,16 @@ static inline void context_from_signal(const ucontext_t *context, UnwindRegister
         registers->value[i] = (uint64_t)context->uc_mcontext.gregs[IN_DWARF_ORDER[i]];
     registers->known = (1 << UNWIND_REGISTER_COUNT) - 1;
 }
+
+enum {
+    CONTEXT_PRESERVED_COUNT = 6
+};
+
+/* The registers that a call leaves as they were. */
+static inline void context_preserved(const UnwindRegisters *registers,
+                                     uint64_t values[CONTEXT_PRESERVED_COUNT])
+{
+    static const uint8_t NUMBERS[CONTEXT_PRESERVED_COUNT] = {3, 6, 12, 13, 14, 15};
+    for (int i = 0; i < CONTEXT_PRESERVED_COUNT; i++)
+        values[i] = registers->value[NUMBERS[i]];
+}

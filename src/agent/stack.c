@@ -3,6 +3,8 @@
 #include "agent/lane.h"
 #include "agent/modules.h"
 #include "agent/pages.h"
+#include "agent/runtime.h"
+#include "agent/script.h"
 #include "agent/stack_memo.h"
 #include "agent/stack_memory.h"
 
@@ -24,6 +26,7 @@ typedef struct {
     StackMemo memo;
     UnwindCache rules;
     uint64_t frames[CHANNEL_MAX_FRAMES];
+    RuntimeLoom loom;
 } Workspace;
 
 /* A child keeps these mappings, and finds them empty like its lanes. */
@@ -72,14 +75,14 @@ static void drop_agent_frames(UnwindWalk *walk)
     walk->count = kept;
 }
 
-static uint32_t publish(Lane *lane, const uint64_t *frames, size_t count, bool is_cut,
-                        uint32_t slot)
+static uint32_t publish(Lane *lane, ChannelEventKind kind, const uint64_t *frames, size_t count,
+                        bool is_cut, uint32_t slot)
 {
     size_t frames_bytes = count * sizeof *frames;
     ChannelStack *event = lane_reserve(lane, sizeof *event + frames_bytes);
     event->is_cut = is_cut;
     memcpy(event->frames, frames, frames_bytes);
-    lane_publish(lane, &event->event, EVENT_STACK, sizeof *event + frames_bytes, slot);
+    lane_publish(lane, &event->event, kind, sizeof *event + frames_bytes, slot);
     return slot;
 }
 
@@ -93,13 +96,13 @@ __attribute__((noinline)) static uint32_t report_new(Lane *lane, Workspace *spac
     drop_agent_frames(&walk);
     if (!modules_announce(lane, &space->modules, walk.frames, walk.count))
         return CHANNEL_NO_STACK;
-    return publish(lane, walk.frames, walk.count, walk.end != UNWIND_END_ROOT,
+    return publish(lane, EVENT_STACK, walk.frames, walk.count, walk.end != UNWIND_END_ROOT,
                    walk.repeatable ? SLOT_FIRST_MEMO + memo_keep(&space->memo, key, &walk)
                                    : SLOT_ONE_OFF);
 }
 
 /* Never inlined: the memo's key leaves out the PC, because every walk starts at this one. */
-__attribute__((noinline)) uint32_t stack_report_here(Lane *lane, const void *site)
+__attribute__((noinline)) uint32_t stack_report_native(Lane *lane, const void *site)
 {
     Workspace *space = workspace_of(lane);
     if (unlikely(!space))
@@ -115,6 +118,60 @@ __attribute__((noinline)) uint32_t stack_report_here(Lane *lane, const void *sit
     return report_new(lane, space, &registers, key);
 }
 
+/* Script frames change while the native ones stay, so such a stack is never remembered. */
+static uint32_t report_with_scripts(Lane *lane, Workspace *space, const UnwindRegisters *registers,
+                                    const UnwindWalk *walk, bool is_interrupted, bool *is_woven)
+{
+    if (!modules_announce(lane, &space->modules, walk->frames, walk->count))
+        return CHANNEL_NO_STACK;
+    const ChannelEventKind kind = (ChannelEventKind)EVENT_SCRIPT_STACK;
+    const RuntimeStack *woven = &space->loom.stack;
+    *is_woven =
+        runtime_weaver && runtime_weave(&space->loom, lane, registers, walk, is_interrupted);
+    if (*is_woven)
+        return publish(lane, kind, woven->woven, woven->woven_count, woven->is_cut, SLOT_ONE_OFF);
+    return publish(lane, kind, walk->frames, walk->count, walk->end != UNWIND_END_ROOT,
+                   SLOT_ONE_OFF);
+}
+
+__attribute__((noinline)) static uint32_t report_here_with_scripts(Lane *lane)
+{
+    Workspace *space = workspace_of(lane);
+    if (!space)
+        return CHANNEL_NO_STACK;
+
+    KEEP_ERRNO;
+    UnwindRegisters registers;
+    context_here(&registers);
+    UnwindWalk walk = {0};
+    walk_from(space, &registers, &walk);
+    drop_agent_frames(&walk);
+    bool is_woven;
+    return report_with_scripts(lane, space, &registers, &walk, false, &is_woven);
+}
+
+uint32_t stack_report_here(Lane *lane, const void *site)
+{
+    return unlikely(script_depth || runtime_weaver) ? report_here_with_scripts(lane)
+                                                    : stack_report_native(lane, site);
+}
+
+size_t stack_copy_here(Lane *lane, uint64_t *frames, size_t capacity)
+{
+    Workspace *space = workspace_of(lane);
+    if (!space)
+        return 0;
+
+    UnwindRegisters registers;
+    context_here(&registers);
+    UnwindWalk walk = {0};
+    walk_from(space, &registers, &walk);
+    drop_agent_frames(&walk);
+    size_t count = walk.count < capacity ? walk.count : capacity;
+    memcpy(frames, walk.frames, count * sizeof *frames);
+    return count;
+}
+
 uint32_t stack_report_site(Lane *lane, const void *site)
 {
     Workspace *space = workspace_of(lane);
@@ -125,10 +182,10 @@ uint32_t stack_report_site(Lane *lane, const void *site)
     uint64_t call = (uintptr_t)site - 1;
     if (!modules_announce(lane, &space->modules, &call, 1))
         return CHANNEL_NO_STACK;
-    return publish(lane, &call, 1, true, SLOT_ONE_OFF);
+    return publish(lane, EVENT_STACK, &call, 1, true, SLOT_ONE_OFF);
 }
 
-uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context)
+uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context, bool *is_woven)
 {
     Workspace *space = workspace_of(lane);
     if (!space)
@@ -139,7 +196,5 @@ uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context)
     context_from_signal(context, &registers);
     UnwindWalk walk = {0};
     walk_from(space, &registers, &walk);
-    if (!modules_announce(lane, &space->modules, walk.frames, walk.count))
-        return CHANNEL_NO_STACK;
-    return publish(lane, walk.frames, walk.count, walk.end != UNWIND_END_ROOT, SLOT_ONE_OFF);
+    return report_with_scripts(lane, space, &registers, &walk, true, is_woven);
 }

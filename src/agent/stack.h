@@ -12,8 +12,14 @@
  * paths apart, best the hook's return address. */
 uint32_t stack_report_here(Lane *lane, const void *site);
 
+/* The same without script frames. */
+uint32_t stack_report_native(Lane *lane, const void *site);
+
+/* Gives the caller's native frames, and writes nothing. Returns their number. */
+size_t stack_copy_here(Lane *lane, uint64_t *frames, size_t capacity);
+
 /* A cut stack of one frame, for a call that has returned to `site` since. */
 uint32_t stack_report_site(Lane *lane, const void *site);
 
-/* The stack that a signal interrupted. */
-uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context);
+/* The stack that a signal interrupted. `is_woven` tells if a runtime gave it frames. */
+uint32_t stack_report_interrupted(Lane *lane, const ucontext_t *context, bool *is_woven);

@@ -102,6 +102,8 @@ static char *why_no_file(const Profile *profile, const Mapping *mapping, const c
 {
     if (g_str_has_prefix(path, "[kernel"))
         return g_strdup("There is no code to show for the kernel.");
+    if (g_str_equal(path, "[script]"))
+        return g_strdup("There is no code to show for a script: `sonde list` shows its source.");
     if (!*path)
         return g_strdup("There is no code to show: the profile names no binary.");
     bool is_file = profile->is_recorded ? mapping->flags & MAPPING_IS_LINKED

@@ -63,10 +63,28 @@ static Site site_at(const StackTable *table, const Frame *frame, uint32_t depth)
                   symbol->line, symbol->line ? 0 : frame->address};
 }
 
+/* What an interpreter does natively, it does for the script. A built-in function has no file. */
+static const Frame *find_script_frame(const StackTable *table, StackId stack, uint32_t *folded)
+{
+    for (; stack.index; stack = stack_table_stack(table, stack).callers) {
+        const Frame *frame = stack_table_frame(table, stack_table_stack(table, stack).frame);
+        const FrameSymbol *symbol = &table->symbols.items[frame->first_symbol];
+        if (table->modules.items[frame->module].kind == MODULE_SCRIPT &&
+            (*symbol->file || symbol->line))
+            return frame;
+        *folded += frame->symbol_count;
+    }
+    *folded = 0;
+    return NULL;
+}
+
 /* A stack that has only wrappers and labels keeps its innermost. */
 static Site locate(Sites *sites, StackId stack, uint32_t *folded)
 {
     const StackTable *table = sites->table;
+    const Frame *script = find_script_frame(table, stack, folded);
+    if (script)
+        return site_at(table, script, 0);
     for (StackId at = stack; at.index; at = stack_table_stack(table, at).callers) {
         const Frame *frame = stack_table_frame(table, stack_table_stack(table, at).frame);
         const Module *module = &table->modules.items[frame->module];

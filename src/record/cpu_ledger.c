@@ -10,6 +10,9 @@ static const int64_t TICK_SLACK_NS = 250 * NS_PER_US;
 /* The scheduler's count for a running thread is as old as its last tick. */
 static const int64_t COUNT_LAG_NS = 4 * NS_PER_MS;
 
+/* A thread that runs for this long without a tick has blocked the signal. */
+static const int64_t LONGEST_HOLD_NS = 250 * NS_PER_MS;
+
 void cpu_ledger_init(CpuLedger *ledger, Journal *journal, CpuSource source, int64_t period_ns,
                      uint32_t cpu_count)
 {
@@ -23,11 +26,33 @@ void cpu_ledger_clear(CpuLedger *ledger)
     vec_clear(&ledger->in_system);
 }
 
+static void release_held(CpuLedger *ledger, Thread *thread, StackId stack, int64_t time_ns)
+{
+    uint32_t count = stack.index != 0;
+    if (thread->clock.held_ns <= 0)
+        return;
+    if (!count)
+        stack = journal_label(ledger->journal, LABEL_UNSAMPLED);
+    journal_write(
+        ledger->journal, TRACE_CPU_SAMPLE,
+        .cpu_sample = {thread->key, time_ns, stack, count, (uint64_t)thread->clock.held_ns});
+    thread->clock.held_ns = 0;
+}
+
 void cpu_ledger_write(CpuLedger *ledger, Thread *thread, StackId stack, uint32_t count,
                       int64_t cpu_ns, int64_t time_ns)
 {
-    journal_write(ledger->journal, TRACE_CPU_SAMPLE,
-                  .cpu_sample = {thread->key, time_ns, stack, count, (uint64_t)cpu_ns});
+    if (thread->clock.awaits_tick && thread->clock.held_ns > LONGEST_HOLD_NS) {
+        release_held(ledger, thread, stack, time_ns);
+        thread->clock.awaits_tick = false;
+    }
+    if (thread->clock.awaits_tick) {
+        thread->clock.held_ns += cpu_ns;
+        thread->clock.held_until_ns = time_ns;
+    } else {
+        journal_write(ledger->journal, TRACE_CPU_SAMPLE,
+                      .cpu_sample = {thread->key, time_ns, stack, count, (uint64_t)cpu_ns});
+    }
     thread->process->cpu_ns += cpu_ns;
     thread->clock.paid_ns += cpu_ns;
     ledger->total_ns += cpu_ns;
@@ -116,6 +141,17 @@ void cpu_ledger_update(CpuLedger *ledger, Thread *thread, int64_t time_ns)
         return;
     accrue(ledger, thread, time_ns);
     pay_system_time(ledger, thread, time_ns);
+}
+
+void cpu_ledger_tick(CpuLedger *ledger, Thread *thread, StackId stack, bool is_woven,
+                     int64_t time_ns)
+{
+    if (thread->clock.awaits_tick) {
+        cpu_ledger_update(ledger, thread, time_ns);
+        write_system_time(ledger, thread);
+        release_held(ledger, thread, stack, time_ns);
+    }
+    thread->clock.awaits_tick = is_woven;
 }
 
 void cpu_ledger_switch_out(CpuLedger *ledger, Thread *thread, int64_t time_ns)

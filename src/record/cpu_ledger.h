@@ -48,6 +48,11 @@ void cpu_ledger_end_round(CpuLedger *ledger);
 
 void cpu_ledger_close(CpuLedger *ledger, Thread *thread, int64_t time_ns);
 
+/* A runtime's frames are only in the stacks of the agent's timer. After one that `is_woven`, the
+ * thread's time is held back, and goes to the stack of the next tick, or else to [unsampled]. */
+void cpu_ledger_tick(CpuLedger *ledger, Thread *thread, StackId stack, bool is_woven,
+                     int64_t time_ns);
+
 /* Writes time that was measured in some other way. `count` is the number of samples. */
 void cpu_ledger_write(CpuLedger *ledger, Thread *thread, StackId stack, uint32_t count,
                       int64_t cpu_ns, int64_t time_ns);

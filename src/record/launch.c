@@ -1,6 +1,7 @@
 #include "record/launch.h"
 
 #include "base/error.h"
+#include "record/lua_launch.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -44,6 +45,8 @@ bool launch_prepare(Launch *launch, char **command, const AgentLibrary *agent, G
     pid_t pid = fork();
     if (pid == 0) {
         close(fds[0]);
+        if (launch->lua_init)
+            lua_launch_apply(launch->lua_init);
         run_child(fds[1], command, agent);
     }
     if (pid < 0) {
@@ -79,4 +82,5 @@ void launch_clear(Launch *launch)
     if (launch->pid && !launch->is_running)
         waitpid((pid_t)launch->pid, NULL, 0);
     g_free(launch->path);
+    g_free(launch->lua_init);
 }

@@ -12,6 +12,7 @@ typedef struct {
     int fd;       /* our end of a socket pair to it */
     char *path;   /* of the program */
     bool is_running;
+    char *lua_init; /* optional, from lua_launch_prepare(); it is freed with the rest */
 } Launch;
 
 /* Finds the program and makes the child, which waits. We must not have other threads yet. */

@@ -3,6 +3,7 @@
 #include "record/mapping_log.h"
 #include "record/perf_registers.h"
 #include "record/procfs.h"
+#include "record/script_log.h"
 
 #include <unistd.h>
 
@@ -75,7 +76,7 @@ static void on_sample(Session *session, PerfRecord *record)
     if (!thread || (!is_switch && is_second_opinion(session, thread, record)))
         return;
     Cursor kernel = cursor_take(&record->body, cursor_u64(&record->body) * sizeof(uint64_t));
-    StackId user = user_stack(session, thread->process, record);
+    StackId user = script_log_mix(session, thread, user_stack(session, thread->process, record));
     StackId stack = stacks_add_kernel(&session->stacks, user, (const uint64_t *)kernel.at,
                                       cursor_left(&kernel) / sizeof(uint64_t));
     if (is_switch) {

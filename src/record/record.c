@@ -6,6 +6,7 @@
 #include "channel/memory.h"
 #include "record/attach.h"
 #include "record/launch.h"
+#include "record/lua_launch.h"
 #include "record/output.h"
 #include "record/procfs.h"
 #include "record/pump.h"
@@ -129,6 +130,7 @@ static void open_session(Recorder *recorder, TraceWriter *writer)
     TraceSettings settings = settings_for_trace(recorder, events);
     session_open(&pump->session, writer, &settings, events ? events->cpu_count : 0);
     Journal *journal = &pump->session.journal;
+    pump->session.expects_lua = options->records_lua;
     pump->session.kernel_reports_tasks = events != NULL;
     pump->segment_limit_bytes = options->segment_bytes;
     pump->namer = namer_new(journal);
@@ -183,6 +185,8 @@ static bool find_target(Recorder *recorder, GError **error)
     if (options->attach_pid)
         return (recorder->command = attach_check(options->attach_pid, error)) != NULL;
     recorder->command = text_join_command(options->command);
+    if (options->records_lua && !(recorder->launch.lua_init = lua_launch_prepare(error)))
+        return false;
     return agent_library_find(&recorder->agent, error) &&
            launch_prepare(&recorder->launch, options->command, &recorder->agent, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "record/instrument.h"
+#include "record/script_log.h"
 #include "record/state_sampler.h"
 
 #include <sys/stat.h>
@@ -172,6 +173,8 @@ void session_finish(Session *session, int64_t kernel_cpu_ns)
             session_settle_thread(session, thread, session->journal.time.horizon_ns - 1);
     }
     end_instruments(session);
+    if (session->expects_lua)
+        script_log_expect_lua(session);
     if (!session->paused_ns) /* the kernel's sum includes what was left out on purpose */
         settle_with_kernel(session, kernel_cpu_ns);
     auditor_finish(session->auditor);

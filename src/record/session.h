@@ -24,8 +24,9 @@ typedef struct {
     TraceSettings settings;
     bool kernel_reports_tasks; /* perf_event tells us of forks, execs, exits and mappings */
     bool missed_tasks;         /* and some of that has been lost */
-    bool is_paused;            /* see pause.h */
-    int64_t paused_ns;         /* when the latest pause began; 0 if there has been none */
+    bool expects_lua;
+    bool is_paused;    /* see pause.h */
+    int64_t paused_ns; /* when the latest pause began; 0 if there has been none */
 } Session;
 
 /* Takes over the writer. The session must not move afterwards. Text in `settings` is borrowed. */

@@ -36,28 +36,38 @@ static FrameId frame_at(Journal *journal, Process *process, uint64_t address)
     return journal_frame(journal, process->memory_module, address);
 }
 
+StackId stacks_add_address(StackBuilder *builder, Process *process, StackId callers,
+                           uint64_t address)
+{
+    FrameId frame = frame_at(builder->journal, process, address);
+    return trace_intern_stack(&builder->journal->tables, callers, frame);
+}
+
+StackId *stacks_step(StackBuilder *builder, const Process *process, StackId callers, uint64_t word)
+{
+    if (G_UNLIKELY(builder->segment != builder->journal->segment)) {
+        builder->segment = builder->journal->segment;
+        memset(builder->steps, 0, STEP_COUNT * sizeof *builder->steps);
+    }
+    uint32_t version = process->space.version;
+    uint64_t hash = (word ^ (uint64_t)callers.index << 24) * UINT64_C(0x9e3779b97f4a7c15);
+    StackStep *step = &builder->steps[hash >> (64 - STEP_BITS)];
+    if (step->address != word || step->callers.index != callers.index ||
+        step->space_version != version)
+        *step = (StackStep){word, callers, version, {0}};
+    return &step->stack;
+}
+
 StackId stacks_of_user(StackBuilder *builder, Process *process, const uint64_t *addresses,
                        size_t count, bool is_cut)
 {
-    Journal *journal = builder->journal;
-    if (builder->segment != journal->segment) {
-        builder->segment = journal->segment;
-        memset(builder->steps, 0, STEP_COUNT * sizeof *builder->steps);
-    }
-
-    uint32_t version = process->space.version;
-    StackId stack = is_cut ? journal_label(journal, LABEL_CUT) : (StackId){0};
+    StackId stack = is_cut ? journal_label(builder->journal, LABEL_CUT) : (StackId){0};
     while (count--) {
         uint64_t address = addresses[count];
-        uint64_t hash = (address ^ (uint64_t)stack.index << 24) * UINT64_C(0x9e3779b97f4a7c15);
-        StackStep *step = &builder->steps[hash >> (64 - STEP_BITS)];
-        if (step->address != address || step->callers.index != stack.index ||
-            step->space_version != version || !step->stack.index) {
-            FrameId frame = frame_at(journal, process, address);
-            *step = (StackStep){address, stack, version,
-                                trace_intern_stack(&journal->tables, stack, frame)};
-        }
-        stack = step->stack;
+        StackId *known = stacks_step(builder, process, stack, address);
+        if (!known->index)
+            *known = stacks_add_address(builder, process, stack, address);
+        stack = *known;
     }
     return stack;
 }

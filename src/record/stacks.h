@@ -18,6 +18,12 @@ void stacks_clear(StackBuilder *builder);
 StackId stacks_of_user(StackBuilder *builder, Process *process, const uint64_t *addresses,
                        size_t count, bool is_cut);
 
+StackId stacks_add_address(StackBuilder *builder, Process *process, StackId callers,
+                           uint64_t address);
+
+/* The cache's place for the stack in which `callers` called `word`. Fill it if it holds none. */
+StackId *stacks_step(StackBuilder *builder, const Process *process, StackId callers, uint64_t word);
+
 /* Puts the kernel's frames, as perf_event gives them, on top of `callers`. */
 StackId stacks_add_kernel(StackBuilder *builder, StackId callers, const uint64_t *addresses,
                           size_t count);

@@ -43,6 +43,9 @@ typedef struct {
         int64_t paid_ns;
         int64_t system_ns; /* found in this round, and not yet written */
         int64_t system_until_ns;
+        bool awaits_tick; /* see cpu_ledger_tick() */
+        int64_t held_ns;
+        int64_t held_until_ns;
     } clock;
 
     WaitState wait;

@@ -2,6 +2,7 @@
 
 #include "record/process_scan.h"
 #include "record/procfs.h"
+#include "record/script_log.h"
 #include "record/wait_cause.h"
 
 #include <errno.h>
@@ -61,8 +62,8 @@ LookOutcome wait_look(Session *session, Thread *thread, Sighting *sighting)
     if (!session->kernel_reports_tasks &&
         !address_space_find(&process->space, registers.value[UNWIND_REGISTER_PC]))
         process_scan_mappings(session, process);
-    sighting->stack = sighting->user_stack =
-        sample_unwinder_run_blocked(session->unwinder, thread, &registers);
+    sighting->stack = sighting->user_stack = script_log_mix(
+        session, thread, sample_unwinder_run_blocked(session->unwinder, thread, &registers));
     wait_cause_find(&session->journal, thread, &call, sighting);
     sighting->time_ns = timebase_now(&session->journal.time);
     return LOOK_DONE;
