@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from . import analysis, exact, memory, sampled, waits, zones
+from . import analysis, exact, lua, memory, sampled, waits, zones
 from .process import BenchError
 from .profilers import Profilers
 from .table import Row, format_table
@@ -23,6 +23,7 @@ class Benchmark(NamedTuple):
 
 BENCHMARKS = {
     "overhead": Benchmark(sampled.overhead, rounds=5),
+    "lua": Benchmark(lua.lua, rounds=5),
     "pair": Benchmark(sampled.pair, rounds=7),
     "startup": Benchmark(sampled.startup, rounds=9),
     "size": Benchmark(sampled.size, rounds=3),

@@ -48,12 +48,14 @@ class Profilers:
         quiet: bool = False,
         cpu: bool = True,
         exact: bool = False,
+        lua: bool = False,
         watch_rss: bool = False,
     ) -> Outcome:
         command = [self.sonde_path, "record", "-o", str(self.trace)]
         command += ["--quiet"] if quiet else []
         command += [] if cpu else ["--frequency", "0"]
         command += ["--heap=exact"] if exact else []
+        command += ["--lua"] if lua else []
         self.trace.unlink(missing_ok=True)
         recorded = run(
             [*command, "--", *workload.command], self.folder, RECORDING_LIMIT_S, watch_rss

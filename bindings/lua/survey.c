@@ -1,6 +1,7 @@
 #include "survey.h"
 
 #include "layout.h"
+#include "zones.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
@@ -73,14 +74,18 @@ static int probe(lua_State *lua)
     return 0;
 }
 
-static int name(lua_State *lua)
+static void add_builtin(const char *name, lua_CFunction function)
 {
-    lua_CFunction function = lua_tocfunction(lua, 2);
     if (function && survey.builtin_count < SURVEY_MAX_BUILTINS) {
         Builtin *builtin = &survey.builtins[survey.builtin_count++];
         builtin->address = (uintptr_t)function;
-        snprintf(builtin->name, sizeof builtin->name, "%s", lua_tostring(lua, 1));
+        snprintf(builtin->name, sizeof builtin->name, "%s", name);
     }
+}
+
+static int name(lua_State *lua)
+{
+    add_builtin(lua_tostring(lua, 1), lua_tocfunction(lua, 2));
     return 0;
 }
 
@@ -145,6 +150,9 @@ bool survey_run(void)
     }
     is_watching = false;
     lua_close(lua);
+    survey.binding = survey.agent->module_at((uintptr_t)probe);
+    for (const luaL_Reg *caller = ZONES_CALLERS; caller->name; caller++)
+        add_builtin(caller->name, caller->func);
     qsort(survey.builtins, survey.builtin_count, sizeof(Builtin), by_address);
     return has_run && has_known_layout && survey.machine.end;
 }

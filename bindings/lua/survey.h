@@ -18,6 +18,7 @@ typedef struct {
     const RuntimeServices *agent;
     RuntimeRange machine;                           /* the function that runs byte code */
     RuntimeRange interpreter;                       /* all of its module */
+    RuntimeRange binding;                           /* our own */
     RuntimeRange collectors[SURVEY_MAX_COLLECTORS]; /* what it calls to collect garbage */
     Builtin builtins[SURVEY_MAX_BUILTINS];          /* in order of address */
     size_t builtin_count;

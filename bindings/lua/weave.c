@@ -207,16 +207,18 @@ static void emit_step(Weaver *weaver, const Step *step, const uint32_t *pc)
 
 static size_t without_interpreter(const uint64_t *frames, size_t count)
 {
-    while (count && runtime_range_has(survey.interpreter, frames[count - 1]))
+    while (count && (runtime_range_has(survey.interpreter, frames[count - 1]) ||
+                     runtime_range_has(survey.binding, frames[count - 1])))
         count--;
     return count;
 }
 
-/* How many of the native frames above a machine belong to the C function that it has called. */
-static size_t frames_of_call(const uint64_t *frames, size_t count, const Step *step, bool is_leaf)
+/* How many of the native frames above a machine belong to the C function that it has called. The
+ * insides of a built-in one are of interest only where it is using the CPU. */
+static size_t frames_of_call(const uint64_t *frames, size_t count, const Step *step, bool is_busy)
 {
     bool is_builtin = survey_builtin(step->c_function);
-    if (is_builtin && !is_leaf)
+    if (is_builtin && !is_busy)
         return without_interpreter(frames, count);
     for (size_t i = count; i-- > 0 && count - i <= PLUMBING_DEPTH;) {
         if (survey.agent->function_at(frames[i]).start == step->c_function)
@@ -233,7 +235,8 @@ static void emit_native(Weaver *weaver, const uint64_t *frames, size_t count, co
     if (is_collecting)
         count--;
     else if (called)
-        count = frames_of_call(frames, count, called, frames == weaver->stack->native);
+        count = frames_of_call(frames, count, called,
+                               weaver->stack->is_interrupted && frames == weaver->stack->native);
     else
         count = without_interpreter(frames, count);
     for (size_t i = 0; i < count; i++)

@@ -181,6 +181,13 @@ static int sonde_coroutine_wrap(lua_State *lua)
     return 1;
 }
 
+const luaL_Reg ZONES_CALLERS[] = {
+    {"sonde.zone", zone},
+    {"coroutine.resume", sonde_coroutine_resume},
+    {"coroutine.wrap", sonde_coroutine_wrapped},
+    {NULL, NULL},
+};
+
 /* Leaves alone what the program has replaced. */
 static void take_over(lua_State *lua, const char *name, _Atomic lua_CFunction *original,
                       lua_CFunction ours)

@@ -2,7 +2,10 @@
  * nor take in other work while it is suspended. */
 #pragma once
 
-#include <lua.h>
+#include <lauxlib.h>
+
+/* Our functions that call back into Lua, by the names that stacks give them. */
+extern const luaL_Reg ZONES_CALLERS[];
 
 /* Adds `zone`, `zone_begin` and `zone_end` to the table on top of the stack. In a recording it also
  * has the coroutine library tell us of switches. */

@@ -1,18 +1,18 @@
 /* Runs states of its own on several threads, with calls in both directions. */
+#include "common.h"
+
 #include <lauxlib.h>
 #include <lualib.h>
-#include <pthread.h>
 #include <sonde_lua.h>
-#include <stdlib.h>
 
-static const char SCRIPT[] = "local function inner() local t = os.clock() native_leaf()\n"
-                             "  repeat for _ = 1, 1e5 do end until os.clock() - t > 0.1 end\n"
+static const char SCRIPT[] = "local function inner() native_leaf()\n"
+                             "  for _ = 1, 3e7 do end end\n"
                              "local function outer() native_middle(function() inner() end) end\n"
                              "outer()\n";
 
 static int native_leaf(lua_State *lua)
 {
-    free(malloc(16 << 20));
+    free(keep(malloc(LARGE)));
     return lua_gettop(lua);
 }
 
@@ -36,7 +36,7 @@ static void *run_state(void *is_coroutine)
         (is_coroutine ? lua_resume(runner, lua, 0, &results) : lua_pcall(lua, 0, 0, 0)) != LUA_OK)
         abort();
     lua_close(lua);
-    free(malloc(16 << 20));
+    free(keep(malloc(LARGE)));
     return NULL;
 }
 

@@ -1,39 +1,33 @@
 /* Pretends to be an interpreter. */
+#include "common.h"
+
 #include <setjmp.h>
 #include <sonde.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
-
-#define KEPT __attribute__((noipa))
 
 static jmp_buf escape;
-static void *volatile kept;
 
-KEPT static void allocate(void)
+FRAME static void allocate(void)
 {
-    kept = malloc(16 << 20);
+    keep(malloc(LARGE));
 }
 
-KEPT static void burn(void)
+FRAME static void burn(void)
 {
-    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 5;)
-        for (volatile int i = 0; i < 100000; i++) {
-        }
+    report("burn", burn_ms(200));
 }
 
-KEPT static void doze(void)
+FRAME static void doze(void)
 {
-    usleep(300000);
+    report("dozing", 1);
+    getchar();
 }
 
-KEPT static void enter(const char *function)
+FRAME static void enter(const char *function)
 {
     SONDE_SCRIPT_PUSH(function, "demo.script", 1);
 }
 
-KEPT static void evaluate(const char *function, void (*callback)(void))
+FRAME static void evaluate(const char *function, void (*callback)(void))
 {
     enter(function);
     SONDE_SCRIPT_LINE(2);
@@ -41,7 +35,7 @@ KEPT static void evaluate(const char *function, void (*callback)(void))
     SONDE_SCRIPT_POP();
 }
 
-KEPT static void work(void)
+FRAME static void work(void)
 {
     burn();
     doze();
@@ -53,12 +47,12 @@ KEPT static void work(void)
     wait(NULL);
 }
 
-KEPT static void callback(void)
+FRAME static void callback(void)
 {
     evaluate("inner", work);
 }
 
-KEPT static void throw_from(int depth)
+FRAME static void throw_from(int depth)
 {
     SONDE_SCRIPT_PUSH("abandoned", "demo.script", 3);
     if (!depth)

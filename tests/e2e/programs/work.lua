@@ -1,4 +1,4 @@
--- Prints what each of its parts has used: CPU time in nanoseconds, or bytes.
+-- Prints the CPU time of each of its parts, in nanoseconds.
 local function spin(rounds)
   local x = 0
   for i = 1, rounds do
@@ -35,7 +35,9 @@ end
 
 local function measure(name, f)
   local start = os.clock()
-  repeat f() until os.clock() - start > tonumber(arg[1])
+  repeat
+    for _ = 1, 100 do f() end -- see has_budget() in common.h
+  until os.clock() - start > tonumber(arg[1])
   print(name, math.floor((os.clock() - start) * 1e9))
 end
 
