@@ -147,7 +147,7 @@ struct Zone
 /// Begins a zone whose name is known at compile time. Keep the result in a variable.
 Zone zone(string name, string file = __FILE__, uint line = __LINE__)() @trusted
 {
-    __gshared site = Site(name, file, line);
+    __gshared site = Site(name.ptr, file.ptr, line);
     return Zone(call!sonde_zone_begin(&site));
 }
 

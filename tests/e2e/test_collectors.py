@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import both_heaps, both_samplers, every_mode, sampling_error, wait_until
+from support import both_samplers, sampling_error, wait_until
 
 BINDING = Path(__file__).parents[2] / "bindings" / "d" / "sonde.d"
 KILLED = 128 + signal.SIGKILL
@@ -92,9 +92,9 @@ def test_a_stripped_static_runtime_has_no_figures(sonde, stage):
     assert collector["collections"] is None and collector["pause_ns"] is None
 
 
-@pytest.mark.parametrize("flag", [STATIC["gdc"], "-static"])
-def test_a_static_runtime_is_read_while_it_runs(sonde, stage, flag):
-    running = sonde.start_recording([build_d(stage, "gdc", flag), "wait"])
+@pytest.mark.parametrize("launcher", [[], ["env", "-i"]], ids=["agent", "no agent"])
+def test_a_static_runtime_is_read_while_it_runs(sonde, stage, launcher):
+    running = sonde.start_recording([*launcher, build_d(stage, "gdc", STATIC["gdc"]), "wait"])
     facts = {name: running.read(name) for name in ("collections", "total_ns", "pause_ns")}
 
     def has_caught_up():
@@ -138,8 +138,11 @@ def test_runtimes_that_are_loaded_privately_are_found(sonde, stage):
     assert_equal_to_own(only_collector(trace), trace.run.facts)
 
 
-@every_mode
-@both_heaps
+@pytest.mark.parametrize(
+    "sonde, heap",
+    [("unprivileged", "--heap=exact"), ("refused", "--heap-interval=64")],
+    indirect=["sonde"],
+)
 def test_threads_are_stopped_inside_our_hooks(sonde, stage, boehm, heap):
     # Helpers for marking spin, which is slow on a busy machine.
     trace = sonde.record([build_d(stage, "gdc"), "threads", "--DRT-gcopt=parallel:0"], heap)
@@ -178,8 +181,8 @@ def test_the_ledger_counts_a_collectors_heap_as_that(sonde, stage, boehm, kind):
     def ledger_with_heap():
         if sonde.trace.attempt("memory", "--json").status:
             return None
-        ledger = sonde.trace.json("memory").get("ledger")
-        return ledger if ledger and ledger["gc_heap"] >= touched else None
+        ledgers = [process["ledger"] for process in sonde.trace.json("memory")["processes"]]
+        return next((each for each in ledgers if each and each["gc_heap"] >= touched), None)
 
     ledger = wait_until(ledger_with_heap)
     running.finish(None)

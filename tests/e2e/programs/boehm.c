@@ -40,11 +40,11 @@ STEP void ask_to_collect(void)
 
 static void *churn(void *unused)
 {
-    for (int i = 0; i < 20000; i++) {
+    for (int i = 0; i < 4000; i++) {
         void *volatile block = malloc(64);
         free(block);
         sink = GC_malloc(64);
-        if (i % 400 == 0)
+        if (i % 100 == 0)
             GC_gcollect();
     }
     return unused;

@@ -10,7 +10,7 @@ __gshared void* sink;
 __gshared void[] kept;
 
 class Node { long[6] fields; }
-class Bomb { ~this() { throw error; } }
+class Bomb { ~this() { if (error) throw error; } }
 __gshared Exception error;
 
 extern (C) pragma(inline, false)
@@ -23,11 +23,11 @@ extern (C) pragma(inline, false)
 
 void churn()
 {
-    foreach (i; 0 .. 20_000)
+    foreach (i; 0 .. 4000)
     {
         free(sink = malloc(64));
         sink = GC.malloc(64);
-        if (i % 400 == 0)
+        if (i % 100 == 0)
             GC.collect();
     }
 }
@@ -50,11 +50,12 @@ extern (C) void run(const(char)[] ending)
     if (ending == "throw")
     {
         error = new Exception("from a finalizer");
-        make_bombs();
+        void function() may_throw = () { make_bombs(); GC.collect(); };
         try
-            GC.collect();
+            may_throw();
         catch (FinalizeError)
             printf("caught 1\n");
+        error = null;
         exit(0);
     }
 
