@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 ChannelSettings agent_settings;
+ChannelHeap agent_asked_heap;
 bool agent_tracks_mappings;
 
 enum {
@@ -32,6 +33,7 @@ static void read_settings(void)
     if (!text || !channel_settings_parse(text, &settings) || !link_prepare())
         return;
     pages_list_variables();
+    agent_asked_heap = settings.heap;
     agent_tracks_mappings = settings.heap != CHANNEL_HEAP_OFF && next_mmap_is_ours();
     if (!next_malloc_is_ours())
         settings.heap = CHANNEL_HEAP_OFF;

@@ -31,6 +31,9 @@ static inline void restore_errno(const int *saved)
 /* All zeroes until agent_start() has read them, and outside a recording. */
 extern HIDDEN ChannelSettings agent_settings;
 
+/* The heap mode that was asked for, even where the program has a malloc of its own. */
+extern HIDDEN ChannelHeap agent_asked_heap;
+
 /* It may hold even where the heap is off, because the program has a malloc of its own. */
 extern HIDDEN bool agent_tracks_mappings;
 

@@ -73,7 +73,7 @@ void sonde_agent_label(const char *key, const char *value)
     ChannelAnnotation *event = lane_reserve(lane, size_bytes);
     event->number = key_length + 1;
     telling_copy(telling_copy(event->text, key, key_length), value, value_length);
-    lane_publish(lane, &event->event, EVENT_LABEL, size_bytes, CHANNEL_NO_STACK);
+    lane_publish(lane, &event->event, (ChannelEventKind)EVENT_LABEL, size_bytes, CHANNEL_NO_STACK);
     lane_release(lane);
 }
 

@@ -1,13 +1,14 @@
 #include "agent/pages.h"
 
 #include "channel/memory.h"
+#include "channel/pool_events.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-/* A workspace for each lane, the levels of the watch table, the link and the variables. */
+/* A workspace for each lane, the levels of the watch tables, the link and the variables. */
 enum {
-    MAX_ENTRIES = CHANNEL_MAX_LANES + 16
+    MAX_ENTRIES = CHANNEL_MAX_LANES + CHANNEL_MAX_POOLS + 64
 };
 
 PagesEntry pages_list[MAX_ENTRIES];

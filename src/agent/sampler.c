@@ -30,8 +30,12 @@ static uint64_t draw_exponential(uint64_t *whole)
 }
 
 /* One more than the whole part of the gap, so that `size >= countdown` means `size > gap`. */
-static uint64_t draw_countdown(uint64_t interval_bytes)
+uint64_t sampler_draw(uint64_t interval_bytes)
 {
+    if (!sampler.random) {
+        sampler.random = (uintptr_t)&sampler;
+        sampler.random = next_random() ^ stamp_clock_ns(CLOCK_MONOTONIC);
+    }
     uint64_t whole;
     unsigned __int128 fraction = draw_exponential(&whole);
     return whole * interval_bytes + (uint64_t)(fraction * interval_bytes >> 64) + 1;
@@ -40,13 +44,11 @@ static uint64_t draw_countdown(uint64_t interval_bytes)
 bool sampler_count(SamplerPause *pause, size_t size_bytes, uint64_t interval_bytes)
 {
     if (!sampler.is_armed) {
-        sampler.random = (uintptr_t)&sampler;
-        sampler.random = next_random() ^ stamp_clock_ns(CLOCK_MONOTONIC);
         sampler.is_armed = true;
-        pause->countdown = draw_countdown(interval_bytes);
+        pause->countdown = sampler_draw(interval_bytes);
     }
     bool is_due = size_bytes >= pause->countdown;
-    pause->countdown = is_due ? draw_countdown(interval_bytes) : pause->countdown - size_bytes;
+    pause->countdown = is_due ? sampler_draw(interval_bytes) : pause->countdown - size_bytes;
     return is_due;
 }
 

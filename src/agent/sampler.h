@@ -78,6 +78,9 @@ static inline void sampler_resume(SamplerPause pause)
 /* Counts a block against the countdown of a pause that is not nested. True if it is sampled. */
 bool sampler_count(SamplerPause *pause, size_t size_bytes, uint64_t interval_bytes);
 
+/* A fresh countdown, never 0, for blocks that are sampled apart from malloc's. */
+uint64_t sampler_draw(uint64_t interval_bytes);
+
 /* Makes a pause that is not nested resume with a countdown that does not run out. */
 void sampler_retire(SamplerPause *pause);
 

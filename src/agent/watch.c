@@ -9,14 +9,13 @@ enum {
     BUCKET_SLOTS = 8,
     FIRST_LEVEL_BITS = 9,
     LEVEL_STEP_BITS = 3,
-    LEVEL_COUNT = 7,
 };
 
 typedef _Atomic uintptr_t Bucket[BUCKET_SLOTS];
 
-_Atomic uint8_t watch_filter[1 << WATCH_FILTER_BITS];
+WatchFilter watch_filter;
 
-static void *_Atomic levels[LEVEL_COUNT]; /* arrays of Bucket */
+static WatchSet table; /* its levels are arrays of Bucket */
 
 /* What a counter holds when no address in the table falls on it. */
 static uint8_t empty_count;
@@ -37,27 +36,27 @@ static uintptr_t key_of(const void *address, WatchKind kind)
     return (uintptr_t)address | (uintptr_t)kind << 63;
 }
 
-static void adjust_counter(const void *address, int step)
+static void adjust_counter(WatchFilter filter, uintptr_t key, int step)
 {
-    _Atomic uint8_t *counter = watch_counter(address);
+    _Atomic uint8_t *counter = watch_filter_counter(filter, key);
     uint8_t count = *counter;
     while (count != UINT8_MAX &&
            !atomic_compare_exchange_weak(counter, &count, (uint8_t)(count + step))) {
     }
 }
 
-static Bucket *ensure_level(unsigned level)
+static Bucket *ensure_level(WatchSet *set, unsigned level)
 {
-    return pages_map_once(&levels[level], sizeof(Bucket) << level_bits(level), false);
+    return pages_map_once(&set->levels[level], sizeof(Bucket) << level_bits(level), false);
 }
 
-bool watch_add(const void *address, WatchKind kind)
+static bool add(WatchSet *set, WatchFilter filter, uintptr_t key)
 {
-    uintptr_t key = key_of(address, kind);
     /* Counted first: a fork in between then leaves the filter too wary, not blind. */
-    adjust_counter(address, 1);
+    adjust_counter(filter, key, 1);
     Bucket *buckets;
-    for (unsigned level = 0; level < LEVEL_COUNT && (buckets = ensure_level(level)); level++) {
+    for (unsigned level = 0; level < WATCH_LEVEL_COUNT && (buckets = ensure_level(set, level));
+         level++) {
         _Atomic uintptr_t *slots = bucket_of(buckets, level, key);
         for (unsigned i = 0; i < BUCKET_SLOTS; i++) {
             uintptr_t empty = 0;
@@ -65,17 +64,14 @@ bool watch_add(const void *address, WatchKind kind)
                 return true;
         }
     }
-    adjust_counter(address, -1);
+    adjust_counter(filter, key, -1);
     return false;
 }
 
-static _Atomic uintptr_t *find(const void *address, WatchKind kind)
+static _Atomic uintptr_t *find_in(WatchSet *set, uintptr_t key)
 {
-    if (!address || *watch_counter(address) == empty_count)
-        return NULL;
-    uintptr_t key = key_of(address, kind);
     Bucket *buckets;
-    for (unsigned level = 0; level < LEVEL_COUNT && (buckets = levels[level]); level++) {
+    for (unsigned level = 0; level < WATCH_LEVEL_COUNT && (buckets = set->levels[level]); level++) {
         _Atomic uintptr_t *slots = bucket_of(buckets, level, key);
         for (unsigned i = 0; i < BUCKET_SLOTS; i++) {
             if (atomic_load_explicit(&slots[i], memory_order_relaxed) == key)
@@ -83,6 +79,18 @@ static _Atomic uintptr_t *find(const void *address, WatchKind kind)
         }
     }
     return NULL;
+}
+
+bool watch_add(const void *address, WatchKind kind)
+{
+    return add(&table, watch_filter, key_of(address, kind));
+}
+
+static _Atomic uintptr_t *find(const void *address, WatchKind kind)
+{
+    if (!address || *watch_counter(address) == empty_count)
+        return NULL;
+    return find_in(&table, key_of(address, kind));
 }
 
 bool watch_has(const void *address, WatchKind kind)
@@ -96,7 +104,7 @@ bool watch_remove(const void *address, WatchKind kind)
     bool found = false;
     for (_Atomic uintptr_t *slot; (slot = find(address, kind)); found = true) {
         atomic_store_explicit(slot, 0, memory_order_relaxed);
-        adjust_counter(address, -1);
+        adjust_counter(watch_filter, (uintptr_t)address, -1);
     }
     return found;
 }
@@ -113,4 +121,36 @@ void watch_everything(void)
             atomic_store_explicit(&watch_filter[i], 1, memory_order_relaxed);
     }
     empty_count = 1;
+}
+
+bool watch_set_add(WatchSet *set, WatchFilter filter, const void *address)
+{
+    return find_in(set, (uintptr_t)address) || add(set, filter, (uintptr_t)address);
+}
+
+/* A free may race with a reset, and only one of them must take the address off the filter. */
+static bool vacate(_Atomic uintptr_t *slot, WatchFilter filter, uintptr_t key)
+{
+    if (!atomic_compare_exchange_strong(slot, &key, 0))
+        return false;
+    adjust_counter(filter, key, -1);
+    return true;
+}
+
+bool watch_set_remove(WatchSet *set, WatchFilter filter, const void *address)
+{
+    _Atomic uintptr_t *slot = find_in(set, (uintptr_t)address);
+    return slot && vacate(slot, filter, (uintptr_t)address);
+}
+
+void watch_set_clear(WatchSet *set, WatchFilter filter)
+{
+    _Atomic uintptr_t *slots;
+    for (unsigned level = 0; level < WATCH_LEVEL_COUNT && (slots = set->levels[level]); level++) {
+        for (size_t i = 0; i < (size_t)BUCKET_SLOTS << level_bits(level); i++) {
+            uintptr_t key = atomic_load_explicit(&slots[i], memory_order_relaxed);
+            if (key)
+                vacate(&slots[i], filter, key);
+        }
+    }
 }

@@ -147,6 +147,10 @@ static bool parse(Settings *settings, const Option *option, const char *text, GE
         return parse_heap_mode(text, field, error);
     case OPTION_ENTRY_MODE:
         return entry_mode_parse(text, field, error);
+    case OPTION_LEVEL:
+        return message_level_parse(text, field, error);
+    case OPTION_MESSAGE_SOURCE:
+        return message_source_parse(text, field, error);
     case OPTION_INTERVAL:
         return stats_interval_parse(text, field, error);
     case OPTION_SECTIONS:

@@ -101,6 +101,8 @@ typedef enum {
     OPTION_ENTRY_MODE,
     OPTION_INTERVAL, /* a time or a size */
     OPTION_SECTIONS,
+    OPTION_LEVEL,
+    OPTION_MESSAGE_SOURCE,
 } OptionType;
 
 typedef struct {

@@ -214,6 +214,8 @@ Profile *sources_profile(Sources *sources, const char *sample_index, const Filte
 
     G_GNUC_UNUSED g_autoptr(ProgressLine) progress = progress_line_start();
     SourceQuery query = {.filter = filter, .is_last = is_last};
+    if (filter->pool && !(sample_index && *sample_index))
+        sample_index = measure_info(MEASURE_INUSE_SPACE)->name;
     if (any_imported(sources))
         return combine_with_profile(sources, any_imported(sources), sample_index, &query, error);
     if (!choose_measure(sample_index, &query.measure, error))

@@ -135,6 +135,7 @@ const Verb *const VERBS[] = {
     },
     &VERB_GC,
     &VERB_ZONES,
+    &VERB_MESSAGES,
     &VERB_FOLDED,
     &(const Verb){
         .name = "proto",

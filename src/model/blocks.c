@@ -12,7 +12,7 @@ typedef struct {
 static void sift(void *context, const Heap *holder, const Block *block)
 {
     const Sieve *sieve = context;
-    if (selection_has_origin(sieve->selection, block->allocated_by))
+    if (selection_has_block(sieve->selection, block))
         sieve->visit(sieve->context, holder, block);
 }
 
@@ -29,7 +29,7 @@ BlockRange blocks_range(const Selection *selection, const Heap *heap)
 void blocks_allocated(const Selection *selection, BlockVisitor visit, void *context)
 {
     Sieve sieve = {selection, visit, context};
-    vec_each (heap, &selection->recording->heaps) {
+    vec_each (heap, selection->heaps) {
         BlockRange range = blocks_range(selection, *heap);
         for (size_t i = range.first; i < range.end; i++)
             sift(&sieve, *heap, &(*heap)->blocks.items[i]);
@@ -39,7 +39,7 @@ void blocks_allocated(const Selection *selection, BlockVisitor visit, void *cont
 static void visit_running(Sieve *sieve, int64_t at_ns)
 {
     const Selection *selection = sieve->selection;
-    vec_each (item, &selection->recording->heaps) {
+    vec_each (item, selection->heaps) {
         const Heap *heap = *item;
         if (!selection->has_process[heap->process] ||
             at_ns >= recording_heap_end(selection->recording, heap))
@@ -69,7 +69,7 @@ bool blocks_is_parent_selected(const Selection *selection, const Heap *heap)
 static void visit_never_freed(Sieve *sieve)
 {
     const Selection *selection = sieve->selection;
-    vec_each (item, &selection->recording->heaps) {
+    vec_each (item, selection->heaps) {
         const Heap *heap = *item;
         if (!selection->has_process[heap->process] || heap->exec_ns != TIME_NEVER)
             continue;

@@ -2,6 +2,16 @@
 
 #include "base/error.h"
 
+const Heap *heap_list_find_at(const HeapList *heaps, const Heap *last, int64_t time_ns)
+{
+    for (size_t i = last ? (size_t)last->number + 1 : 0; i-- > 0;) {
+        const Heap *heap = heaps->items[i];
+        if (heap->process == last->process && heap->start_ns <= time_ns)
+            return heap;
+    }
+    return NULL;
+}
+
 Heap *heap_new(int64_t start_ns, uint64_t first_serial, const Heap *parent)
 {
     Heap *heap = g_new0(Heap, 1);

@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct Heap Heap;
 struct Heap {
-    uint32_t number;  /* its place among the recording's heaps, which is after its parent's */
+    uint32_t number;  /* its place among its HeapList, which is after its parent's */
     uint32_t process; /* an index into the recording's processes */
     int64_t start_ns;
     int64_t exec_ns;       /* when an exec ended it, or TIME_NEVER */
@@ -57,6 +57,12 @@ struct Heap {
     VEC(InheritedFree) inherited_frees; /* in order of time */
     int64_t stray_free_count;           /* those that named no live block */
 };
+
+/* All the heaps of one allocator: malloc, or a pool. */
+typedef VEC(Heap *) HeapList;
+
+/* The heap that the process of `last`, which may be NULL, had at `time_ns`; or NULL. */
+const Heap *heap_list_find_at(const HeapList *heaps, const Heap *last, int64_t time_ns);
 
 Heap *heap_new(int64_t start_ns, uint64_t first_serial, const Heap *parent);
 void heap_destroy(Heap *heap);

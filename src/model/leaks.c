@@ -41,8 +41,7 @@ static void add_history(Inquiry *inquiry, const Pace *pace)
     size_t end = heap_first_block_from(pace->heap, to_ns);
     for (size_t i = 0; i < end; i++) {
         const Block *block = &pace->heap->blocks.items[i];
-        if (block->free_ns < pace->start_ns ||
-            !selection_has_origin(selection, block->allocated_by))
+        if (block->free_ns < pace->start_ns || !selection_has_block(selection, block))
             continue;
 
         LeakEvidence *evidence = evidence_for(inquiry, block);

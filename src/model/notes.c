@@ -38,6 +38,12 @@ void notes_add_all(Notes *notes, const Notes *others)
         notes_add(notes, "%s", *note);
 }
 
+char *notes_loss_text(LossKind kind, int64_t count)
+{
+    return g_strdup_printf("%s %s were lost, so %s", units_count(count).text, LOSSES[kind].what,
+                           LOSSES[kind].effect);
+}
+
 static bool bears_on(Subject a, Subject b)
 {
     return a == b || a == SUBJECT_ALL || b == SUBJECT_ALL;
@@ -75,13 +81,14 @@ void notes_add_recording(Notes *notes, const Selection *selection, Subject subje
             notes_add(notes, "%s", warning->text);
     }
     for (LossKind kind = 0; kind < LOSS_KIND_COUNT; kind++) {
-        if (recording->losses[kind] && bears_on(LOSSES[kind].subject, subject))
-            notes_add(notes, "%s %s were lost, so %s", units_count(recording->losses[kind]).text,
-                      LOSSES[kind].what, LOSSES[kind].effect);
+        if (!recording->losses[kind] || !bears_on(LOSSES[kind].subject, subject))
+            continue;
+        g_autofree char *text = notes_loss_text(kind, recording->losses[kind]);
+        notes_add(notes, "%s", text);
     }
 
     int64_t stray_count = 0;
-    vec_each (heap, &recording->heaps)
+    vec_each (heap, selection->heaps)
         stray_count += (*heap)->stray_free_count;
     if (stray_count && bears_on(SUBJECT_HEAP, subject))
         notes_add(notes, "%s frees name no live block, and are ignored",

@@ -13,5 +13,8 @@ void notes_add_all(Notes *notes, const Notes *others);
 /* Adds the gaps, losses and warnings that bear on `subject`, or for SUBJECT_ALL on any. */
 void notes_add_recording(Notes *notes, const Selection *selection, Subject subject);
 
+/* A sentence on so many lost events, for g_free. */
+char *notes_loss_text(LossKind kind, int64_t count);
+
 void notes_clear(Notes *notes);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Notes, notes_clear)

@@ -147,7 +147,7 @@ Paces paces_new(const Selection *selection)
     Recording *recording = selection->recording;
     size_t count = recording->processes.count;
     Paces paces = {g_new0(Pace, count + 1), count, count};
-    vec_each (heap, &recording->heaps)
+    vec_each (heap, selection->heaps)
         set_span(&paces.items[(*heap)->process], selection, *heap);
 
     CpuSamples samples = recording_cpu_samples(recording, selection->from_ns, selection->to_ns);

@@ -110,7 +110,7 @@ static void sift_down(Replay **queue, size_t count, size_t at)
 bool peak_find(const Selection *selection, int64_t *peak_ns)
 {
     const Recording *recording = selection->recording;
-    size_t count = recording->heaps.count;
+    size_t count = selection->heaps->count;
     if (!count)
         return false;
 
@@ -118,7 +118,7 @@ bool peak_find(const Selection *selection, int64_t *peak_ns)
     Replay *all = arena_new(&scratch, Replay, count);
     Replay **queue = arena_new(&scratch, Replay *, count);
     for (size_t i = count; i-- > 0;) {
-        const Heap *heap = recording->heaps.items[i];
+        const Heap *heap = selection->heaps->items[i];
         all[i] = (Replay){.heap = heap,
                           .end_ns = recording_heap_end(recording, heap),
                           .awaits_fork = heap->parent != NULL};

@@ -22,8 +22,10 @@ void recording_free(Recording *recording)
     g_clear_pointer(&recording->pools, pool_table_free);
     g_clear_pointer(&recording->collectors, collector_table_free);
     stack_table_clear(&recording->stacks);
-    vec_each (process, &recording->processes)
+    vec_each (process, &recording->processes) {
         memory_history_clear(&process->memory);
+        vec_clear(&process->execs);
+    }
     vec_clear(&recording->processes);
     vec_each (thread, &recording->threads)
         wait_list_clear(&thread->waits);

@@ -18,9 +18,10 @@ typedef struct {
     uint32_t parent_pid;
     const char *command; /* the last that it ran */
     int64_t start_ns;
-    int64_t end_ns;  /* TIME_NEVER while it runs */
-    int64_t exec_ns; /* of its last exec, or -1 */
-    uint32_t ending; /* an Ending */
+    int64_t end_ns;     /* TIME_NEVER while it runs */
+    int64_t exec_ns;    /* of its last exec, or -1 */
+    VEC(int64_t) execs; /* the times of all, rising */
+    uint32_t ending;    /* an Ending */
     uint32_t code;
     Heap *heap;      /* its last, or NULL if none was seen */
     bool is_command; /* the one that the recorder started or attached to */
@@ -64,7 +65,7 @@ typedef struct {
     VEC(Process) processes;
     VEC(Thread) threads;
     VEC(Origin) origins;
-    VEC(Heap *) heaps;
+    HeapList heaps;       /* malloc's */
     VEC(TraceTick) ticks; /* in order of time */
     VEC(TraceMark) marks;
     VEC(TraceWarning) warnings;

@@ -16,21 +16,6 @@ static const char *keep(Recording *recording, const char *text)
     return stack_table_keep(&recording->stacks, text);
 }
 
-static bool find_thread(Recording *recording, ThreadKey key, uint32_t *index, GError **error)
-{
-    if (!key.number || key.number != recording->recent_key.number) {
-        if (!interner_find(&recording->thread_keys, &key, sizeof key, index) ||
-            !recording->threads.items[*index].is_declared) {
-            error_set(error, "thread %u is not declared", key.number);
-            return false;
-        }
-        recording->recent_key = key;
-        recording->recent_thread = *index;
-    }
-    *index = recording->recent_thread;
-    return true;
-}
-
 static bool add_segment(Recording *recording, const TraceSegment *segment, GError **error)
 {
     if (!recording->segment_count) {
@@ -88,8 +73,12 @@ static bool add_program(Recording *recording, const TraceProgram *program, GErro
 
     if (program->is_exec && program->time_ns > process->exec_ns) {
         process->exec_ns = program->time_ns;
+        vec_push(&process->execs, program->time_ns);
         if (process->heap && process->heap->start_ns <= program->time_ns)
             process->heap->exec_ns = MIN(process->heap->exec_ns, program->time_ns);
+        if (recording->pools)
+            pool_table_exec(recording->pools, recording_process_index(recording, process),
+                            program->time_ns);
     }
     return true;
 }
@@ -131,7 +120,7 @@ static bool add_thread(Recording *recording, const TraceThread *thread, GError *
 static bool add_thread_name(Recording *recording, const TraceThreadName *named, GError **error)
 {
     uint32_t thread;
-    if (!find_thread(recording, named->thread, &thread, error))
+    if (!recording_find_thread(recording, named->thread, &thread, error))
         return false;
     recording->threads.items[thread].name = keep(recording, named->name);
     return true;
@@ -140,7 +129,7 @@ static bool add_thread_name(Recording *recording, const TraceThreadName *named, 
 static bool add_thread_end(Recording *recording, const TraceThreadEnd *end, GError **error)
 {
     uint32_t thread;
-    if (!find_thread(recording, end->thread, &thread, error))
+    if (!recording_find_thread(recording, end->thread, &thread, error))
         return false;
     recording->threads.items[thread].end_ns = end->time_ns;
     recording_see_time(recording, end->time_ns);
@@ -150,7 +139,7 @@ static bool add_thread_end(Recording *recording, const TraceThreadEnd *end, GErr
 static bool add_cpu_sample(Recording *recording, const TraceCpuSample *sample, GError **error)
 {
     uint32_t thread;
-    if (!find_thread(recording, sample->thread, &thread, error))
+    if (!recording_find_thread(recording, sample->thread, &thread, error))
         return false;
     if (sample->cpu_ns >= VALUE_LIMIT)
         return error_set(error, "a CPU sample is impossibly long");
@@ -183,7 +172,7 @@ static uint32_t intern_scene(Recording *recording, uint32_t thread, const TraceW
 static bool add_wait(Recording *recording, const TraceWait *wait, bool is_open, GError **error)
 {
     uint32_t thread;
-    if (!find_thread(recording, wait->thread, &thread, error))
+    if (!recording_find_thread(recording, wait->thread, &thread, error))
         return false;
     if (wait->duration_ns >= VALUE_LIMIT)
         return error_set(error, "a wait is impossibly long");
@@ -237,7 +226,7 @@ static bool check_block(const Process *process, uint64_t size_bytes, GError **er
 static bool add_heap_event(Recording *recording, const TraceHeapEvent *event, GError **error)
 {
     uint32_t thread;
-    if (!find_thread(recording, event->thread, &thread, error))
+    if (!recording_find_thread(recording, event->thread, &thread, error))
         return false;
     Process *process = &recording->processes.items[recording->threads.items[thread].process];
     if (!check_block(process, event->size_bytes, error))
@@ -287,7 +276,7 @@ static void add_warning(Recording *recording, const TraceWarning *warning)
                                                       keep(recording, warning->text)});
     /* What bears on several subjects, or on one that we do not know, is shown everywhere. */
     TraceWarning *known = &recording->warnings.items[index];
-    if (known->subject != warning->subject || warning->subject > SUBJECT_GC)
+    if (known->subject != warning->subject || warning->subject > SUBJECT_MESSAGES)
         known->subject = SUBJECT_ALL;
 }
 
@@ -354,7 +343,7 @@ bool recording_add(void *context, const TraceRecord *record, GError **error)
         return add_heap_carried(recording, &record->heap_carried, error);
     case TRACE_LOSS:
         add_loss(recording, &record->loss);
-        return true;
+        return message_table_add(recording, record, error);
     case TRACE_WARNING:
         add_warning(recording, &record->warning);
         return true;

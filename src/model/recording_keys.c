@@ -11,6 +11,21 @@ Process *recording_find_process(Recording *recording, ProcessKey key, GError **e
     return NULL;
 }
 
+bool recording_find_thread(Recording *recording, ThreadKey key, uint32_t *index, GError **error)
+{
+    if (!key.number || key.number != recording->recent_key.number) {
+        if (!interner_find(&recording->thread_keys, &key, sizeof key, index) ||
+            !recording->threads.items[*index].is_declared) {
+            error_set(error, "thread %u is not declared", key.number);
+            return false;
+        }
+        recording->recent_key = key;
+        recording->recent_thread = *index;
+    }
+    *index = recording->recent_thread;
+    return true;
+}
+
 uint32_t recording_intern_thread(Recording *recording, ThreadKey key, uint32_t process,
                                  uint32_t tid)
 {
@@ -40,12 +55,5 @@ OriginId recording_intern_origin(Recording *recording, uint32_t thread, StackId 
 
 const Heap *recording_find_heap_at(Recording *recording, const Process *process, int64_t time_ns)
 {
-    if (!process || !process->heap)
-        return NULL;
-    for (size_t i = (size_t)process->heap->number + 1; i-- > 0;) {
-        const Heap *heap = recording->heaps.items[i];
-        if (heap->process == process->heap->process && heap->start_ns <= time_ns)
-            return heap;
-    }
-    return NULL;
+    return heap_list_find_at(&recording->heaps, process ? process->heap : NULL, time_ns);
 }

@@ -16,6 +16,9 @@ static inline uint32_t recording_process_index(const Recording *recording, const
 /* Fails if it is not declared. */
 Process *recording_find_process(Recording *recording, ProcessKey key, GError **error);
 
+/* Gives its index. Fails if it is not declared. */
+bool recording_find_thread(Recording *recording, ThreadKey key, uint32_t *index, GError **error);
+
 /* The thread with this key, which is undeclared if it is new. */
 uint32_t recording_intern_thread(Recording *recording, ThreadKey key, uint32_t process,
                                  uint32_t tid);

@@ -56,7 +56,7 @@ static Estimate take_part(Estimate whole, int64_t part, int64_t size)
 static void visit_block(void *context, const Heap *holder G_GNUC_UNUSED, const Block *block)
 {
     const Walk *walk = context;
-    if (!selection_has_origin(walk->selection, block->allocated_by))
+    if (!selection_has_block(walk->selection, block))
         return;
     const TraceBlockAbsent *absence = g_hash_table_lookup(walk->absences, block);
     int64_t absent_bytes = absence ? MIN((int64_t)absence->absent_bytes, block->size_bytes) : 0;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "model/zone_filter.h"
 #include "model/zone_table.h"
+#include "model/pool_table.h"
 
 static bool select_processes(Selection *selection, uint32_t pid, GError **error)
 {
@@ -41,6 +42,14 @@ static bool select_threads(Selection *selection, const char *pattern, GError **e
     return found || error_set(error, "no thread matches '%s'; `sonde info` lists them", pattern);
 }
 
+static bool select_heaps(Selection *selection, GError **error)
+{
+    const Recording *recording = selection->recording;
+    const Pool *pool = selection->pool ? pool_table_find(recording, selection->pool, error) : NULL;
+    selection->heaps = pool ? &pool->heaps : &recording->heaps;
+    return pool || !selection->pool;
+}
+
 static bool reaches_end(const Selection *selection)
 {
     const Recording *recording = selection->recording;
@@ -67,11 +76,13 @@ Selection *selection_new(Recording *recording, const Filter *filter, GError **er
     selection->to_ns = filter->to_ns;
     selection->zone = filter->zone;
     selection->pool = filter->pool;
+    selection->picks_tasks = filter->pid || filter->thread;
     selection->has_process = g_new0(bool, recording->processes.count + 1);
     selection->has_thread = g_new0(bool, recording->threads.count + 1);
     memset(selection->has_thread, true, recording->threads.count * sizeof(bool));
 
-    if (!select_processes(selection, (uint32_t)filter->pid, error) ||
+    if (!select_heaps(selection, error) ||
+        !select_processes(selection, (uint32_t)filter->pid, error) ||
         (filter->zone && !select_zone(selection, error)) ||
         (filter->thread && !select_threads(selection, filter->thread, error))) {
         selection_free(selection);
@@ -116,6 +127,8 @@ static const char *why_not_measured(const Selection *selection, Subject subject)
         return "waits were not recorded (--waits=off)";
     if (subject == SUBJECT_ZONES && !zone_table_has_zones(recording))
         return "this trace has no zones, which a program marks with SONDE_ZONE from <sonde.h>";
+    if (subject == SUBJECT_MEMORY && selection->pool)
+        return "resident memory is not measured for a pool: leave out --pool";
     if (subject == SUBJECT_MEMORY)
         return why_no_readings(selection);
     if (subject != SUBJECT_HEAP)
@@ -124,10 +137,12 @@ static const char *why_not_measured(const Selection *selection, Subject subject)
     if (recording->has_settings && recording->settings.heap_mode == HEAP_MODE_OFF)
         return recording->settings.is_attached ? "the heap was not recorded"
                                                : "the heap was not recorded (--heap=off)";
-    vec_each (heap, &recording->heaps) {
+    vec_each (heap, selection->heaps) {
         if (selection->has_process[(*heap)->process])
             return NULL;
     }
+    if (selection->pool)
+        return "the selected processes did not use that pool";
     return recording_is_complete(recording)
                ? "the heap was not seen"
                : "the heap was not seen before this incomplete trace ends";

@@ -22,8 +22,10 @@ typedef struct {
     int64_t to_ns;
     bool *has_process; /* by index; under a thread filter, those that have such a thread */
     bool *has_thread;  /* by index: the thread filter alone, as a child holds its parent's blocks */
-    bool reaches_end;  /* the range lasts as long as the selected processes do */
-    const char *zone;  /* these two are the filter's, and borrowed */
+    const HeapList *heaps; /* the pool's, or else malloc's */
+    bool picks_tasks;      /* the filter names a process or threads */
+    bool reaches_end;      /* the range lasts as long as the selected processes do */
+    const char *zone;      /* these two are the filter's, and borrowed */
     const char *pool;
     TimeSet *in_zone; /* by thread: when it was inside that zone; NULL without one */
 } Selection;

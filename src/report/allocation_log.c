@@ -36,7 +36,7 @@ static int compare_strands(const void *left, const void *right, void *unused G_G
 static bool is_wanted(const AllocationLog *log, const Block *block)
 {
     StackId stack = recording_origin(log->selection->recording, block->allocated_by).stack;
-    return selection_has_origin(log->selection, block->allocated_by) &&
+    return selection_has_block(log->selection, block) &&
            (!log->has_stack || log->has_stack[stack.index]);
 }
 
@@ -44,7 +44,7 @@ static void write_entries(Writer *writer, WriteEntry write_entry)
 {
     const AllocationLog *log = writer->log;
     g_autoptr(GSequence) strands = g_sequence_new(g_free);
-    vec_each (heap, &writer->recording->heaps) {
+    vec_each (heap, log->selection->heaps) {
         BlockRange range = blocks_range(log->selection, *heap);
         if (range.first == range.end)
             continue;

@@ -5,6 +5,7 @@
 #include "model/label_shares.h"
 #include "model/wait_sums.h"
 #include "report/ending.h"
+#include "report/info_pools.h"
 #include "report/marks.h"
 
 enum {
@@ -125,14 +126,13 @@ static void count_threads(Info *info, const Selection *selection)
 
 static void count_heap(Info *info, const Selection *selection)
 {
-    vec_each (item, &selection->recording->heaps) {
+    vec_each (item, selection->heaps) {
         const Heap *heap = *item;
         if (!selection->has_process[heap->process])
             continue;
         BlockRange range = blocks_range(selection, heap);
         for (size_t i = range.first; i < range.end; i++)
-            info->allocation_count +=
-                selection_has_origin(selection, heap->blocks.items[i].allocated_by);
+            info->allocation_count += selection_has_block(selection, &heap->blocks.items[i]);
         vec_each (block, &heap->blocks)
             info->free_count += block->free_ns != TIME_NEVER &&
                                 selection_has_event(selection, block->free_ns, block->freed_by);
@@ -256,6 +256,7 @@ static void write_json(const Info *info, FILE *out)
     json_t *marks = marks_json(info->selection);
     json_put(root, "marks", marks);
     put_tasks(info, root);
+    json_put(root, "pools", info_pools_json(info->selection));
 
     json_t *events = json_put_object(root, "events");
     json_put_integer(events, "cpu_samples", info->sample_count);
@@ -304,7 +305,7 @@ static void print_settings(const Info *info, FILE *out)
     else
         print_line(out, "Memory    not recorded");
 
-    if (!recording->heaps.count) {
+    if (!info->selection->heaps->count) {
         print_line(out, "Heap      not %s", settings->heap_mode ? "seen" : "recorded");
         return;
     }
@@ -377,6 +378,7 @@ static void write_text(Info *info, const ReportOptions *options, FILE *out)
     int64_t count = options->row_count;
     print_processes(info, report_limit(options, count, SCREENFUL, info->processes.count), out);
     print_threads(info, report_limit(options, count, SCREENFUL, info->threads.count), out);
+    info_pools_print(info->selection, options, out);
     marks_print(info->selection, options, out);
     print_notes(out, &info->notes);
 }

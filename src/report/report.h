@@ -4,6 +4,7 @@
 
 #include "model/entry_stacks.h"
 #include "model/granularity.h"
+#include "model/message_table.h"
 #include "model/selection.h"
 #include "model/stack_filter.h"
 
@@ -21,10 +22,10 @@ typedef struct {
     int64_t row_count; /* functions or sites; 0 for all */
     int64_t log_count; /* allocations; 0 for all */
     int64_t short_lived_ns;
-    const char *least_level; /* these two are of messages, and may be NULL */
-    const char *message_source;
-    const GRegex *pattern; /* keeps what has such a function in its stack; may be NULL */
-    const char *arguments; /* what makes a suggested command look at the same data */
+    MessageLevel least_level;
+    MessageSource message_source; /* 0 for all */
+    const GRegex *pattern;        /* keeps what has such a function in its stack; may be NULL */
+    const char *arguments;        /* what makes a suggested command look at the same data */
 
     /* As pprof's options of these names. Text may be NULL. */
     Granularity granularity;

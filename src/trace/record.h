@@ -174,6 +174,7 @@ typedef enum {
     SUBJECT_MEMORY,
     SUBJECT_ZONES,
     SUBJECT_GC,
+    SUBJECT_MESSAGES,
 } Subject;
 
 typedef enum {
@@ -187,10 +188,10 @@ typedef enum {
 } MessageLevel;
 
 typedef enum {
+    POOL_START, /* as a TraceHeapStart: `serial` is that of its next allocation */
     POOL_ALLOCATE,
     POOL_FREE,
-    POOL_RESET,   /* frees every block of the pool */
-    POOL_CARRIED, /* live when its segment began, or inherited by a fork: not an allocation */
+    POOL_CARRIED, /* live when its segment began: not an allocation */
 } PoolAction;
 
 typedef enum {
@@ -522,7 +523,8 @@ typedef struct {
     const char *text;
 } TraceMessage;
 
-/* Blocks of pools are sampled as the heap's are. Serials rise within a pool of a process. */
+/* Blocks of pools are sampled as the heap's are. Serials and times rise within a pool of a process.
+ */
 typedef struct {
     ProcessKey process;
     StringId pool;
@@ -532,7 +534,8 @@ typedef struct {
     ThreadKey thread; /* of a carried block, may be undeclared */
     StackId stack;
     uint64_t size_bytes;
-    uint32_t tid; /* of a carried block */
+    uint32_t tid;              /* of a carried block */
+    ProcessKey inherited_from; /* of a start */
 } TracePoolEvent;
 
 /* A segment declares it again, and a later declaration replaces an earlier one. */

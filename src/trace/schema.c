@@ -122,7 +122,8 @@ static const Field SCHEMA[TRACE_KIND_LIMIT][MAX_FIELDS + 1] = {
     [TRACE_POOL_EVENT] = {
         F(U32, pool_event.process), F(STRING_ID, pool_event.pool), F(U32, pool_event.action),
         F(TIME, pool_event.time_ns), F(U64, pool_event.serial), F(U32, pool_event.thread),
-        F(STACK_ID, pool_event.stack), F(U64, pool_event.size_bytes), F(U32, pool_event.tid)},
+        F(STACK_ID, pool_event.stack), F(U64, pool_event.size_bytes), F(U32, pool_event.tid),
+        F(U32, pool_event.inherited_from)},
     [TRACE_COLLECTOR] = {
         F(U32, collector.key), F(U32, collector.process), F(TIME, collector.time_ns),
         F(U32, collector.knowledge), F(TEXT, collector.name), F(TEXT, collector.version),

@@ -56,7 +56,7 @@ static const TraceRecord RECORDS[] = {
     {TRACE_FIBER, .fiber = {{2}, 3, 4, {1}}},
     {TRACE_LABEL, .label = {{2}, 3, {1}, "value"}},
     {TRACE_MESSAGE, .message = {{2}, 3, 4, {1}, "text"}},
-    {TRACE_POOL_EVENT, .pool_event = {{2}, {1}, 4, 5, 6, {7}, {1}, 9, 10}},
+    {TRACE_POOL_EVENT, .pool_event = {{2}, {1}, 4, 5, 6, {7}, {1}, 9, 10, {11}}},
     {TRACE_COLLECTOR, .collector = {2, {3}, 4, 5, "name", "version", "note"}},
     {TRACE_COLLECTION, .collection = {2, {3}, 4, 5, {1}, 7, 8, {21, 22, 23, 24}}},
     {TRACE_GC_PAUSE, .gc_pause = {2, {3}, 4, 5, {1}, 7}},
@@ -271,7 +271,8 @@ static bool same_fields(const TraceRecord *a, const TraceRecord *b)
         return SAME(pool_event.process.number) && SAME(pool_event.pool.index) &&
                SAME(pool_event.action) && SAME(pool_event.time_ns) && SAME(pool_event.serial) &&
                SAME(pool_event.thread.number) && SAME(pool_event.stack.index) &&
-               SAME(pool_event.size_bytes) && SAME(pool_event.tid);
+               SAME(pool_event.size_bytes) && SAME(pool_event.tid) &&
+               SAME(pool_event.inherited_from.number);
     case TRACE_COLLECTOR:
         return SAME(collector.key) && SAME(collector.process.number) && SAME(collector.time_ns) &&
                SAME(collector.knowledge) && SAME(collector.name) && SAME(collector.version) &&
