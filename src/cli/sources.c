@@ -207,6 +207,10 @@ Profile *sources_profile(Sources *sources, const char *sample_index, const Filte
                                    "no source is one; --tagfocus selects by a profile's labels");
             return NULL;
         }
+        if (filter->zone || filter->pool) {
+            error_set_usage(error, "--zone and --pool select within a trace, and no source is one");
+            return NULL;
+        }
         if (!profile_choose(sources->result, sample_index, error))
             return NULL;
         return is_last ? g_steal_pointer(&sources->result) : profile_copy(sources->result);

@@ -1,9 +1,9 @@
 #include "model/selection.h"
 
 #include "base/error.h"
+#include "model/pool_table.h"
 #include "model/zone_filter.h"
 #include "model/zone_table.h"
-#include "model/pool_table.h"
 
 static bool select_processes(Selection *selection, uint32_t pid, GError **error)
 {

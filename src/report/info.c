@@ -2,8 +2,10 @@
 #include "report/report.h"
 
 #include "model/blocks.h"
+#include "model/gc_figures.h"
 #include "model/label_shares.h"
 #include "model/wait_sums.h"
+#include "model/zone_walk.h"
 #include "report/ending.h"
 #include "report/info_pools.h"
 #include "report/marks.h"
@@ -73,6 +75,9 @@ typedef struct {
     int64_t free_count;
     int64_t reading_count;
     int64_t ledger_count;
+    int64_t zone_count;
+    int64_t message_count;
+    int64_t collection_count;
     int64_t stack_count;
     int64_t frame_count;
     Notes notes;
@@ -152,6 +157,16 @@ static void count_readings(Info *info, const Selection *selection)
     }
 }
 
+static void count_instruments(Info *info, const Selection *selection)
+{
+    info->zone_count = zone_walk_count(selection);
+    g_auto(Messages) messages = messages_select(selection, SOURCE_PROGRAM);
+    info->message_count = (int64_t)messages.list.count;
+    g_auto(GcFiguresList) collectors = gc_figures_new(selection);
+    vec_each (figures, &collectors)
+        info->collection_count += figures->counters.collections;
+}
+
 static Info gather(const Selection *selection)
 {
     const Recording *recording = selection->recording;
@@ -183,6 +198,7 @@ static Info gather(const Selection *selection)
     count_threads(&info, selection);
     count_heap(&info, selection);
     count_readings(&info, selection);
+    count_instruments(&info, selection);
     return info;
 }
 
@@ -266,6 +282,9 @@ static void write_json(const Info *info, FILE *out)
     json_put_integer(events, "memory_readings", info->reading_count);
     json_put_integer(events, "ledgers", info->ledger_count);
     json_put_integer(events, "marks", (int64_t)json_array_size(marks));
+    json_put_integer(events, "zones", info->zone_count);
+    json_put_integer(events, "messages", info->message_count);
+    json_put_integer(events, "collections", info->collection_count);
     json_put_integer(root, "stacks", info->stack_count);
     json_put_integer(root, "frames", info->frame_count);
 
@@ -374,6 +393,10 @@ static void write_text(Info *info, const ReportOptions *options, FILE *out)
                print_plural(info->stack_count, "stack").text,
                print_plural(info->frame_count, "frame").text);
     print_settings(info, out);
+    if (info->zone_count || info->message_count || info->collection_count)
+        print_line(out, "Events    %s, %s, %s", print_plural(info->zone_count, "zone").text,
+                   print_plural(info->message_count, "message").text,
+                   print_plural(info->collection_count, "garbage collection").text);
 
     int64_t count = options->row_count;
     print_processes(info, report_limit(options, count, SCREENFUL, info->processes.count), out);
