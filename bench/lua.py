@@ -14,7 +14,7 @@ def lua(under: Profilers, rounds: int) -> Iterator[Row]:
 
     def with_frames() -> Outcome:
         outcome = under.sonde(trees, lua=True)
-        if not under.report("top", "--focus=^main chunk$")["rows"]:
+        if not under.report("top", "--focus=^main chunk$")["functions"]:
             raise BenchError("the recording has no Lua frames")
         return outcome
 

@@ -100,20 +100,31 @@ void states_register(lua_State *lua)
     survey.agent->sample_thread();
 }
 
-/* 0 unless it runs here. An inner state's is lower. */
+/* A thread's descriptor lies just above its stack, except for the first thread's, which is below.
+ */
+static bool is_on_own_stack(const RuntimeStack *stack, uint64_t address)
+{
+    uint64_t self = (uintptr_t)pthread_self();
+    return address > stack->stack.start && (address < self || stack->stack.start > self);
+}
+
+/* Only a main state lies just before what its coroutines share. */
+static bool is_main(const State *state)
+{
+    return (uintptr_t)state->shared - (uintptr_t)state < 2 * sizeof *state;
+}
+
+/* 0 unless it runs here. An inner state's is lower. lua_call alone leaves no mark on the native
+ * stack, so then we go by who registered it, and take it only if no other runs here. */
 static uint64_t position_of(const RuntimeStack *stack, const State *state, bool is_ours)
 {
     uint64_t jump = state->error_jump;
     if (state->call == &state->base)
         return 0;
-    if (runtime_range_has(stack->stack, jump))
-        return jump;
-    /* A stack that is cut does not reach that far, and lua_call alone leaves no mark. Only a main
-     * state has itself just before what its coroutines share. */
-    bool is_main = state->shared > (const void *)state &&
-                   (uintptr_t)state->shared - (uintptr_t)state < 2 * sizeof *state;
-    return is_ours && (jump ? stack->is_cut && jump > stack->stack.start : is_main) ? UINT64_MAX
-                                                                                    : 0;
+    if (!jump)
+        return is_ours && is_main(state);
+    bool is_beyond_cut = is_ours && stack->is_cut && is_on_own_stack(stack, jump);
+    return runtime_range_has(stack->stack, jump) || is_beyond_cut ? jump : 0;
 }
 
 static const State *as_resumed(const RuntimeStack *stack, const Value *value, uint64_t outer)
@@ -157,7 +168,8 @@ static const State *next_registered(const RuntimeStack *stack, uint64_t limit)
         const State *state = entry->state;
         uint64_t position = state ? position_of(stack, state, entry->thread == self) : 0;
         entry->readers--;
-        if (position > best_position && position <= limit) {
+        if (position > best_position && position <= limit &&
+            (position > 1 || limit == UINT64_MAX)) {
             best = state;
             best_position = position;
         }

@@ -30,6 +30,8 @@ typedef struct {
     bool is_cut;
     const char *source; /* the last that was hashed */
     uint64_t source_hash;
+    const Prototype *prototype; /* the last that was described */
+    uint64_t id;
 } Weaver;
 
 _Static_assert(sizeof(Weaver) <= RUNTIME_SCRATCH_BYTES, "it lives there");
@@ -178,6 +180,23 @@ static void define(Weaver *weaver, const Step *step, uint64_t id, lua_Debug *abo
     survey.agent->define(weaver->stack, id, &function);
 }
 
+/* The id stands for the source text, because a prototype's address may be used again. */
+static uint64_t identify(Weaver *weaver, const Step *step, lua_Debug *about)
+{
+    const Prototype *prototype = step->prototype;
+    lua_getinfo((lua_State *)step->state, "S", about);
+    if (about->source != weaver->source) {
+        weaver->source = about->source;
+        weaver->source_hash = hash_text(about->source, about->srclen);
+    }
+    uint64_t lines = (uint64_t)prototype->first_line << 32 | (uint32_t)prototype->last_line;
+    uint64_t shape = (uint64_t)prototype->code_size << 8 | prototype->parameter_count;
+    uint64_t id = id_from(mix(mix(weaver->source_hash, lines), shape));
+    if (!survey.agent->is_known(weaver->stack, id))
+        define(weaver, step, id, about);
+    return id;
+}
+
 static void emit_step(Weaver *weaver, const Step *step, const uint32_t *pc)
 {
     const Prototype *prototype = step->prototype;
@@ -191,18 +210,13 @@ static void emit_step(Weaver *weaver, const Step *step, const uint32_t *pc)
     call.saved_pc = pc > prototype->code ? pc : prototype->code + 1;
     lua_Debug about;
     about.i_ci = (struct CallInfo *)&call;
-    lua_getinfo((lua_State *)step->state, "Sl", &about);
-    if (about.source != weaver->source) {
-        weaver->source = about.source;
-        weaver->source_hash = hash_text(about.source, about.srclen);
+    if (prototype != weaver->prototype) {
+        weaver->prototype = prototype;
+        weaver->id = identify(weaver, step, &about);
     }
-    uint64_t lines = (uint64_t)prototype->first_line << 32 | (uint32_t)prototype->last_line;
-    uint64_t shape = (uint64_t)prototype->code_size << 8 | prototype->parameter_count;
-    uint64_t id = id_from(mix(mix(weaver->source_hash, lines), shape));
-    if (!survey.agent->is_known(weaver->stack, id))
-        define(weaver, step, id, &about);
+    lua_getinfo((lua_State *)step->state, "l", &about);
     uint64_t line = (uint64_t)about.currentline;
-    emit(weaver, id | (line <= CHANNEL_SCRIPT_LINE_MASK ? line : 0));
+    emit(weaver, weaver->id | (line <= CHANNEL_SCRIPT_LINE_MASK ? line : 0));
 }
 
 static size_t without_interpreter(const uint64_t *frames, size_t count)
@@ -247,12 +261,10 @@ static void emit_native(Weaver *weaver, const uint64_t *frames, size_t count, co
 
 /* Makes the calls that entered the machine as many as its native frames. Returns how many of those,
  * from the innermost, are left without calls. */
-static size_t pair_up(Weaver *weaver)
+static size_t pair_up(Weaver *weaver, size_t machines)
 {
     const RuntimeStack *stack = weaver->stack;
-    size_t machines = 0, entries = 0;
-    for (size_t i = 0; i < stack->native_count; i++)
-        machines += runtime_range_has(survey.machine, stack->native[i]);
+    size_t entries = 0;
     for (size_t i = 0; i < weaver->count; i++)
         entries += weaver->steps[i].enters_machine;
     if (weaver->is_cut || stack->is_cut)
@@ -278,10 +290,14 @@ bool weave(RuntimeStack *stack)
     weaver->count = 0;
     weaver->is_cut = false;
     weaver->source = NULL;
-    if (!read_steps(weaver))
+    weaver->prototype = NULL;
+    size_t machines = 0;
+    for (size_t i = 0; i < stack->native_count; i++)
+        machines += runtime_range_has(survey.machine, stack->native[i]);
+    if (!machines || !read_steps(weaver))
         return false;
 
-    size_t unpaired = pair_up(weaver), done = 0;
+    size_t unpaired = pair_up(weaver, machines), done = 0;
     const Step *step = weaver->steps, *end = step + weaver->count;
     for (size_t i = 0; i < stack->native_count && step < end; i++) {
         if (!runtime_range_has(survey.machine, stack->native[i]))

@@ -126,9 +126,7 @@ def test_the_module_gives_zones_and_messages(sonde, stage, script):
 @both_samplers
 def test_a_host_registers_its_own_states(sonde, stage):
     module = [f"-L{stage.path}/lua", f"-Wl,-rpath,{stage.path}/lua", "-l:sonde.so"]
-    trace = sonde.record(
-        [stage.instrumented("lua_host.c", "-I/usr/include/lua5.4", *module, "-llua5.4")]
-    )
+    trace = sonde.record([stage.instrumented("lua_host.c", *module, "-llua5.4")])
     heap = trace.profile("alloc_space").through("main chunk", "outer", "native_middle")
     assert heap.flat("script:3", "inner", "native_leaf") == 3 * LARGE
     assert trace.profile("alloc_space").flat("run_state") == 3 * LARGE

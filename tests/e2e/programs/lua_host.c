@@ -1,8 +1,8 @@
 /* Runs states of its own on several threads, with calls in both directions. */
 #include "common.h"
 
-#include <lauxlib.h>
-#include <lualib.h>
+#include <lua5.4/lauxlib.h>
+#include <lua5.4/lualib.h>
 #include <sonde_lua.h>
 
 static const char SCRIPT[] = "local function inner() native_leaf()\n"
