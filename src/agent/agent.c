@@ -82,6 +82,8 @@ int sonde_agent_is_recording(void)
 {
     SamplerPause pause = sampler_pause();
     bool is_recording = agent_start() && link_ensure();
+    if (is_recording)
+        agent_link->header->uses_api = true;
     sampler_resume(pause);
     return is_recording;
 }

@@ -6,7 +6,7 @@
 
 enum {
     /* The rest of a ring is kept for the ends of the zones that it has begun. */
-    OPEN_SLOTS = ZONE_RING_SLOTS / 4 * 3,
+    OPEN_SLOTS = ZONE_RING_SLOTS / 8 * 7,
     CLAIM_DELAY = 4096,
 };
 

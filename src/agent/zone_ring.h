@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/link.h"
+#include "channel/stamp.h"
 
 typedef struct {
     /* It holds the address of this struct while the ring is this thread's and no write is under
@@ -52,7 +53,7 @@ static inline bool zone_ring_enter(uint64_t *head)
 static inline void zone_ring_leave(uint64_t head, uint64_t word, uint64_t stamp)
 {
     ZoneSlot *slot = &zone_writer.slots[head % ZONE_RING_SLOTS];
-    __builtin_prefetch((char *)slot + RING_PREFETCH_BYTES, 1);
+    prefetch_to_write((char *)slot + RING_PREFETCH_BYTES);
     slot->word = word;
     slot->stamp = stamp;
     atomic_store_explicit(&zone_writer.ends->head, head + 1, memory_order_release);

@@ -25,6 +25,31 @@ __attribute__((constructor)) static void on_load(void)
     }
 API_FUNCTIONS(FORWARD_DO, FORWARD_GIVE)
 
+static SondeZone begin_nothing(SondeSite *site)
+{
+    (void)site;
+    return 0;
+}
+
+static void end_nothing(SondeZone zone)
+{
+    (void)zone;
+}
+
+/* The loader binds the program's calls of these two straight to the agent, which spares a jump. */
+__attribute__((used)) static __typeof__(sonde_zone_begin) *choose_begin(void)
+{
+    return sonde_agent_zone_begin ? sonde_agent_zone_begin : begin_nothing;
+}
+
+__attribute__((used)) static __typeof__(sonde_zone_end) *choose_end(void)
+{
+    return sonde_agent_zone_end ? sonde_agent_zone_end : end_nothing;
+}
+
+SondeZone sonde_zone_begin(SondeSite *site) __attribute__((ifunc("choose_begin")));
+void sonde_zone_end(SondeZone zone) __attribute__((ifunc("choose_end")));
+
 void sonde_messagef(int level, const char *format, ...)
 {
     if (!sonde_active)

@@ -6,9 +6,7 @@
 
 // clang-format off
 #define API_FUNCTIONS(DO, GIVE) \
-    GIVE(SondeZone, zone_begin, (SondeSite *site), (site)) \
     GIVE(SondeZone, zone_begin_named, (const char *name, const char *file, uint32_t line), (name, file, line)) \
-    DO(zone_end, (SondeZone zone), (zone)) \
     DO(zone_text, (const char *text), (text)) \
     DO(zone_value, (int64_t value), (value)) \
     DO(frame_mark, (const char *name), (name)) \
@@ -41,6 +39,10 @@
 #define API_DECLARE_DO(name, parameters, arguments) \
     API_DECLARE_GIVE(void, name, parameters, arguments)
 API_FUNCTIONS(API_DECLARE_DO, API_DECLARE_GIVE)
+
+/* A program calls these two directly, so they must work outside a recording too. */
+API_LINKAGE SondeZone sonde_agent_zone_begin(SondeSite *site);
+API_LINKAGE void sonde_agent_zone_end(SondeZone zone);
 
 /* Not 0 in a recording. libsonde.so asks once, when it is loaded. */
 API_LINKAGE int sonde_agent_is_recording(void);

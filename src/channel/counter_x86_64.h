@@ -1,4 +1,4 @@
-/* The time-stamp counter. */
+/* The time-stamp counter, and what else the rings need of the processor. */
 #pragma once
 
 #include <stdint.h>
@@ -17,4 +17,11 @@ static inline uint64_t counter_read_ordered(void)
 {
     __builtin_ia32_lfence();
     return __builtin_ia32_rdtsc();
+}
+
+/* Takes the line from the reader's cache. Compilers emit only a prefetch for reading, unless they
+ * are told of the processor. */
+static inline void prefetch_to_write(const char *address)
+{
+    __asm__("prefetchw %0" : : "m"(*address));
 }

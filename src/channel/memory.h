@@ -30,6 +30,7 @@ typedef struct {
     _Atomic uint32_t paused;              /* set by the recorder: take no samples for now */
     _Atomic uint32_t lanes_used;          /* a lane is counted here before its first event */
     _Atomic uint32_t zone_rings_used;     /* likewise */
+    _Atomic uint32_t uses_api;            /* libsonde.so has been loaded */
     _Atomic uint64_t lost_allocations;
     _Atomic uint64_t lost_frees;
     _Atomic uint64_t lost_cpu_samples;

@@ -1,5 +1,6 @@
 #include "record/agent_source.h"
 
+#include "base/units.h"
 #include "channel/ring.h"
 #include "channel/stamp.h"
 #include "record/admission.h"
@@ -13,7 +14,9 @@ enum {
     RELEASE_BYTES = 64 << 10, /* room is given back in steps, to spare the shared cache line */
     SCOUT_BYTES = 256,
     MAX_TID = 1 << 22, /* the kernel's limit */
+    MANY_ZONE_SLOTS = ZONE_RING_SLOTS / 64,
 };
+static const int64_t ALERT_NS = 2 * NS_PER_SECOND;
 
 typedef struct Agent Agent;
 
@@ -53,6 +56,7 @@ struct Agent {
     int64_t earliest_ns; /* its events come after its arrival */
     VEC(LaneReader *) lanes;
     VEC(ZoneSource *) zone_rings;
+    int64_t alert_until_ns; /* see agent_source_expects_zones() */
     uint64_t lost_counted[LOSS_KIND_COUNT];
     uint64_t lost_mappings; /* as last seen, and as last warned of */
     uint64_t lost_mappings_told;
@@ -339,6 +343,9 @@ static double begin_zone_round(Agent *agent, Merge *merge)
         peek_zones(ring);
         merge_add(merge, &ring->source);
     }
+    if (most_slots >= MANY_ZONE_SLOTS ||
+        (!agent->alert_until_ns && agent->arrival.memory->uses_api))
+        agent->alert_until_ns = agent->session->journal.time.horizon_ns + ALERT_NS;
     return (double)most_slots / ZONE_RING_SLOTS;
 }
 
@@ -383,6 +390,15 @@ double agent_source_begin_round(AgentSource *source, Merge *merge)
         fullest = MAX(fullest, fill);
     }
     return fullest;
+}
+
+bool agent_source_expects_zones(const AgentSource *source)
+{
+    vec_each (agent, &source->agents) {
+        if ((*agent)->alert_until_ns > source->session->journal.time.horizon_ns)
+            return true;
+    }
+    return false;
 }
 
 static void count_lost(Agent *agent, LossKind kind, uint64_t total)

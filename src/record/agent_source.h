@@ -20,6 +20,10 @@ void agent_source_pause(AgentSource *source, bool paused);
 /* Returns how full the fullest lane is, from 0 to 1. */
 double agent_source_begin_round(AgentSource *source, Merge *merge);
 
+/* True for a while after a program has loaded libsonde.so or made many zones. A thread can fill its
+ * ring in a few milliseconds. */
+bool agent_source_expects_zones(const AgentSource *source);
+
 /* Lets go of the agents whose programs have ended. Must come before tasks_sweep(). */
 void agent_source_end_round(AgentSource *source);
 

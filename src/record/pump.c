@@ -16,6 +16,7 @@ enum {
 
     MAX_PAUSE_MS = 25,
     MAX_EXACT_PAUSE_MS = 4,
+    MAX_ZONES_PAUSE_MS = 1,
     MAX_SEGMENT_STACKS = 1 << 21,
 };
 
@@ -26,6 +27,8 @@ static void choose_pause(Pump *pump, double fill)
     double round_ms = (double)(time->horizon_ns - time->round_start_ns) / NS_PER_MS;
     double longest_ms =
         pump->session.settings.heap_mode == HEAP_MODE_EXACT ? MAX_EXACT_PAUSE_MS : MAX_PAUSE_MS;
+    if (pump->agents && agent_source_expects_zones(pump->agents))
+        longest_ms = MAX_ZONES_PAUSE_MS;
     longest_ms = MIN(longest_ms, 2 * pump->pause_ms + 1);
     double wanted_ms = fill > 0 ? round_ms / 8 / fill : longest_ms;
     pump->pause_ms = fill > 0.25 ? 0 : (int)CLAMP(wanted_ms, 1, longest_ms);
