@@ -47,11 +47,8 @@ static bool find_origin(Recording *recording, ThreadKey key, StackId stack, Orig
                         GError **error)
 {
     uint32_t thread;
-    if (!interner_find(&recording->thread_keys, &key, sizeof key, &thread) ||
-        !recording->threads.items[thread].is_declared) {
-        error_set(error, "thread %u is not declared", key.number);
+    if (!recording_find_thread(recording, key, &thread, error))
         return false;
-    }
     *origin = recording_intern_origin(recording, thread, stack);
     return true;
 }

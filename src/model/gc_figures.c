@@ -209,7 +209,7 @@ static int compare_figures(const void *left, const void *right)
 GcFiguresList gc_figures_new(const Selection *selection)
 {
     const Recording *recording = selection->recording;
-    g_autofree bool *is_split = find_split_processes(selection);
+    bool *is_split = find_split_processes(selection);
     GcFiguresList list = {0};
     Collectors collectors = collector_table_all(recording);
     vec_each (collector, &collectors) {
@@ -229,6 +229,7 @@ GcFiguresList gc_figures_new(const Selection *selection)
         find_heap(&figures, selection);
         vec_push(&list, figures);
     }
+    g_free(is_split);
     vec_sort(&list, compare_figures);
     return list;
 }

@@ -16,6 +16,7 @@ typedef struct {
     HeapSummary heap;
     GcSummary gc;
     ZoneSummary zones;
+    MessageSummary messages;
     Notes notes;
 } Summary;
 
@@ -36,6 +37,7 @@ static Summary gather(const Selection *selection)
     summary_heap_gather(&summary.heap, selection, &summary.notes);
     summary_gc_gather(&summary.gc, selection);
     zones_summary_gather(&summary.zones, selection, &summary.notes);
+    summary_messages_gather(&summary.messages, selection);
     return summary;
 }
 
@@ -47,6 +49,7 @@ static void summary_clear(Summary *summary)
     summary_heap_clear(&summary->heap);
     summary_gc_clear(&summary->gc);
     zones_summary_clear(&summary->zones);
+    summary_messages_clear(&summary->messages);
     notes_clear(&summary->notes);
 }
 
@@ -65,6 +68,7 @@ static void write_json(const Summary *summary, FILE *out)
     json_put(root, "leaks", summary_heap_leaks_json(&summary->heap));
     json_put(root, "gc", summary_gc_json(&summary->gc));
     json_put(root, "zones", zones_summary_json(&summary->zones));
+    json_put(root, "messages", summary_messages_json(&summary->messages));
     json_put(root, "warnings", json_notes(&summary->notes));
     json_write(root, out);
 }
@@ -95,6 +99,7 @@ static void write_text(const Summary *summary, const char *arguments, FILE *out)
     if (summary->zones.totals.rows.count)
         fputc('\n', out);
     zones_summary_print(&summary->zones, arguments, out);
+    summary_messages_print(&summary->messages, arguments, out);
 
     g_auto(Notes) unsaid = {0};
     vec_each (note, &summary->notes) {

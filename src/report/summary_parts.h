@@ -6,6 +6,7 @@
 #include "model/gc_sites.h"
 #include "model/leaks.h"
 #include "model/memory_accounts.h"
+#include "model/message_table.h"
 #include "model/site_totals.h"
 #include "model/wait_totals.h"
 #include "report/json.h"
@@ -89,3 +90,15 @@ void summary_gc_gather(GcSummary *gc, const Selection *selection);
 json_t *summary_gc_json(const GcSummary *gc);
 void summary_gc_print(const GcSummary *gc, const char *arguments, FILE *out);
 void summary_gc_clear(GcSummary *gc);
+
+/* Of the program's messages. Its text is like that of collectors, and only tells of errors. */
+typedef struct {
+    int64_t count;
+    int64_t error_count; /* fatal ones included */
+    VEC(Message) errors; /* the first two, and the last */
+} MessageSummary;
+
+void summary_messages_gather(MessageSummary *summary, const Selection *selection);
+json_t *summary_messages_json(const MessageSummary *summary);
+void summary_messages_print(const MessageSummary *summary, const char *arguments, FILE *out);
+void summary_messages_clear(MessageSummary *summary);

@@ -423,6 +423,22 @@ static void a_launched_program_has_no_past(G_GNUC_UNUSED void **state)
     }
 }
 
+static void summary_tells_of_the_first_errors_and_the_last(G_GNUC_UNUSED void **state)
+{
+    static const char *const TEXTS[] = {"hello", "a", "b", "c", "d"};
+    g_autoptr(Script) script = script_new(0);
+    for (int i = 0; i < 5; i++)
+        script_write(script, TRACE_MESSAGE,
+                     .message = {{1}, 10 + i, i ? LEVEL_ERROR : LEVEL_INFO, {0}, TEXTS[i]});
+    Recording *recording = finish(script, 100);
+    json_auto_t *root = script_json(report_summary, recording);
+    const json_t *messages = json_object_get(root, "messages");
+    assert_values(messages, "count error_count", "[5,4]");
+    assert_values(item(messages, "errors", 0), "text", "['a']");
+    assert_values(item(messages, "errors", 2), "text", "['d']");
+    assert_says(report_summary, recording, "the program reported 4 errors");
+}
+
 static void impossible_records_are_refused(G_GNUC_UNUSED void **state)
 {
     const struct {
@@ -462,6 +478,7 @@ int main(void)
         cmocka_unit_test(statistics_sum_all_collectors_and_each_once),
         cmocka_unit_test(what_a_child_inherits_is_not_its_share_of_time),
         cmocka_unit_test(a_launched_program_has_no_past),
+        cmocka_unit_test(summary_tells_of_the_first_errors_and_the_last),
         cmocka_unit_test(impossible_records_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
