@@ -143,7 +143,8 @@ __attribute__((noinline)) static void allocate_slowly(const char *name, const vo
     if (!*known_name(name))
         *known_name(name) = name;
     if (agent_asked_heap == CHANNEL_HEAP_OFF || !link_ensure()) {
-        countdown = UINT64_MAX;
+        if (!agent_link || agent_link->state != LINK_CONNECTING)
+            countdown = UINT64_MAX;
         return;
     }
     Pool *pool = find_or_declare(name);

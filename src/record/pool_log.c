@@ -82,7 +82,8 @@ static void write_free(Journal *journal, const AgentEvent *event, Pool *pool,
     const Thread *thread = event->thread;
     journal_write(journal, TRACE_POOL_EVENT,
                   .pool_event = {thread->process->key, pool->written_name, POOL_FREE,
-                                 advance(pool, event->time_ns), block->serial, thread->key, stack});
+                                 advance(pool, event->time_ns), block->serial, thread->key,
+                                 .stack = stack});
 }
 
 static void write_block(Journal *journal, ProcessKey process, const Pool *pool, PoolAction action,
@@ -91,7 +92,7 @@ static void write_block(Journal *journal, ProcessKey process, const Pool *pool, 
     journal_write(journal, TRACE_POOL_EVENT,
                   .pool_event = {process, pool->written_name, action, block->time_ns, block->serial,
                                  block->thread, block->stack, block->size_bytes,
-                                 action == POOL_CARRIED ? block->tid : 0});
+                                 .tid = action == POOL_CARRIED ? block->tid : 0});
 }
 
 /* NULL if the event is malformed. */

@@ -45,7 +45,7 @@ static void oddities(void)
 {
     static char text[6001];
     for (size_t i = 0; i + 1 < sizeof text; i += 2)
-        memcpy(text + i, "é", 2);
+        memcpy(text + i, "é", sizeof "é");
     SONDE_MESSAGE(SONDE_INFO | SONDE_WITH_STACK, text);
     SONDE_MESSAGE(SONDE_INFO, NULL);
     SONDE_MESSAGE(SONDE_INFO, "\033[2J\"a\\b\"\n\xff");
