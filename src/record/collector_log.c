@@ -1,5 +1,6 @@
 /* Keeps each process's garbage collectors up to date: from its agent's events, and by reading from
  * outside the counters of a runtime that has no call to intercept. */
+#include "base/units.h"
 #include "record/api_events.h"
 #include "record/collector_state.h"
 #include "record/druntime_search.h"
@@ -9,6 +10,9 @@
 #include <errno.h>
 
 #define LARGEST_BYTES (UINT64_C(1) << 47)
+
+/* A younger program is likely to get an agent yet, or to be a vfork that is about to exec. */
+static const int64_t SETTLING_NS = 50 * NS_PER_MS;
 
 typedef struct {
     Collector *by_number[COLLECTOR_LIMIT];
@@ -165,13 +169,15 @@ static bool handle(Session *session, const AgentEvent *event)
     return true;
 }
 
-/* An agent would have told us. Until its loader is done, a program may yet get one. */
+/* An agent would have told us. What looks stripped may have yet to load the shared runtime. */
 static void search_files(Session *session, Process *process, int64_t time_ns)
 {
     if (process->has_agent || process->is_loading)
         return;
     Collectors *all = collectors_of(process);
-    if (all->by_number[COLLECTOR_DRUNTIME] || all->searched_version == process->space.version + 1)
+    const Collector *known = all->by_number[COLLECTOR_DRUNTIME];
+    if ((known && known->access != GC_ACCESS_STRIPPED) ||
+        all->searched_version == process->space.version + 1)
         return;
     all->searched_version = process->space.version + 1;
     ChannelCollector description = {.collector = COLLECTOR_DRUNTIME, .name = "druntime"};
@@ -215,7 +221,8 @@ static void read_counters(Session *session, const Process *process, Collector *c
 static void keep_up(Session *session, int64_t now_ns)
 {
     tasks_each (Process, process, session->tasks.processes) {
-        search_files(session, process, now_ns - 1);
+        if (now_ns - process->program_start_ns > SETTLING_NS)
+            search_files(session, process, now_ns - 1);
         Collectors *all = process->instruments[INSTRUMENT_COLLECTORS];
         Collector *collector = all ? all->by_number[COLLECTOR_DRUNTIME] : NULL;
         if (collector && collector->access == GC_ACCESS_COUNTERS) {

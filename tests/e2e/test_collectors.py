@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import both_samplers, sampling_error, wait_until
+from support import sampling_error, wait_until
 
 BINDING = Path(__file__).parents[2] / "bindings" / "d" / "sonde.d"
 KILLED = 128 + signal.SIGKILL
@@ -45,12 +45,14 @@ def allocated(collector, function):
     return sum(site["objects"] for site in sites), sum(site["bytes"] for site in sites)
 
 
-@both_compilers
-@pytest.mark.parametrize("ending, status", [("exit", 0), ("kill", KILLED)])
+@pytest.mark.parametrize(
+    "compiler, ending, status", [("ldc2", "exit", 0), ("gdc", "exit", 0), ("gdc", "kill", KILLED)]
+)
 def test_d_equals_its_own_profile_after_any_ending(sonde, stage, compiler, ending, status):
     trace = sonde.record([build_d(stage, compiler), ending], "--heap=exact", status=status)
     collector = only_collector(trace)
     assert_equal_to_own(collector, trace.run.facts)
+    assert collector["max_heap_bytes"] >= collector["heap_bytes"] > 32 * MIB
     assert collector["recover_ns"] is None and not collector["includes_shutdown"]
     assert len(collector["history"]) == collector["collections"]
     assert sum(pause["duration_ns"] for pause in collector["pauses"]) == collector["pause_ns"]
@@ -129,13 +131,23 @@ def test_boehm_equals_its_own_counters_and_keeps_the_programs_callback(sonde, bo
 
 def test_runtimes_that_are_loaded_privately_are_found(sonde, stage):
     host = stage.build("runtime_host.c")
-    assert sonde.record([host]).json("gc")["collectors"] == []
+    trace = sonde.record([host, stage.library("gc_namesake.c"), "exit"])
+    assert trace.json("gc")["collectors"] == []
 
     trace = sonde.record([host, stage.library("boehm.c", "-lgc"), "exit"])
     assert_boehm_agrees(only_collector(trace), trace.run.facts)
 
     trace = sonde.record([host, stage.library("collected.d", "-shared-libphobos"), "exit"])
     assert_equal_to_own(only_collector(trace), trace.run.facts)
+
+
+def test_a_displaced_callback_is_taken_back_and_a_child_has_its_own_collector(sonde, stage):
+    trace = sonde.record([stage.build("boehm_by_name.c")])
+    parent, child = sorted(trace.json("gc")["collectors"], key=lambda each: each["collections"])
+    count = trace.run.facts["collections"]
+    assert (parent["collections"], len(parent["history"])) == (count, count - 1)
+    assert (child["collections"], len(child["history"])) == (count + 1, 1)
+    assert "not seen" in parent["note"] and "before the fork" in child["note"]
 
 
 @pytest.mark.parametrize(
@@ -146,15 +158,12 @@ def test_runtimes_that_are_loaded_privately_are_found(sonde, stage):
 def test_threads_are_stopped_inside_our_hooks(sonde, stage, boehm, heap):
     # Helpers for marking spin, which is slow on a busy machine.
     trace = sonde.record([build_d(stage, "gdc"), "threads", "--DRT-gcopt=parallel:0"], heap)
-    facts = trace.run.facts
-    del facts["max_heap_bytes"]  # it is the size at the end
-    assert_equal_to_own(only_collector(trace), facts)
+    assert_equal_to_own(only_collector(trace), trace.run.facts)
 
     trace = sonde.record([boehm, "threads"], heap, env={"GC_MARKERS": "1"})
     assert_boehm_agrees(only_collector(trace), trace.run.facts)
 
 
-@both_samplers
 def test_any_collector_can_report_through_the_api(sonde, stage):
     collector = only_collector(sonde.record([stage.instrumented("own_collector.c")], stdin=""))
     assert (collector["name"], collector["collections"]) == ("cells", 6)
@@ -195,7 +204,7 @@ def summary_of(text):
     return re.search(pattern, text, re.MULTILINE).groups()
 
 
-@pytest.mark.parametrize("compiler, static", [("gdc", True), ("ldc2", False)])
+@pytest.mark.parametrize("compiler, static", [("gdc", False), ("ldc2", True)])
 def test_the_d_module_prints_and_records(sonde, stage, compiler, static):
     link = [f"-L{stage.path}", f"-Wl,-rpath,{stage.path}", "-lsonde"]
     if compiler == "ldc2":

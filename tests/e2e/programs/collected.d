@@ -61,7 +61,7 @@ extern (C) void run(const(char)[] ending)
 
     const own = GC.profileStats();
     const heap = GC.stats();
-    printf("collections %zu\ntotal_ns %lld\npause_ns %lld\nmax_pause_ns %lld\nmax_heap_bytes %zu\n",
+    printf("collections %zu\ntotal_ns %lld\npause_ns %lld\nmax_pause_ns %lld\nheap_bytes %zu\n",
             own.numCollections, own.totalCollectionTime.total!"nsecs",
             own.totalPauseTime.total!"nsecs", own.maxPauseTime.total!"nsecs",
             heap.usedSize + heap.freeSize);

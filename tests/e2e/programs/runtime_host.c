@@ -11,7 +11,7 @@ int main(int count, char **arguments)
     if (GC_malloc || gc_qalloc || dlsym(RTLD_DEFAULT, "gc_malloc"))
         return 2;
     if (count < 3)
-        return 0;
+        return 1;
     void *library = dlopen(arguments[1], RTLD_LAZY | RTLD_LOCAL);
     int (*start_d)(void) = (int (*)(void))dlsym(library, "rt_init");
     void *run = dlsym(library, "run");
