@@ -203,7 +203,7 @@ static void inherit(Session *session, const AgentEvent *event)
         return;
     Pools *pools = pools_of(event->thread->process);
     vec_each (pool, &estate->list) {
-        if (find_pool(pools, pool->id))
+        if (find_pool(pools, pool->id) || pools->list.count >= CHANNEL_MAX_POOLS)
             continue;
         write_start(&session->journal, pools->process, pool, estate->process);
         vec_push(&pools->list, *pool);

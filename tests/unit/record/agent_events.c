@@ -111,6 +111,32 @@ static void any_bytes_leave_a_valid_trace(G_GNUC_UNUSED void **state)
     fixture_read_back(fixture);
 }
 
+/* Small numbers, so that events often name the same pool, block or fork. */
+static void any_annotation_or_pool_event_leaves_a_valid_trace(G_GNUC_UNUSED void **state)
+{
+    enum {
+        ROUNDS = 20000,
+        MAX_WORDS = 8,
+        KINDS = 8
+    };
+    g_autoptr(Fixture) fixture = fixture_new(CPU_SOURCE_TIMERS);
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    for (int round = 0; round < ROUNDS; round++) {
+        uint64_t words[MAX_WORDS];
+        for (int i = 0; i < MAX_WORDS; i++)
+            words[i] = g_rand_int(random) % 8 ? g_rand_int(random) % 8 : UINT64_MAX;
+        uint32_t first = round % 2 ? EVENT_FIRST_ANNOTATION : EVENT_FIRST_POOL;
+        ChannelEvent header = {.kind = (first + g_rand_int(random) % KINDS) & 0xff,
+                               .words = (2 + g_rand_int(random) % (MAX_WORDS - 1)) & 0xfff};
+        deliver(fixture, FIXTURE_PID, header, words);
+    }
+    fixture_read_back(fixture);
+    size_t counts[TRACE_KIND_LIMIT] = {0};
+    vec_each (record, &fixture->records)
+        counts[record->kind]++;
+    assert_true(counts[TRACE_MESSAGE] && counts[TRACE_LABEL] && counts[TRACE_POOL_EVENT]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -118,6 +144,7 @@ int main(void)
         cmocka_unit_test(a_failed_realloc_changes_nothing),
         cmocka_unit_test(an_address_reused_during_an_mremap_stays_mapped),
         cmocka_unit_test(any_bytes_leave_a_valid_trace),
+        cmocka_unit_test(any_annotation_or_pool_event_leaves_a_valid_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
