@@ -51,6 +51,10 @@ static bool report_on_recording(Recording *recording, const ReportRequest *reque
 {
     if (!recording)
         return error_set(error, "%s needs one trace, as `sonde record` makes", request->verb->name);
+    if (request->settings->filter.zone && request->verb->refuses_zone)
+        return error_set_usage(error,
+                               "%s cannot be limited to a zone; zones, top, waits and allocs can",
+                               request->verb->name);
     g_autoptr(Selection) selection = selection_new(recording, &request->settings->filter, error);
     if (!selection || !selection_require(selection, request->verb->needs, error))
         return false;

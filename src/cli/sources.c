@@ -202,9 +202,11 @@ Profile *sources_profile(Sources *sources, const char *sample_index, const Filte
                          bool is_last, GError **error)
 {
     if (!has_trace(sources)) {
-        if (filter->from_ns || filter->to_ns != FILTER_ALL.to_ns || filter->pid || filter->thread) {
-            error_set_usage(error, "--from, --to, --pid and --thread select within a trace, and "
-                                   "no source is one; --tagfocus selects by a profile's labels");
+        if (filter->from_ns || filter->to_ns != FILTER_ALL.to_ns || filter->pid || filter->thread ||
+            filter->zone || filter->pool) {
+            error_set_usage(
+                error, "--from, --to, --pid, --thread, --zone and --pool select within a trace, "
+                       "and no source is one; --tagfocus selects by a profile's labels");
             return NULL;
         }
         if (filter->zone || filter->pool) {

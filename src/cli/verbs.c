@@ -31,6 +31,7 @@ const Verb *const VERBS[] = {
         .options = OF_REPORTS,
         .run = run_report,
         .on_selection = report_summary,
+        .refuses_zone = true,
     },
     &(const Verb){
         .name = "info",
@@ -42,6 +43,7 @@ const Verb *const VERBS[] = {
         .options = OF_REPORTS | OPTIONS_ROWS,
         .run = run_report,
         .on_selection = report_info,
+        .refuses_zone = true,
     },
     &VERB_TOP,
     &VERB_TREE,
@@ -131,6 +133,7 @@ const Verb *const VERBS[] = {
         .options = OF_REPORTS | OPTIONS_ROWS,
         .run = run_report,
         .on_selection = report_memory,
+        .refuses_zone = true,
         .needs = SUBJECT_MEMORY,
     },
     &VERB_GC,

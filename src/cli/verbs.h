@@ -43,6 +43,7 @@ struct Verb {
     void (*export)(const Profile *profile, FILE *out);
     Subject needs;
     bool is_binary;
+    bool refuses_zone;   /* some of its figures cannot be limited to one */
     bool omits_notes;    /* its output has no place for warnings, so they go to standard error */
     bool needs_names;    /* every sample must have a frame, and every frame a function */
     bool needs_trimming; /* functions under --nodefraction become [trimmed] */

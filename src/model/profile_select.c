@@ -226,7 +226,8 @@ static void add_heap(Builder *builder, const Selection *selection, Measure famil
 
 static void add_piece(void *context, const Piece *piece)
 {
-    add_values(context, piece->process, piece->origin, -1, (Estimate){0}, piece->resident_bytes);
+    add_values(context, piece->process, piece->origin, piece->made_ns, (Estimate){0},
+               piece->resident_bytes);
 }
 
 static void add_resident(Builder *builder, const Selection *selection)

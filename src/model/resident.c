@@ -62,8 +62,8 @@ static void visit_block(void *context, const Heap *holder G_GNUC_UNUSED, const B
     int64_t absent_bytes = absence ? MIN((int64_t)absence->absent_bytes, block->size_bytes) : 0;
     Estimate size = weight_of(walk->selection->recording, block).bytes;
     Estimate resident = take_part(size, block->size_bytes - absent_bytes, block->size_bytes);
-    walk->visit(walk->context,
-                &(Piece){PIECE_BLOCK, walk->process, block->allocated_by, size, resident});
+    walk->visit(walk->context, &(Piece){PIECE_BLOCK, walk->process, block->allocated_by,
+                                        block->alloc_ns, size, resident});
 }
 
 static void visit_blocks(Walk *walk, const MemoryHistory *history, const Audit *audit)
@@ -94,9 +94,12 @@ static void visit_mappings(const Walk *walk, const MemoryHistory *history, const
         bool is_latest;
         interner_add(&seen, &mapping->serial, sizeof mapping->serial, &is_latest);
         if (!is_latest || !mapping->size_bytes || mapping->mapped_ns < walk->from_ns ||
-            !selection_has_origin(walk->selection, mapping->origin))
+            !selection_has_origin_at(walk->selection, mapping->origin, mapping->mapped_ns))
             continue;
-        Piece piece = {KINDS[mapping->backing], walk->process, mapping->origin,
+        Piece piece = {KINDS[mapping->backing],
+                       walk->process,
+                       mapping->origin,
+                       mapping->mapped_ns,
                        .size_bytes.value = mapping->size_bytes,
                        .resident_bytes.value = mapping->resident_bytes};
         walk->visit(walk->context, &piece);

@@ -18,6 +18,7 @@ typedef struct {
     PieceKind kind;
     uint32_t process;
     OriginId origin;
+    int64_t made_ns;
     Estimate size_bytes;
     Estimate resident_bytes;
 } Piece;

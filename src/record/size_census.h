@@ -23,7 +23,7 @@ static inline unsigned size_census_class(uint64_t size_bytes)
 {
     uint64_t last = size_bytes > 16 ? size_bytes - 1 : 15;
     unsigned top_bit = 63 - (unsigned)__builtin_clzll(last);
-    return top_bit < SIZE_CENSUS_LIMIT_BITS ? 4 * top_bit + (last >> (top_bit - 2) & 3)
+    return top_bit < SIZE_CENSUS_LIMIT_BITS ? 4 * top_bit + (unsigned)(last >> (top_bit - 2) & 3)
                                             : SIZE_CENSUS_CLASSES;
 }
 
