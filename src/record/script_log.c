@@ -87,9 +87,11 @@ static void define(Session *session, Program *program, const ChannelScriptFuncti
         defined = source ? lua_source_name(source, place.line) : NULL;
         place.function = defined ? defined : place.function;
     }
-    if (!*place.function)
-        place.function = stand_in = g_strdup_printf(
+    if (!*place.function) {
+        stand_in = g_strdup_printf(
             "%s:%u", function->is_lua_file ? text_basename(place.file) : place.file, place.line);
+        place.function = stand_in;
+    }
     place.function_line = place.line;
     PlaceId known = journal_place(&session->journal, MODULE_SCRIPT, place);
     g_hash_table_insert(program->functions, id, GUINT_TO_POINTER(known.number));
