@@ -7,11 +7,18 @@
 #include <lualib.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
+    ARENA_BYTES = 2 << 20,
     MACHINE_DEPTH = 4,   /* it lies within this many frames of a C function that it calls */
     COLLECTOR_DEPTH = 16 /* and within this many of the allocator */
 };
+
+typedef struct {
+    char *bytes;
+    size_t used;
+} Arena;
 
 Survey survey;
 
@@ -111,16 +118,17 @@ static void note_collector(void)
     }
 }
 
-/* While we watch, only the collector frees anything. */
-static void *allocate(__attribute__((unused)) void *context, void *block,
-                      __attribute__((unused)) size_t old_size, size_t size)
+/* The program's heap is left as it was. While we watch, only the collector frees anything. */
+static void *allocate(void *context, void *block, size_t old_size, size_t size)
 {
-    if (size)
-        return realloc(block, size);
-    if (block && is_watching)
+    Arena *arena = context;
+    if (!size && block && is_watching)
         note_collector();
-    free(block);
-    return NULL;
+    if (!size || size > ARENA_BYTES - arena->used)
+        return NULL;
+    void *fresh = arena->bytes + arena->used;
+    arena->used += (size + sizeof(max_align_t) - 1) / sizeof(max_align_t) * sizeof(max_align_t);
+    return block ? memcpy(fresh, block, old_size < size ? old_size : size) : fresh;
 }
 
 static int open_libraries(lua_State *lua)
@@ -135,9 +143,9 @@ static int by_address(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-bool survey_run(void)
+static bool exercise(Arena *arena)
 {
-    lua_State *lua = lua_newstate(allocate, NULL);
+    lua_State *lua = lua_newstate(allocate, arena);
     if (!lua)
         return false;
     lua_pushcfunction(lua, open_libraries);
@@ -150,6 +158,18 @@ bool survey_run(void)
     }
     is_watching = false;
     lua_close(lua);
+    return has_run;
+}
+
+bool survey_run(void)
+{
+    Arena arena = {.bytes = mmap(NULL, ARENA_BYTES, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+    if (arena.bytes == MAP_FAILED)
+        return false;
+    bool has_run = exercise(&arena);
+    munmap(arena.bytes, ARENA_BYTES);
+
     survey.binding = survey.agent->module_at((uintptr_t)probe);
     for (const luaL_Reg *caller = ZONES_CALLERS; caller->name; caller++)
         add_builtin(caller->name, caller->func);

@@ -92,12 +92,12 @@ def test_the_users_init_and_hook_still_run(sonde, variables, expected):
 
 
 def test_ctrl_c_still_raises_an_error(sonde):
-    code = """print('ok', pcall(function()
-        print('looping 1') io.flush() while true do end
+    code = """local pid = io.open('/proc/self/stat'):read('n')
+    print('ok', pcall(function()
+        print('pid ' .. pid) io.flush() while true do end
     end))"""
     running = sonde.start_recording([LUA, "-e", code], "--lua")
-    running.read("looping")
-    os.killpg(running.pid, signal.SIGINT)
+    os.kill(running.read("pid"), signal.SIGINT)
     assert "interrupted!" in running.finish().stdout
 
 
