@@ -185,6 +185,7 @@ SONDE_STUB_ void sonde_gc_begin(SondeCollector collector, SondeGcSpan span) { (v
 SONDE_STUB_ void sonde_gc_end(SondeCollector collector, SondeGcSpan span) { (void)collector; (void)span; }
 SONDE_STUB_ void sonde_gc_heap(SondeCollector collector, size_t size) { (void)collector; (void)size; }
 SONDE_STUB_ void sonde_gc_alloc(SondeCollector collector, size_t size) { (void)collector; (void)size; }
+SONDE_STUB_ void sonde_gc_use_druntime(const void *const *symbols, size_t count) { (void)symbols; (void)count; }
 SONDE_STUB_ int sonde_gc_print(FILE *out) { (void)out; return 0; }
 /* clang-format on */
 

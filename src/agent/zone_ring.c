@@ -161,11 +161,16 @@ uint64_t zone_ring_send(const ZoneMessage *message)
         return 0;
     bool owns_ring = has_ring();
     bool by_ring = owns_ring && *zone_writer.gate == (uintptr_t)&zone_writer;
+    bool was_in_lane = zone_writer.is_in_lane;
     if (by_ring)
         atomic_store_explicit(zone_writer.gate, 0, memory_order_relaxed);
+    else
+        zone_writer.is_in_lane = true;
     atomic_signal_fence(memory_order_seq_cst);
 
-    uint64_t token = send_in_context(message, by_ring, owns_ring && !by_ring);
+    uint64_t token = send_in_context(message, by_ring, !by_ring && (owns_ring || was_in_lane));
+    atomic_signal_fence(memory_order_seq_cst);
+    zone_writer.is_in_lane = was_in_lane;
     if (message->kind == ZONE_FIBER)
         zone_writer.owes_fiber = !token;
     bool is_plain = by_ring && token && agent_settings.use_counter && !zone_writer.dropped_depth;

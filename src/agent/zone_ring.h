@@ -15,6 +15,7 @@ typedef struct {
     uint32_t epoch;  /* the zone_memory_epoch() in which it got the ring */
 
     uint16_t claim_delay; /* events until it looks for a ring again */
+    bool is_in_lane;      /* it is writing an event there */
     bool owes_owner;      /* the ring's reader has yet to be told who writes */
     bool owes_fiber;      /* or of `fiber` */
     const void *fiber;

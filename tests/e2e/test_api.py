@@ -76,9 +76,8 @@ def test_scopes_end_when_an_exception_leaves_them(sonde, stage):
     assert trace.run.stdout.split() == calls
 
 
-@pytest.mark.parametrize("option", ["--heap=off", "--segment-size=16KiB"])
-def test_flood_arrives_whole(sonde, program, option):
-    trace = sonde.record([program, "flood"], option)
+def test_flood_arrives_whole(sonde, program):
+    trace = sonde.record([program, "flood"], "--heap=off")
     named = {f"name {i}, which takes more than one slot": 30000 for i in (0, 1)}
     assert_intact(trace, {"outer": 1, "leaf": 500000, **named})
     [outer] = slowest(trace, "outer")
@@ -127,6 +126,17 @@ def test_fiber_takes_its_zone_to_another_thread(sonde, program):
     assert_intact(trace, {"scheduler": 2, "in fiber": 1})
     [zone] = slowest(trace, "in fiber")
     assert (zone["fiber"], zone["finished"]) == ("job", True)
+
+
+def test_zone_is_one_across_segments(sonde, program):
+    running = sonde.start_recording([program, "obedient"], "--segment-size=1")
+    running.read("pid")
+    asked = running.ask("leaves", 10000)
+    while sonde.trace.info()["segments"] < 3:
+        asked += running.ask("leaves", 10000)
+    running.finish()
+    assert_intact(sonde.trace, {"outer": 1, "command": asked // 10000, "leaf": asked})
+    assert [zone["finished"] for zone in slowest(sonde.trace, "outer")] == [True]
 
 
 def test_zones_of_a_pause_are_left_out(sonde, program):
