@@ -212,9 +212,12 @@ static bool recorder_is_dead(void)
 
 static uint64_t recorder_progress(void)
 {
-    uint64_t progress = 1 + agent_link->header->zone_slots_read;
+    uint64_t progress = 1;
     for (size_t i = 0; i < agent_link->shape.lane_count; i++)
         progress += atomic_load_explicit(&agent_link->header->rings[i].tail, memory_order_relaxed);
+    ZoneMemory *zones = agent_link->zones.memory;
+    for (size_t i = 0; zones && i < agent_link->shape.zone_ring_count; i++)
+        progress += atomic_load_explicit(&zones->ends[i].tail, memory_order_relaxed);
     return progress;
 }
 

@@ -70,7 +70,7 @@ static bool await_room(uint64_t end, uint64_t usable_slots)
 static size_t copy_in(size_t offset, const void *bytes, size_t size)
 {
     const size_t ring_bytes = ZONE_RING_SLOTS * sizeof(ZoneSlot);
-    if (!size)
+    if (!bytes)
         return offset;
     offset %= ring_bytes;
     size_t first = size < ring_bytes - offset ? size : ring_bytes - offset;

@@ -58,7 +58,8 @@ void sonde_messagef(int level, const char *format, ...)
     char text[SONDE_MAX_TEXT_BYTES + 1] = "";
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format ? format : "", arguments);
+    if (format)
+        vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     errno = kept_errno;
     sonde_message(level, text);

@@ -38,7 +38,6 @@ typedef struct {
     _Atomic uint64_t lost_zones;
     _Atomic uint64_t lost_annotations;
     _Atomic uint64_t lost_gc_events;
-    _Alignas(64) _Atomic uint64_t zone_slots_read; /* by the recorder, from all rings */
     ChannelRing rings[CHANNEL_MAX_LANES];
 } ChannelHeader;
 

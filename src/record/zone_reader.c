@@ -9,8 +9,7 @@ enum {
 ZoneReader zone_reader_open(ChannelHeader *header, ChannelShape shape, size_t ring)
 {
     ZoneMemory *memory = zone_memory_after(header, shape);
-    return (ZoneReader){
-        .header = header, .ends = &memory->ends[ring], .slots = memory->rings[ring]};
+    return (ZoneReader){.ends = &memory->ends[ring], .slots = memory->rings[ring]};
 }
 
 bool zone_reader_refresh(ZoneReader *reader)
@@ -27,7 +26,6 @@ void zone_reader_release(ZoneReader *reader)
     if (reader->tail == reader->released)
         return;
     atomic_store_explicit(&reader->ends->tail, reader->tail, memory_order_release);
-    reader->header->zone_slots_read += reader->tail - reader->released;
     reader->released = reader->tail;
 }
 

@@ -17,7 +17,6 @@ static inline bool pause_covers(const Pause *pause, uint64_t stamp)
 }
 
 typedef struct {
-    ChannelHeader *header;
     ChannelRing *ends;
     const ZoneSlot *slots;
     uint64_t head;

@@ -379,7 +379,7 @@ TEST(every_kind_comes_back_in_pieces_of_any_size)
 
 TEST(a_cut_trace_opens_up_to_its_last_whole_chunk)
 {
-    static const size_t RECORDS_BY_CHUNKS[] = {0, 11, 47};
+    static const size_t RECORDS_BY_CHUNKS[] = {0, 11, 51};
     g_auto(Bytes) file = write_records(G_N_ELEMENTS(RECORDS));
     for (size_t size = 0; size < file.count; size++) {
         g_auto(Reading) reading = read_in_pieces(file.items, size, file.count);
