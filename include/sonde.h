@@ -134,7 +134,15 @@ sonde_zone_end_at_(const SondeZone *zone)
 #endif
 
 #define SONDE_IS_ACTIVE (sonde_active != 0)
-#define SONDE_IF_ACTIVE_(call) (__builtin_expect(SONDE_IS_ACTIVE, 0) ? call : (void)0)
+/* The empty statement prevents a tail call, which would leave the caller out of a recorded stack.
+ */
+#define SONDE_IF_ACTIVE_(call)                      \
+    __extension__({                                 \
+        if (__builtin_expect(SONDE_IS_ACTIVE, 0)) { \
+            call;                                   \
+            __asm__ __volatile__("");               \
+        }                                           \
+    })
 #define SONDE_PASTE_(a, b) a##b
 #define SONDE_SCOPE_(number, begin)                   \
     const SondeZone SONDE_PASTE_(sonde_zone_, number) \

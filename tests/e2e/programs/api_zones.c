@@ -97,7 +97,7 @@ static void on_alarm(int number)
 
 static void signals(void)
 {
-    signal(SIGALRM, on_alarm);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     long count = 0;
     for (; handled < 200; count += 100)
@@ -134,24 +134,22 @@ static void killed(void)
     raise(SIGKILL);
 }
 
-static ucontext_t fiber, *scheduler;
+static ucontext_t fiber, scheduler;
 
 static void in_fiber(void)
 {
     {
         SONDE_ZONE("in fiber");
-        swapcontext(&fiber, scheduler);
+        swapcontext(&fiber, &scheduler);
     }
-    setcontext(scheduler);
+    setcontext(&scheduler);
 }
 
 static void *run_fiber(void *argument)
 {
     SONDE_ZONE("scheduler");
-    ucontext_t here;
-    scheduler = &here;
     SONDE_FIBER_ENTER(&fiber, "job");
-    swapcontext(&here, &fiber);
+    swapcontext(&scheduler, &fiber);
     SONDE_FIBER_LEAVE();
     return argument;
 }
