@@ -19,25 +19,25 @@ typedef struct {
     bool is_cut;
 } Builder;
 
-/* A step's first mark is its path. */
-static void enter_zone(void *context, ZoneStep *step)
+/* A visit's first mark is its path. */
+static void enter_zone(void *context, ZoneVisit *visit)
 {
     Builder *builder = context;
-    builder->is_cut |= step->is_selected && step->depth >= DEPTH_LIMIT;
-    TraceStack path = {.frame = builder->recording->zones->sites.items[step->zone->site].frame};
-    if (step->depth) {
-        const ZoneStep *root = step - step->depth;
-        path.callers.index = (uint32_t)root[MIN(step->depth, DEPTH_LIMIT - 1) - 1].marks[0];
+    builder->is_cut |= visit->is_selected && visit->depth >= DEPTH_LIMIT;
+    TraceStack path = {.frame = builder->recording->zones->sites.items[visit->zone->site].frame};
+    if (visit->depth) {
+        const ZoneVisit *root = visit - visit->depth;
+        path.callers.index = (uint32_t)root[MIN(visit->depth, DEPTH_LIMIT - 1) - 1].marks[0];
     }
 
-    uint32_t *recent = &builder->recent_paths[step->zone->site];
+    uint32_t *recent = &builder->recent_paths[visit->zone->site];
     if (!*recent || builder->stacks->paths.items[*recent - 1].callers.index != path.callers.index) {
         bool added;
         *recent = interner_add(&builder->path_keys, &path, sizeof path, &added) + 1;
         if (added)
             vec_push(&builder->stacks->paths, path);
     }
-    step->marks[0] = *recent;
+    visit->marks[0] = *recent;
 }
 
 static ZoneStackSum *find_sum(Builder *builder, ZoneStackSum wanted)
@@ -57,18 +57,18 @@ static ZoneStackSum *find_sum(Builder *builder, ZoneStackSum wanted)
     return &builder->stacks->sums.items[*recent - 1];
 }
 
-static void leave_zone(void *context, ZoneStep *step)
+static void leave_zone(void *context, ZoneVisit *visit)
 {
     Builder *builder = context;
-    if (!step->is_selected || (!step->is_counted && !step->self_ns))
+    if (!visit->is_selected || (!visit->is_counted && !visit->self_ns))
         return;
-    ZoneStackSum wanted = {step->thread, .path = {(uint32_t)step->marks[0]}};
+    ZoneStackSum wanted = {visit->thread, .path = {(uint32_t)visit->marks[0]}};
     if (builder->labels)
-        wanted.labels = thread_labels_at(builder->labels, builder->recording, step->thread,
-                                         step->zone->start_ns, NULL);
+        wanted.labels = thread_labels_at(builder->labels, builder->recording, visit->thread,
+                                         visit->zone->start_ns, NULL);
     ZoneStackSum *sum = find_sum(builder, wanted);
-    sum->count += step->is_counted;
-    if (__builtin_add_overflow(sum->self_ns, step->self_ns, &sum->self_ns))
+    sum->count += visit->is_counted;
+    if (__builtin_add_overflow(sum->self_ns, visit->self_ns, &sum->self_ns))
         sum->self_ns = INT64_MAX;
 }
 

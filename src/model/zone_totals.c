@@ -14,34 +14,34 @@ static void add_ns(int64_t *sum_ns, int64_t time_ns)
         *sum_ns = INT64_MAX;
 }
 
-static void enter_zone(void *context, ZoneStep *step)
+static void enter_zone(void *context, ZoneVisit *visit)
 {
     Adder *adder = context;
-    if (!step->is_selected || step->is_recursive || !adder->rows[step->name].name)
+    if (!visit->is_selected || visit->is_recursive || !adder->rows[visit->name].name)
         return;
-    ZoneReading reading = zone_meter_read(adder->meter, step->track, step->from_ns);
-    step->marks[0] = reading.cpu_ns;
-    step->marks[1] = reading.wait_ns;
+    ZoneReading reading = zone_meter_read(adder->meter, visit->track, visit->from_ns);
+    visit->marks[0] = reading.cpu_ns;
+    visit->marks[1] = reading.wait_ns;
 }
 
-static void leave_zone(void *context, ZoneStep *step)
+static void leave_zone(void *context, ZoneVisit *visit)
 {
     Adder *adder = context;
-    ZoneRow *row = &adder->rows[step->name];
-    if (!step->is_selected || !row->name)
+    ZoneRow *row = &adder->rows[visit->name];
+    if (!visit->is_selected || !row->name)
         return;
-    adder->is_seen[step->name] = true;
-    add_ns(&row->self_ns, step->self_ns);
-    row->unfinished_count += step->zone->is_unfinished;
-    if (step->is_counted)
-        vec_push(&row->durations, step->zone->end_ns - step->zone->start_ns);
-    if (step->is_recursive)
+    adder->is_seen[visit->name] = true;
+    add_ns(&row->self_ns, visit->self_ns);
+    row->unfinished_count += visit->zone->is_unfinished;
+    if (visit->is_counted)
+        vec_push(&row->durations, visit->zone->end_ns - visit->zone->start_ns);
+    if (visit->is_recursive)
         return;
 
-    ZoneReading reading = zone_meter_read(adder->meter, step->track, step->to_ns);
-    add_ns(&row->total_ns, step->to_ns - step->from_ns);
-    add_ns(&row->cpu_ns, reading.cpu_ns - step->marks[0]);
-    add_ns(&row->wait_ns, reading.wait_ns - step->marks[1]);
+    ZoneReading reading = zone_meter_read(adder->meter, visit->track, visit->to_ns);
+    add_ns(&row->total_ns, visit->to_ns - visit->from_ns);
+    add_ns(&row->cpu_ns, reading.cpu_ns - visit->marks[0]);
+    add_ns(&row->wait_ns, reading.wait_ns - visit->marks[1]);
 }
 
 typedef struct {
@@ -52,18 +52,18 @@ typedef struct {
     bool *has_site;
 } Inspector;
 
-static void inspect_zone(void *context, ZoneStep *step)
+static void inspect_zone(void *context, ZoneVisit *visit)
 {
     Inspector *inspector = context;
-    if (!step->is_selected || zone_table_name(inspector->table, step->name) != inspector->name)
+    if (!visit->is_selected || zone_table_name(inspector->table, visit->name) != inspector->name)
         return;
-    const Zone *zone = step->zone;
+    const Zone *zone = visit->zone;
     inspector->has_site[zone->site] = true;
-    if (!step->is_counted)
+    if (!visit->is_counted)
         return;
     inspector->site_counts[zone->site]++;
     durations_offer(inspector->slowest, (Instance){zone->start_ns, zone->end_ns - zone->start_ns,
-                                                   step->thread, step->track, zone});
+                                                   visit->thread, visit->track, zone});
 }
 
 static int compare_locations(const void *left, const void *right)

@@ -11,49 +11,49 @@ typedef struct {
     uint32_t wanted_name;  /* of the zone filter */
     uint32_t wanted_depth; /* how many zones of that name are open */
     uint32_t *open_counts; /* by name, of selected zones */
-    VEC(ZoneStep) steps;
+    VEC(ZoneVisit) visits;
     VEC(uint32_t) ancestors;
 } Walk;
 
 static void leave(Walk *walk)
 {
-    ZoneStep *step = &walk->steps.items[--walk->steps.count];
+    ZoneVisit *visit = &walk->visits.items[--walk->visits.count];
     if (walk->visitor.leave)
-        walk->visitor.leave(walk->context, step);
-    walk->open_counts[step->name] -= step->is_selected;
-    walk->wanted_depth -= step->name == walk->wanted_name;
+        walk->visitor.leave(walk->context, visit);
+    walk->open_counts[visit->name] -= visit->is_selected;
+    walk->wanted_depth -= visit->name == walk->wanted_name;
 }
 
 static void enter(Walk *walk, const ZoneTrack *track, size_t index)
 {
     const Selection *selection = walk->selection;
     const Zone *zone = &track->zones.items[index];
-    while (walk->steps.count &&
-           vec_last(&walk->steps)->zone - track->zones.items + 1 != zone->parent)
+    while (walk->visits.count &&
+           vec_last(&walk->visits)->zone - track->zones.items + 1 != zone->parent)
         leave(walk);
 
-    vec_reserve(&walk->steps, 1);
-    ZoneStep *step = &walk->steps.items[walk->steps.count];
-    step->track = track;
-    step->zone = zone;
-    step->name = zone_table_name_of(walk->table, zone);
-    step->thread = zone_track_thread(track, index);
-    step->depth = (uint32_t)walk->steps.count++;
-    step->from_ns = MAX(zone->start_ns, walk->from_ns);
-    step->to_ns = MAX(MIN(zone->end_ns, selection->to_ns), step->from_ns);
-    step->self_ns = step->to_ns - step->from_ns;
-    if (step->depth)
-        step[-1].self_ns -= step->self_ns;
+    vec_reserve(&walk->visits, 1);
+    ZoneVisit *visit = &walk->visits.items[walk->visits.count];
+    visit->track = track;
+    visit->zone = zone;
+    visit->name = zone_table_name_of(walk->table, zone);
+    visit->thread = zone_track_thread(track, index);
+    visit->depth = (uint32_t)walk->visits.count++;
+    visit->from_ns = MAX(zone->start_ns, walk->from_ns);
+    visit->to_ns = MAX(MIN(zone->end_ns, selection->to_ns), visit->from_ns);
+    visit->self_ns = visit->to_ns - visit->from_ns;
+    if (visit->depth)
+        visit[-1].self_ns -= visit->self_ns;
 
-    walk->wanted_depth += step->name == walk->wanted_name;
-    step->is_counted = !zone->is_carried && zone->start_ns >= selection->from_ns;
-    step->is_selected = selection->has_thread[step->thread] &&
-                        (!selection->zone || walk->wanted_depth) &&
-                        (step->is_counted || step->self_ns);
-    step->is_recursive = walk->open_counts[step->name];
-    walk->open_counts[step->name] += step->is_selected;
+    walk->wanted_depth += visit->name == walk->wanted_name;
+    visit->is_counted = !zone->is_carried && zone->start_ns >= selection->from_ns;
+    visit->is_selected = selection->has_thread[visit->thread] &&
+                         (!selection->zone || walk->wanted_depth) &&
+                         (visit->is_counted || visit->self_ns);
+    visit->is_recursive = walk->open_counts[visit->name];
+    walk->open_counts[visit->name] += visit->is_selected;
     if (walk->visitor.enter)
-        walk->visitor.enter(walk->context, step);
+        walk->visitor.enter(walk->context, visit);
 }
 
 static void walk_track(Walk *walk, const ZoneTrack *track)
@@ -70,7 +70,7 @@ static void walk_track(Walk *walk, const ZoneTrack *track)
 
     for (size_t i = first; i < end; i++)
         enter(walk, track, i);
-    while (walk->steps.count)
+    while (walk->visits.count)
         leave(walk);
 }
 
@@ -91,13 +91,13 @@ void zone_walk(const Selection *selection, ZoneVisitor visitor, void *context)
         if (selection->has_process[(*track)->process])
             walk_track(&walk, *track);
     }
-    vec_clear(&walk.steps);
+    vec_clear(&walk.visits);
     vec_clear(&walk.ancestors);
 }
 
-static void count_zone(void *count, ZoneStep *step)
+static void count_zone(void *count, ZoneVisit *visit)
 {
-    *(int64_t *)count += step->is_selected && step->is_counted;
+    *(int64_t *)count += visit->is_selected && visit->is_counted;
 }
 
 int64_t zone_walk_count(const Selection *selection)

@@ -20,12 +20,12 @@ typedef struct {
     int64_t to_ns;
     int64_t self_ns;  /* known only on leaving */
     int64_t marks[2]; /* the visitor's, from entering to leaving */
-} ZoneStep;
+} ZoneVisit;
 
-/* Steps are a stack: `step[-1]` is the zone around one that has a depth. Each may be NULL. */
+/* Visits are a stack: `visit[-1]` is the zone around one that has a depth. Each may be NULL. */
 typedef struct {
-    void (*enter)(void *context, ZoneStep *step);
-    void (*leave)(void *context, ZoneStep *step);
+    void (*enter)(void *context, ZoneVisit *visit);
+    void (*leave)(void *context, ZoneVisit *visit);
 } ZoneVisitor;
 
 /* Track by track. Within one, the times of entering and leaving never fall. */
