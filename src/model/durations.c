@@ -75,6 +75,7 @@ DurationBuckets durations_histogram(const Durations *durations, const DurationRa
             vec_push(&buckets, (DurationBucket){from_ns, to_ns, 0});
         from_ns = to_ns;
     }
+    g_assert(buckets.items);
     vec_each (duration_ns, durations)
         buckets.items[vec_partition_point(&buckets, bucket, bucket->to_ns <= *duration_ns)].count++;
     return buckets;

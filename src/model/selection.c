@@ -74,6 +74,7 @@ Selection *selection_new(Recording *recording, const Filter *filter, GError **er
     selection->recording = recording;
     selection->from_ns = filter->from_ns;
     selection->to_ns = filter->to_ns;
+    selection->thread_count = recording->threads.count;
     selection->zone = filter->zone;
     selection->pool = filter->pool;
     selection->picks_tasks = filter->pid || filter->thread;
@@ -95,7 +96,7 @@ Selection *selection_new(Recording *recording, const Filter *filter, GError **er
 void selection_free(Selection *selection)
 {
     if (selection->in_zone)
-        zone_filter_free(selection->in_zone, selection->recording->threads.count);
+        zone_filter_free(selection->in_zone, selection->thread_count);
     g_free(selection->has_process);
     g_free(selection->has_thread);
     g_free(selection);

@@ -27,6 +27,7 @@ typedef struct {
     bool reaches_end;      /* the range lasts as long as the selected processes do */
     const char *zone;      /* these two are the filter's, and borrowed */
     const char *pool;
+    size_t thread_count;
     TimeSet *in_zone; /* by thread: when it was inside that zone; NULL without one */
 } Selection;
 
