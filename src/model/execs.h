@@ -1,3 +1,4 @@
+/* When processes began to run other programs. */
 #pragma once
 
 #include "model/recording.h"
@@ -8,12 +9,13 @@ static inline int64_t execs_next_ns(const Recording *recording, uint32_t process
     const Process *known = &recording->processes.items[process];
     if (known->exec_ns <= time_ns)
         return TIME_NEVER;
-    return known->exec_ns;
+    return known->execs.items[vec_partition_point(&known->execs, exec_ns, *exec_ns <= time_ns)];
 }
 
 /* Its last exec up to and including `time_ns`, or -1. */
 static inline int64_t execs_last_ns(const Recording *recording, uint32_t process, int64_t time_ns)
 {
     const Process *known = &recording->processes.items[process];
-    return known->exec_ns <= time_ns ? known->exec_ns : -1;
+    size_t count = vec_partition_point(&known->execs, exec_ns, *exec_ns <= time_ns);
+    return count ? known->execs.items[count - 1] : -1;
 }

@@ -28,6 +28,7 @@ TEST(open_zones_end_with_their_program_their_thread_or_the_trace)
     script_zone(script, 1, 0, 50, "program");
     script->now_ns = 99;
     script_exec(script, 1);
+    script_exec(script, 1);
     script_zone(script, 1, 0, 200, "trace");
     script_write(script, TRACE_END, .end = {.time_ns = 1000});
 
