@@ -76,6 +76,10 @@ def check_limits(trace):
             heap = trace.profile(measure, limit)
             assert heap.cum("in_zone") == LARGE and "outside" not in heap.names
 
+    for verb in "summary", "info", "memory":
+        refusal = trace.attempt(verb, "--zone=load")
+        assert refusal.status == 2 and "zone" in refusal.stderr
+    assert len(trace.json("allocs", "^in_zone$", "--zone=load")["allocations"]) == 1
     unknown = trace.attempt("top", "--zone=nowhere")
     assert unknown.status == 1 and "'request'" in unknown.stderr
 
