@@ -3,36 +3,15 @@
  * Kinds, fields and enumerators are stored by number: add at the end, and never reorder. */
 #pragma once
 
+#include "trace/instrument_records.h"
+#include "trace/memory_records.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 enum {
     TRACE_VERSION_MAJOR = 1,
     TRACE_VERSION_MINOR = 0
 };
-
-/* These three count from 1 in order of definition, and restart in each segment. 0 means none. */
-typedef struct {
-    uint32_t index;
-} StringId;
-typedef struct {
-    uint32_t index;
-} FrameId;
-typedef struct {
-    uint32_t index;
-} StackId;
-
-/* These three hold for the whole recording, and each segment that uses one declares it again.
- * Unlike the kernel's ids they are never reused. 0 means none. */
-typedef struct {
-    uint32_t number;
-} ModuleKey;
-typedef struct {
-    uint32_t number;
-} ProcessKey;
-typedef struct {
-    uint32_t number;
-} ThreadKey;
 
 typedef enum {
     TRACE_SEGMENT = 1,
@@ -176,57 +155,6 @@ typedef enum {
     SUBJECT_GC,
     SUBJECT_MESSAGES,
 } Subject;
-
-typedef enum {
-    LEVEL_TRACE,
-    LEVEL_DEBUG,
-    LEVEL_INFO,
-    LEVEL_WARNING,
-    LEVEL_ERROR,
-    LEVEL_FATAL,
-    LEVEL_COUNT,
-} MessageLevel;
-
-typedef enum {
-    POOL_START, /* as a TraceHeapStart: `serial` is that of its next allocation */
-    POOL_ALLOCATE,
-    POOL_FREE,
-    POOL_CARRIED, /* live when its segment began: not an allocation */
-} PoolAction;
-
-typedef enum {
-    PHASE_PREP,
-    PHASE_MARK,
-    PHASE_SWEEP,
-    PHASE_RECOVER,
-    PHASE_COUNT,
-} GcPhase;
-
-/* What is known of a collector: any sum of these, and of 1 << GcPhase. */
-typedef enum {
-    GC_KNOWS_PAUSES = 1 << 4,
-    GC_KNOWS_HEAP = 1 << 5,
-    GC_KNOWS_EACH = 1 << 6, /* single collections and pauses, and not only their totals */
-    GC_KNOWS_ALLOCATIONS = 1 << 7,
-    GC_KNOWS_COUNT = 1 << 8,
-    GC_KNOWS_TIME = 1 << 9, /* the total */
-} GcKnowledge;
-
-/* Why readings were taken: any sum of these. */
-typedef enum {
-    TICK_START = 1 << 0,
-    TICK_END = 1 << 1,
-    TICK_MEMORY = 1 << 2,  /* the memory interval has passed */
-    TICK_STATS = 1 << 3,   /* the interval of statistics has, in time or in bytes */
-    TICK_REQUEST = 1 << 4, /* for `sonde ctl`, or at the memory limit */
-} TickReason;
-
-/* What is behind a mapping that the program made itself. */
-typedef enum {
-    BACKING_ANONYMOUS, /* private memory, from mmap or brk */
-    BACKING_FILE,
-    BACKING_SHARED, /* shared memory that is no file on a disk */
-} Backing;
 
 typedef enum {
     MARK_TEXT,
@@ -382,217 +310,11 @@ typedef struct {
     uint32_t tid;
 } TraceHeapCarried;
 
-/* A cheap reading: the kernel's counters for one process. */
-typedef struct {
-    ProcessKey process;
-    int64_t time_ns;
-    uint64_t anonymous_bytes; /* these three add up to RSS */
-    uint64_t file_bytes;
-    uint64_t shared_bytes;
-    uint64_t swap_bytes;
-    uint64_t peak_rss_bytes;
-    uint32_t thread_count;
-    uint32_t threads_started; /* since the recording began, those that were there then included */
-} TraceMemory;
-
-/* Follows the cheap readings of all processes that were taken at its time. */
-typedef struct {
-    int64_t time_ns;
-    uint32_t reasons;     /* TickReason bits */
-    uint32_t stack_count; /* distinct call paths in this segment, each beginning of one included */
-    uint64_t stack_bytes; /* what the recorder spends on them */
-    uint64_t recorder_rss_bytes;
-} TraceTick;
-
-/* A detailed reading is any number of the next three, and then a TraceLedger, all in one segment
- * and with nothing between them but definitions. The first two state only what has changed since
- * the process's previous detailed reading, unless the ledger says that it `starts_afresh`. */
-
-/* Unless one of these says otherwise, a block that is live at a reading is wholly resident. */
-typedef struct {
-    uint64_t serial;
-    uint64_t absent_bytes; /* 0 once it is resident after all, or has been freed */
-} TraceBlockAbsent;
-
-/* What is left of one call of mmap, mremap or brk by the program itself. */
-typedef struct {
-    uint64_t serial;     /* counts the process's mappings, apart from its blocks */
-    uint64_t size_bytes; /* 0 once it is gone, and then the rest is too */
-    uint64_t resident_bytes;
-    uint64_t mapped_ns; /* when the call was made */
-    StackId stack;
-    ThreadKey thread; /* may have ended, and then is not declared */
-    uint32_t tid;
-    uint32_t backing;
-} TraceMapping;
-
-/* Free memory that the allocator cannot give back, because blocks from this stack lie within it.
- * It is an estimate, and may be negative by chance: hence the two sums to subtract. */
-typedef struct {
-    StackId stack;
-    uint64_t span_bytes;  /* the resident memory around these blocks, and in them */
-    uint64_t live_bytes;  /* the part of it that they use */
-    uint64_t error_bytes; /* the standard error of the difference */
-} TracePin;
-
-/* Resident bytes by owner. What the rows leave of `rss_bytes` is "other". Its time is that of the
- * last event that it takes into account, so it can be 1 ns before the tick that called for it. */
-typedef struct {
-    ProcessKey process;
-    int64_t time_ns;
-    uint32_t starts_afresh;
-    uint32_t sees_heap;     /* if not, the two heap rows are unknown, and not zero */
-    uint32_t sees_mappings; /* likewise `mapped_bytes` */
-    uint64_t rss_bytes;
-    uint64_t pss_bytes;
-    uint64_t heap_live_bytes;
-    uint64_t heap_free_bytes;
-    uint64_t mapped_bytes;
-    uint64_t stacks_bytes;
-    uint64_t files_bytes;
-    uint64_t shared_bytes;
-    uint64_t profiler_bytes;
-    uint64_t heap_error_bytes; /* the standard error of the split between live and free */
-    uint64_t padding_bytes;    /* in heap_live: what the allocator adds to the sizes asked for */
-    uint64_t static_bytes;     /* in "other": the zero-initialised data of programs and libraries */
-    uint64_t gc_heap_bytes;
-} TraceLedger;
-
 typedef struct {
     int64_t time_ns;
     uint32_t kind;
     const char *text;
 } TraceMark;
-
-/* A zone begins inside the innermost open one, or that ends. Each thread, and each fiber of a
- * process, has zones of its own, and their times never fall. What is open when its thread or its
- * program ends, ends then. As a TRACE_ZONE_OPEN, it is one that was open when its segment began;
- * those follow each other from the outermost. */
-typedef struct {
-    ThreadKey thread;
-    uint32_t fiber; /* counts within the process; 0 for the thread's own zones */
-    int64_t time_ns;
-    FrameId site; /* in a MODULE_ZONES; none for an end */
-} TraceZoneEvent;
-
-/* Belongs to the zone that is innermost at this point of the zone events. */
-typedef struct {
-    ThreadKey thread;
-    uint32_t fiber;
-    int64_t time_ns;
-    uint32_t has_value; /* otherwise it has text */
-    uint64_t value;     /* in two's complement */
-    const char *text;
-} TraceZoneNote;
-
-typedef struct {
-    ThreadKey thread;
-    int64_t time_ns;
-    StringId series; /* none for the main one */
-} TraceFrameMark;
-
-typedef struct {
-    ThreadKey thread;
-    int64_t time_ns;
-    StringId name;
-    uint64_t bits; /* of a double */
-} TracePlot;
-
-/* What a thread runs from now on. A segment states it again. */
-typedef struct {
-    ThreadKey thread;
-    int64_t time_ns;
-    uint32_t fiber; /* 0: itself */
-    StringId name;
-} TraceFiber;
-
-/* Holds for a thread until the next with this key, or an exec. A segment states it again. */
-typedef struct {
-    ThreadKey thread;
-    int64_t time_ns;
-    StringId key;
-    const char *value; /* "" takes it off */
-} TraceLabel;
-
-/* The program's. Sonde's own are TRACE_WARNING records. */
-typedef struct {
-    ThreadKey thread;
-    int64_t time_ns;
-    uint32_t level;
-    StackId stack; /* may be none */
-    const char *text;
-} TraceMessage;
-
-/* Blocks of pools are sampled as the heap's are. Serials and times rise within a pool of a process.
- */
-typedef struct {
-    ProcessKey process;
-    StringId pool;
-    uint32_t action;
-    int64_t time_ns;
-    uint64_t serial;
-    ThreadKey thread; /* of a carried block, may be undeclared */
-    StackId stack;
-    uint64_t size_bytes;
-    uint32_t tid;              /* of a carried block */
-    ProcessKey inherited_from; /* of a start */
-} TracePoolEvent;
-
-/* A segment declares it again, and a later declaration replaces an earlier one. */
-typedef struct {
-    uint32_t key; /* from 1, and never reused in a recording */
-    ProcessKey process;
-    int64_t time_ns;
-    uint32_t knowledge; /* GcKnowledge bits */
-    const char *name;   /* "druntime", "boehm", or what the program calls it */
-    const char *version;
-    const char *note; /* what is missing and why, as a sentence; or "" */
-} TraceCollector;
-
-/* Written when it ends. */
-typedef struct {
-    uint32_t collector;
-    ThreadKey thread;
-    int64_t time_ns; /* of its start */
-    uint64_t duration_ns;
-    StackId stack; /* that set it off */
-    uint32_t is_shutdown;
-    uint64_t heap_bytes; /* after it */
-    uint64_t phase_ns[PHASE_COUNT];
-} TraceCollection;
-
-/* Written when it ends, which is before its collection does. */
-typedef struct {
-    uint32_t collector;
-    ThreadKey thread;
-    int64_t time_ns; /* of its start */
-    uint64_t duration_ns;
-    StackId stack;
-    uint32_t is_shutdown;
-} TraceGcPause;
-
-/* A collector's figures since its process began: the runtime's own, where it keeps them. They are
- * written after each collection, when the heap has grown, and again in each segment. */
-typedef struct {
-    uint32_t collector;
-    int64_t time_ns;
-    uint64_t collections;
-    uint64_t total_ns;
-    uint64_t pause_ns;
-    uint64_t max_pause_ns;
-    uint64_t heap_bytes;
-    uint64_t max_heap_bytes;
-    uint64_t phase_ns[PHASE_COUNT];
-} TraceGcTotals;
-
-/* Sampled at the heap's interval. */
-typedef struct {
-    uint32_t collector;
-    ThreadKey thread;
-    int64_t time_ns;
-    StackId stack;
-    uint64_t size_bytes;
-} TraceGcAlloc;
 
 typedef struct {
     int64_t time_ns;
