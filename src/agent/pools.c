@@ -52,16 +52,17 @@ static uint64_t id_of(const char *name)
 }
 
 /* False if the event was dropped. Without a site it has no stack. */
-static bool tell_named(unsigned kind, const char *name, ChannelPoolAllocate facts, const void *site)
+static bool tell_named(unsigned kind, const char *name, const ChannelPoolAllocate *facts,
+                       const void *site)
 {
-    size_t length = telling_length(name), size_bytes = sizeof facts + length + 1;
+    size_t length = telling_length(name), size_bytes = sizeof *facts + length + 1;
     uint32_t slot;
     Lane *lane =
         telling_acquire(is_exact() ? LANE_TO_TELL : LANE_TO_BEGIN, size_bytes, site, &slot);
     if (!lane)
         return false;
     ChannelPoolAllocate *event = lane_reserve(lane, size_bytes);
-    *event = facts;
+    *event = *facts;
     telling_copy(event->name, name, length);
     lane_publish(lane, &event->event, kind, size_bytes, slot);
     lane_release(lane);
@@ -113,12 +114,12 @@ static Pool *find_or_declare(const char *name)
             return pool;
         if (atomic_compare_exchange_strong(&pool->id, &empty, id)) {
             has_pools = true;
-            tell_named(EVENT_POOL_DECLARE, name, (ChannelPoolAllocate){.pool = id}, NULL);
+            tell_named(EVENT_POOL_DECLARE, name, &(ChannelPoolAllocate){.pool = id}, NULL);
             return pool;
         }
     }
     if (!has_excess)
-        has_excess = tell_named(EVENT_POOL_EXCESS, name, (ChannelPoolAllocate){.pool = id}, NULL);
+        has_excess = tell_named(EVENT_POOL_EXCESS, name, &(ChannelPoolAllocate){.pool = id}, NULL);
     return NULL;
 }
 
@@ -153,7 +154,7 @@ __attribute__((noinline)) static void allocate_slowly(const char *name, const vo
 
     ChannelPoolAllocate facts = {
         .address = (uintptr_t)block, .pool = pool->id, .size_bytes = size_bytes};
-    if (!(is_exact() || watch(pool, block)) || !tell_named(EVENT_POOL_ALLOCATE, name, facts, site))
+    if (!(is_exact() || watch(pool, block)) || !tell_named(EVENT_POOL_ALLOCATE, name, &facts, site))
         lane_count_lost(lost_allocations);
 }
 

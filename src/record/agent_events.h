@@ -7,14 +7,14 @@
 
 #include <stdatomic.h>
 
-typedef struct {
+struct AgentEvent {
     ChannelEvent header;  /* a copy, whose length has been checked against the ring */
     const uint8_t *bytes; /* the whole event, in shared memory */
     int64_t time_ns;
     Thread *thread;
     StackId *slots; /* of its lane */
     bool is_paused; /* it happened while the recording was */
-} AgentEvent;
+};
 
 static inline size_t agent_event_size(const AgentEvent *event)
 {

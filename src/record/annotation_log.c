@@ -91,16 +91,6 @@ static void estate_free(void *data)
     g_free(estate);
 }
 
-static Bequests *bequests_of(Session *session)
-{
-    if (!session->instruments[INSTRUMENT_ANNOTATIONS]) {
-        Bequests *bequests = g_new0(Bequests, 1);
-        bequests->free_estate = estate_free;
-        session->instruments[INSTRUMENT_ANNOTATIONS] = bequests;
-    }
-    return session->instruments[INSTRUMENT_ANNOTATIONS];
-}
-
 static bool bequeath(Session *session, const AgentEvent *event)
 {
     Estate *estate = g_new0(Estate, 1);
@@ -108,14 +98,14 @@ static bool bequeath(Session *session, const AgentEvent *event)
     const Labels *labels = labels_of(event->thread);
     vec_each (label, labels)
         vec_push(&estate->labels, (Label){g_strdup(label->key), g_strdup(label->value), 0});
-    return bequests_leave(bequests_of(session), event, estate);
+    return bequests_leave(&session->bequests[INSTRUMENT_ANNOTATIONS], event, estate);
 }
 
 /* A fork handler that ran before the agent's may have said something newer. */
 static void inherit(Session *session, const AgentEvent *event)
 {
     Thread *thread = event->thread;
-    Estate *estate = bequests_claim(bequests_of(session), event);
+    Estate *estate = bequests_claim(&session->bequests[INSTRUMENT_ANNOTATIONS], event);
     if (!estate)
         return;
     if (estate->name && !thread->given_name)
@@ -189,11 +179,6 @@ static bool handle(Session *session, const AgentEvent *event)
     }
 }
 
-static void keep_up(Session *session, int64_t now_ns)
-{
-    bequests_expire(bequests_of(session), now_ns);
-}
-
 static void checkpoint(Session *session)
 {
     tasks_each (Process, process, session->tasks.processes) {
@@ -226,17 +211,10 @@ static void end_program(G_GNUC_UNUSED Session *session, Process *process)
         forget_labels(thread);
 }
 
-static void close_log(Session *session)
-{
-    bequests_clear(bequests_of(session));
-    g_clear_pointer(&session->instruments[INSTRUMENT_ANNOTATIONS], g_free);
-}
-
 const Instrument ANNOTATION_INSTRUMENT = {
     .handle = handle,
-    .keep_up = keep_up,
     .checkpoint = checkpoint,
     .end_thread = end_thread,
     .end_program = end_program,
-    .close = close_log,
+    .free_estate = estate_free,
 };

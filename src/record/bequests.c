@@ -1,6 +1,7 @@
 #include "record/bequests.h"
 
 #include "base/units.h"
+#include "record/agent_events.h"
 
 enum {
     MAX_WAITING = 1024

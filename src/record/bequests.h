@@ -1,7 +1,12 @@
 /* What an instrument sets aside at a fork, until the child claims it: see agent/bequest.h. */
 #pragma once
 
-#include "record/agent_events.h"
+#include "base/vec.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct AgentEvent AgentEvent;
 
 typedef struct {
     uint64_t id;

@@ -20,6 +20,8 @@ typedef struct {
     void (*end_thread)(Session *session, Thread *thread, int64_t time_ns);
     void (*end_program)(Session *session, Process *process);
     void (*close)(Session *session);
+
+    void (*free_estate)(void *estate); /* if it leaves any in its `bequests` of the session */
 } Instrument;
 
 extern const Instrument ZONE_INSTRUMENT, ANNOTATION_INSTRUMENT, POOL_INSTRUMENT,

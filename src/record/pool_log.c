@@ -44,16 +44,6 @@ static Pools *pools_of(Process *process)
     return process->instruments[INSTRUMENT_POOLS];
 }
 
-static Bequests *bequests_of(Session *session)
-{
-    if (!session->instruments[INSTRUMENT_POOLS]) {
-        Bequests *bequests = g_new0(Bequests, 1);
-        bequests->free_estate = pools_free;
-        session->instruments[INSTRUMENT_POOLS] = bequests;
-    }
-    return session->instruments[INSTRUMENT_POOLS];
-}
-
 static Pool *find_pool(const Pools *pools, uint64_t id)
 {
     vec_each (pool, &pools->list) {
@@ -192,13 +182,13 @@ static bool bequeath(Session *session, const AgentEvent *event)
         copy.live = live_table_copy(&pool->live);
         vec_push(&estate->list, copy);
     }
-    return bequests_leave(bequests_of(session), event, estate);
+    return bequests_leave(&session->bequests[INSTRUMENT_POOLS], event, estate);
 }
 
 /* A pool that an earlier fork handler has used in the child has started empty, and stays so. */
 static void inherit(Session *session, const AgentEvent *event)
 {
-    Pools *estate = bequests_claim(bequests_of(session), event);
+    Pools *estate = bequests_claim(&session->bequests[INSTRUMENT_POOLS], event);
     if (!estate)
         return;
     Pools *pools = pools_of(event->thread->process);
@@ -233,11 +223,6 @@ static bool handle(Session *session, const AgentEvent *event)
     }
 }
 
-static void keep_up(Session *session, int64_t now_ns)
-{
-    bequests_expire(bequests_of(session), now_ns);
-}
-
 static void carry_stacks(Journal *journal, const Pools *pools)
 {
     vec_each (pool, &pools->list) {
@@ -269,7 +254,7 @@ static void write_carried(Journal *journal, ProcessKey process, Pool *pool)
 
 static void checkpoint(Session *session)
 {
-    const Bequests *bequests = bequests_of(session);
+    const Bequests *bequests = &session->bequests[INSTRUMENT_POOLS];
     vec_each (bequest, &bequests->waiting)
         carry_stacks(&session->journal, bequest->estate);
     tasks_each (Process, process, session->tasks.processes) {
@@ -287,16 +272,9 @@ static void end_program(G_GNUC_UNUSED Session *session, Process *process)
     g_clear_pointer(&process->instruments[INSTRUMENT_POOLS], pools_free);
 }
 
-static void close_log(Session *session)
-{
-    bequests_clear(bequests_of(session));
-    g_clear_pointer(&session->instruments[INSTRUMENT_POOLS], g_free);
-}
-
 const Instrument POOL_INSTRUMENT = {
     .handle = handle,
-    .keep_up = keep_up,
     .checkpoint = checkpoint,
     .end_program = end_program,
-    .close = close_log,
+    .free_estate = pools_free,
 };

@@ -114,6 +114,8 @@ static bool keep_up(Pump *pump, GError **error)
 
     update_tasks(session, now_ns);
     instruments_call(keep_up, session, now_ns);
+    for (size_t i = 0; i < INSTRUMENT_COUNT; i++)
+        bequests_expire(&session->bequests[i], now_ns);
     int64_t named_until_ns = namer_poll(pump->namer);
     if (!heap_log_expire_forks(&session->heap, now_ns) && !pump->holds_segment &&
         segment_is_due(pump))

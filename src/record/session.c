@@ -83,6 +83,8 @@ void session_open(Session *session, TraceWriter *writer, const TraceSettings *se
     session->heap.interval_bytes = settings->heap_interval_bytes;
     session->ticker = (Ticker){.tasks = &session->tasks, .settings = &session->settings};
     session->auditor = auditor_new(&session->tasks, &session->settings);
+    for (size_t i = 0; i < INSTRUMENT_COUNT; i++)
+        session->bequests[i].free_estate = INSTRUMENTS[i]->free_estate;
 }
 
 static void end_instruments(Session *session)
@@ -100,6 +102,8 @@ void session_clear(Session *session)
         return;
     end_instruments(session);
     instruments_call(close, session);
+    for (size_t i = 0; i < INSTRUMENT_COUNT; i++)
+        bequests_clear(&session->bequests[i]);
     auditor_free(session->auditor);
     heap_log_clear(&session->heap);
     cpu_ledger_clear(&session->cpu);

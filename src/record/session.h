@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/auditor.h"
+#include "record/bequests.h"
 #include "record/cpu_ledger.h"
 #include "record/heap_log.h"
 #include "record/memory_probe.h"
@@ -21,6 +22,7 @@ typedef struct {
     Ticker ticker;
     Auditor *auditor;
     void *instruments[INSTRUMENT_COUNT];
+    Bequests bequests[INSTRUMENT_COUNT];
     TraceSettings settings;
     bool kernel_reports_tasks; /* perf_event tells us of forks, execs, exits and mappings */
     bool missed_tasks;         /* and some of that has been lost */

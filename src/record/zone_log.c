@@ -281,26 +281,17 @@ static bool on_zone(Session *session, const AgentEvent *event)
     return zone_log_add(session, event->thread, &news);
 }
 
-static Bequests *bequests_of(Session *session)
-{
-    Bequests *bequests = session->instruments[INSTRUMENT_ZONES];
-    if (!bequests) {
-        session->instruments[INSTRUMENT_ZONES] = bequests = g_new0(Bequests, 1);
-        bequests->free_estate = zone_estate_free;
-    }
-    return bequests;
-}
-
 static bool handle(Session *session, const AgentEvent *event)
 {
     if (event->header.kind == EVENT_ZONE)
         return on_zone(session, event);
     if (event->header.kind == EVENT_ZONES_LEFT)
-        return bequests_leave(bequests_of(session), event, zone_estate_new(event->thread));
+        return bequests_leave(&session->bequests[INSTRUMENT_ZONES], event,
+                              zone_estate_new(event->thread));
     if (event->header.kind != EVENT_ZONES_CLAIMED)
         return false;
 
-    ZoneEstate *estate = bequests_claim(bequests_of(session), event);
+    ZoneEstate *estate = bequests_claim(&session->bequests[INSTRUMENT_ZONES], event);
     if (estate) {
         zone_estate_inherit(estate, &session->journal, event->thread, event->time_ns,
                             event->is_paused);
@@ -311,7 +302,6 @@ static bool handle(Session *session, const AgentEvent *event)
 
 static void keep_up(Session *session, int64_t now_ns)
 {
-    bequests_expire(bequests_of(session), now_ns);
     tasks_each (Process, process, session->tasks.processes) {
         const ProcessZones *zones = process->instruments[INSTRUMENT_ZONES];
         if (zones && zones->tell_ns && zones->tell_ns <= now_ns)
@@ -338,17 +328,11 @@ static void end_program(Session *session, Process *process)
     zone_state_end_program(process);
 }
 
-static void close_log(Session *session)
-{
-    bequests_clear(bequests_of(session));
-    g_clear_pointer(&session->instruments[INSTRUMENT_ZONES], g_free);
-}
-
 const Instrument ZONE_INSTRUMENT = {
     .handle = handle,
     .keep_up = keep_up,
     .checkpoint = checkpoint,
     .end_thread = end_thread,
     .end_program = end_program,
-    .close = close_log,
+    .free_estate = zone_estate_free,
 };

@@ -14,13 +14,14 @@ void heap_batch_add(HeapBatch *batch, const TraceHeapEvent *given)
 {
     const TraceHeapEvent event = *given;
     HeapBatchState last = batch->last;
-    vec_reserve(&batch->times, VARINT_MAX_BYTES);
-    vec_reserve(&batch->facts, MAX_FACTS * VARINT_MAX_BYTES);
-    uint8_t *const times = batch->times.items, *const facts = batch->facts.items;
-    uint8_t *at = facts + batch->facts.count;
+    vec_reserve(&batch->columns.times, VARINT_MAX_BYTES);
+    vec_reserve(&batch->columns.facts, MAX_FACTS * VARINT_MAX_BYTES);
+    uint8_t *const times = batch->columns.times.items, *const facts = batch->columns.facts.items;
+    uint8_t *at = facts + batch->columns.facts.count;
 
     uint64_t step = delta_encode(&last.time_ns, (uint64_t)event.time_ns);
-    batch->times.count = (size_t)(varint_put(times + batch->times.count, step) - times);
+    batch->columns.times.count =
+        (size_t)(varint_put(times + batch->columns.times.count, step) - times);
 
     uint64_t head = (uint64_t)event.stack.index << FLAG_BITS;
     if (event.thread.number != last.thread.number)
@@ -43,39 +44,21 @@ void heap_batch_add(HeapBatch *batch, const TraceHeapEvent *given)
         last.allocated_serial = event.serial;
         at = varint_put(at, event.size_bytes);
     }
-    batch->facts.count = (size_t)(at - facts);
+    batch->columns.facts.count = (size_t)(at - facts);
     batch->last = last;
 }
 
 void heap_batch_take(HeapBatch *batch, Bytes *payload)
 {
-    varint_append(payload, batch->times.count);
-    vec_append(payload, batch->times.items, batch->times.count);
-    varint_append(payload, batch->facts.count);
-    vec_append(payload, batch->facts.items, batch->facts.count);
-    batch->times.count = batch->facts.count = 0;
+    columns_take(&batch->columns, payload);
     batch->last = (HeapBatchState){0};
-}
-
-void heap_batch_clear(HeapBatch *batch)
-{
-    vec_clear(&batch->times);
-    vec_clear(&batch->facts);
-}
-
-HeapBatchReader heap_batch_open(Cursor payload)
-{
-    HeapBatchReader reader = {0};
-    reader.times = cursor_take(&payload, cursor_varint(&payload));
-    reader.facts = cursor_take(&payload, cursor_varint(&payload));
-    return reader;
 }
 
 bool heap_batch_next(HeapBatchReader *reader, const SchemaCounts *counts, TraceHeapEvent *event)
 {
     HeapBatchState *last = &reader->last;
-    Cursor *facts = &reader->facts;
-    delta_decode(&last->time_ns, cursor_varint(&reader->times));
+    Cursor *facts = &reader->columns.facts;
+    delta_decode(&last->time_ns, cursor_varint(&reader->columns.times));
 
     uint64_t head = cursor_varint(facts);
     if (head & HAS_THREAD)
@@ -94,6 +77,6 @@ bool heap_batch_next(HeapBatchReader *reader, const SchemaCounts *counts, TraceH
         last->allocated_serial = event->serial;
         event->size_bytes = cursor_varint(facts);
     }
-    return !reader->times.failed && !facts->failed && head >> FLAG_BITS <= counts->stacks &&
+    return !reader->columns.times.failed && !facts->failed && head >> FLAG_BITS <= counts->stacks &&
            last->time_ns < TRACE_VALUE_LIMIT && event->size_bytes < TRACE_VALUE_LIMIT;
 }

@@ -1,8 +1,7 @@
-/* Heap events come by the million, so many share one record, in two columns. What happened repeats,
- * and compresses to almost nothing once the times, which are noise, are kept out of its way. */
+/* How heap events are stored in columns. */
 #pragma once
 
-#include "trace/schema.h"
+#include "trace/columns.h"
 
 /* What the next event is stored relative to. It starts from zero in each batch. */
 typedef struct {
@@ -13,8 +12,7 @@ typedef struct {
 } HeapBatchState;
 
 typedef struct {
-    Bytes times;
-    Bytes facts;
+    Columns columns;
     HeapBatchState last;
 } HeapBatch;
 
@@ -23,20 +21,10 @@ void heap_batch_add(HeapBatch *batch, const TraceHeapEvent *event);
 /* Appends the batch as a record's payload, and empties it. */
 void heap_batch_take(HeapBatch *batch, Bytes *payload);
 
-void heap_batch_clear(HeapBatch *batch);
-
 typedef struct {
-    Cursor times;
-    Cursor facts;
+    ColumnsReader columns;
     HeapBatchState last;
 } HeapBatchReader;
-
-HeapBatchReader heap_batch_open(Cursor payload);
-
-static inline bool heap_batch_has_more(const HeapBatchReader *reader)
-{
-    return cursor_left(&reader->times) || reader->times.failed;
-}
 
 /* False if the event is malformed. */
 bool heap_batch_next(HeapBatchReader *reader, const SchemaCounts *counts, TraceHeapEvent *event);

@@ -38,9 +38,9 @@ void trace_reader_free(TraceReader *reader)
 
 static bool read_heap_events(TraceReader *reader, Cursor payload, GError **error)
 {
-    HeapBatchReader batch = heap_batch_open(payload);
+    HeapBatchReader batch = {.columns = columns_open(payload)};
     TraceRecord record = {.kind = TRACE_HEAP_EVENTS};
-    while (heap_batch_has_more(&batch)) {
+    while (columns_have_more(&batch.columns)) {
         if (!heap_batch_next(&batch, &reader->counts, &record.heap_event))
             return error_set(error, "it holds a malformed heap event");
         if (!reader->sink(reader->context, &record, error))
@@ -51,9 +51,9 @@ static bool read_heap_events(TraceReader *reader, Cursor payload, GError **error
 
 static bool read_zone_events(TraceReader *reader, Cursor payload, GError **error)
 {
-    ZoneBatchReader batch = zone_batch_open(payload);
+    ZoneBatchReader batch = {.columns = columns_open(payload)};
     TraceRecord record = {.kind = TRACE_ZONE_EVENTS};
-    while (zone_batch_has_more(&batch)) {
+    while (columns_have_more(&batch.columns)) {
         if (!zone_batch_next(&batch, &reader->counts, &record.zone_event))
             return error_set(error, "it holds a malformed zone event");
         if (!reader->sink(reader->context, &record, error))

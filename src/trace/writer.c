@@ -90,8 +90,8 @@ void trace_writer_free(TraceWriter *writer)
     g_clear_error(&writer->failure);
     ZSTD_freeCCtx(writer->zstd);
     vec_clear(&writer->records);
-    heap_batch_clear(&writer->heap);
-    zone_batch_clear(&writer->zones);
+    columns_clear(&writer->heap.columns);
+    columns_clear(&writer->zones.columns);
     vec_clear(&writer->payload);
     vec_clear(&writer->chunk);
     g_free(writer);
@@ -107,7 +107,7 @@ static void add_record(TraceWriter *writer, TraceKind kind)
 
 static void close_heap_batch(TraceWriter *writer)
 {
-    if (!writer->heap.times.count)
+    if (!columns_size(&writer->heap.columns))
         return;
     heap_batch_take(&writer->heap, &writer->payload);
     add_record(writer, TRACE_HEAP_EVENTS);
@@ -115,7 +115,7 @@ static void close_heap_batch(TraceWriter *writer)
 
 static void close_zone_batch(TraceWriter *writer)
 {
-    if (!writer->zones.times.count)
+    if (!columns_size(&writer->zones.columns))
         return;
     zone_batch_take(&writer->zones, &writer->payload);
     add_record(writer, TRACE_ZONE_EVENTS);
@@ -170,7 +170,7 @@ void trace_write(TraceWriter *writer, const TraceRecord *record)
 void trace_write_heap_event(TraceWriter *writer, const TraceHeapEvent *event)
 {
     heap_batch_add(&writer->heap, event);
-    if (writer->heap.times.count + writer->heap.facts.count >= BATCH_BYTES)
+    if (columns_size(&writer->heap.columns) >= BATCH_BYTES)
         close_chunk(writer);
 }
 
@@ -178,7 +178,7 @@ void trace_write_zone_steps(TraceWriter *writer, ThreadKey thread, uint32_t fibe
                             const ZoneStep *steps, size_t count)
 {
     zone_batch_add(&writer->zones, thread, fiber, steps, count);
-    if (writer->zones.times.count + writer->zones.facts.count >= BATCH_BYTES)
+    if (columns_size(&writer->zones.columns) >= BATCH_BYTES)
         close_chunk(writer);
 }
 

@@ -12,10 +12,10 @@ void zone_batch_add(ZoneBatch *batch, ThreadKey thread, uint32_t fiber, const Zo
 {
     if (!count)
         return;
-    vec_reserve(&batch->times, count * VARINT_MAX_BYTES);
-    vec_reserve(&batch->facts, (count + OWNER_FACTS) * VARINT_MAX_BYTES);
-    uint8_t *times = batch->times.items + batch->times.count;
-    uint8_t *facts = batch->facts.items + batch->facts.count;
+    vec_reserve(&batch->columns.times, count * VARINT_MAX_BYTES);
+    vec_reserve(&batch->columns.facts, (count + OWNER_FACTS) * VARINT_MAX_BYTES);
+    uint8_t *times = batch->columns.times.items + batch->columns.times.count;
+    uint8_t *facts = batch->columns.facts.items + batch->columns.facts.count;
     uint64_t time_ns = batch->last.time_ns;
     const ZoneStep *step = steps;
 
@@ -29,40 +29,22 @@ void zone_batch_add(ZoneBatch *batch, ThreadKey thread, uint32_t fiber, const Zo
         times = varint_put(times, delta_encode(&time_ns, (uint64_t)step->time_ns));
         facts = varint_put(facts, (uint64_t)step->site.index << FLAG_BITS);
     }
-    batch->times.count = (size_t)(times - batch->times.items);
-    batch->facts.count = (size_t)(facts - batch->facts.items);
+    batch->columns.times.count = (size_t)(times - batch->columns.times.items);
+    batch->columns.facts.count = (size_t)(facts - batch->columns.facts.items);
     batch->last = (ZoneBatchState){time_ns, thread, fiber};
 }
 
 void zone_batch_take(ZoneBatch *batch, Bytes *payload)
 {
-    varint_append(payload, batch->times.count);
-    vec_append(payload, batch->times.items, batch->times.count);
-    varint_append(payload, batch->facts.count);
-    vec_append(payload, batch->facts.items, batch->facts.count);
-    batch->times.count = batch->facts.count = 0;
+    columns_take(&batch->columns, payload);
     batch->last = (ZoneBatchState){0};
-}
-
-void zone_batch_clear(ZoneBatch *batch)
-{
-    vec_clear(&batch->times);
-    vec_clear(&batch->facts);
-}
-
-ZoneBatchReader zone_batch_open(Cursor payload)
-{
-    ZoneBatchReader reader = {0};
-    reader.times = cursor_take(&payload, cursor_varint(&payload));
-    reader.facts = cursor_take(&payload, cursor_varint(&payload));
-    return reader;
 }
 
 bool zone_batch_next(ZoneBatchReader *reader, const SchemaCounts *counts, TraceZoneEvent *event)
 {
     ZoneBatchState *last = &reader->last;
-    Cursor *facts = &reader->facts;
-    delta_decode(&last->time_ns, cursor_varint(&reader->times));
+    Cursor *facts = &reader->columns.facts;
+    delta_decode(&last->time_ns, cursor_varint(&reader->columns.times));
 
     uint64_t head = cursor_varint(facts);
     if (head & HAS_OWNER) {
@@ -73,6 +55,6 @@ bool zone_batch_next(ZoneBatchReader *reader, const SchemaCounts *counts, TraceZ
                               .fiber = last->fiber,
                               .time_ns = (int64_t)last->time_ns,
                               .site = {(uint32_t)(head >> FLAG_BITS)}};
-    return !reader->times.failed && !facts->failed && head >> FLAG_BITS <= counts->frames &&
+    return !reader->columns.times.failed && !facts->failed && head >> FLAG_BITS <= counts->frames &&
            last->time_ns < TRACE_VALUE_LIMIT;
 }

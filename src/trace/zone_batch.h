@@ -1,7 +1,7 @@
-/* Zone events share a record in two columns, as heap events do and for the same reason. */
+/* How zone events are stored in columns. */
 #pragma once
 
-#include "trace/schema.h"
+#include "trace/columns.h"
 
 /* What the next event is stored relative to. It starts from zero in each batch. */
 typedef struct {
@@ -11,8 +11,7 @@ typedef struct {
 } ZoneBatchState;
 
 typedef struct {
-    Bytes times;
-    Bytes facts;
+    Columns columns;
     ZoneBatchState last;
 } ZoneBatch;
 
@@ -29,20 +28,10 @@ void zone_batch_add(ZoneBatch *batch, ThreadKey thread, uint32_t fiber, const Zo
 /* Appends the batch as a record's payload, and empties it. */
 void zone_batch_take(ZoneBatch *batch, Bytes *payload);
 
-void zone_batch_clear(ZoneBatch *batch);
-
 typedef struct {
-    Cursor times;
-    Cursor facts;
+    ColumnsReader columns;
     ZoneBatchState last;
 } ZoneBatchReader;
-
-ZoneBatchReader zone_batch_open(Cursor payload);
-
-static inline bool zone_batch_has_more(const ZoneBatchReader *reader)
-{
-    return cursor_left(&reader->times) || reader->times.failed;
-}
 
 /* False if the event is malformed. */
 bool zone_batch_next(ZoneBatchReader *reader, const SchemaCounts *counts, TraceZoneEvent *event);
