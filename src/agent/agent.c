@@ -2,6 +2,7 @@
 
 #include "agent/cpu_timer.h"
 #include "agent/heap.h"
+#include "agent/instruments.h"
 #include "agent/lane.h"
 #include "agent/link.h"
 #include "agent/mappings.h"
@@ -108,7 +109,8 @@ static void after_fork_in_child(void)
         cpu_timer_start_thread();
 }
 
-/* glibc passes a constructor the arguments of main. */
+/* glibc passes a constructor the arguments of main. This must be the agent's only one: link-time
+ * optimization joins several into a function that passes them nothing. */
 __attribute__((constructor)) static void on_load(int argument_count, char **arguments)
 {
     KEEP_ERRNO;
@@ -119,6 +121,9 @@ __attribute__((constructor)) static void on_load(int argument_count, char **argu
         runtimes_find_loaded();
         mappings_catch_up();
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+        annotations_start();
+        pools_start();
+        script_start();
         cpu_timer_start();
     }
     sampler_resume(pause);

@@ -1,5 +1,6 @@
 /* Frame marks, plots, thread names, labels and messages. The recorder keeps all their state. */
 #include "agent/bequest.h"
+#include "agent/instruments.h"
 #include "agent/telling.h"
 #include "channel/annotation_events.h"
 #include "channel/api.h"
@@ -88,8 +89,7 @@ static void after_fork_in_child(void)
     bequest_claim(EVENT_ANNOTATIONS_INHERITED, bequest_id);
 }
 
-__attribute__((constructor)) static void on_load(void)
+void annotations_start(void)
 {
-    if (sonde_agent_is_recording())
-        pthread_atfork(before_fork, NULL, after_fork_in_child);
+    pthread_atfork(before_fork, NULL, after_fork_in_child);
 }

@@ -2,6 +2,7 @@
  * that all pools share, and each pool watches its own sampled addresses. So a call that is not
  * sampled never reads its pool's name. */
 #include "agent/bequest.h"
+#include "agent/instruments.h"
 #include "agent/sampler.h"
 #include "agent/stack.h"
 #include "agent/telling.h"
@@ -203,8 +204,7 @@ static void after_fork_in_child(void)
     bequest_claim(EVENT_POOLS_INHERITED, bequest_id);
 }
 
-__attribute__((constructor)) static void on_load(void)
+void pools_start(void)
 {
-    if (sonde_agent_is_recording())
-        pthread_atfork(before_fork, NULL, after_fork_in_child);
+    pthread_atfork(before_fork, NULL, after_fork_in_child);
 }

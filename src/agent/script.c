@@ -1,5 +1,6 @@
 #include "agent/script.h"
 
+#include "agent/instruments.h"
 #include "agent/stack.h"
 #include "channel/api.h"
 
@@ -101,7 +102,7 @@ static void after_fork_in_child(void)
         tell(EVENT_SCRIPT_INHERIT, fork_number);
 }
 
-__attribute__((constructor)) static void on_load(void)
+void script_start(void)
 {
     pthread_atfork(before_fork, NULL, after_fork_in_child);
 }
