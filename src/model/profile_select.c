@@ -4,6 +4,7 @@
 #include "model/blocks.h"
 #include "model/gc_allocations.h"
 #include "model/label_shares.h"
+#include "model/main_program.h"
 #include "model/resident.h"
 #include "model/wait_sums.h"
 #include "model/weight.h"
@@ -272,14 +273,11 @@ static void add_zones(Builder *builder, const Selection *selection, Arena *scrat
 }
 
 /* Readers of profile.proto take the first mapping for the program. */
-static void add_main_mapping(Profile *profile, const StackTable *table)
+static void add_main_mapping(Profile *profile, const Selection *selection)
 {
-    vec_each (module, &table->modules) {
-        if (module->kind == MODULE_ELF && module->path[0] == '/' && !strstr(module->path, ".so")) {
-            add_mapping(profile, module);
-            return;
-        }
-    }
+    const Module *program = main_program_find(selection);
+    if (program)
+        add_mapping(profile, program);
 }
 
 static void note_label_shares(const Builder *builder, Measure measure)
@@ -313,7 +311,7 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     profile->start_unix_ns =
         (int64_t)(recording->settings.start_unix_ns + (uint64_t)selection_start_ns(selection));
     profile->duration_ns = selection_duration_ns(selection);
-    add_main_mapping(profile, &recording->stacks);
+    add_main_mapping(profile, selection);
 
     g_auto(Arena) scratch = {0};
     uint32_t *locations = arena_new(&scratch, uint32_t, recording->stacks.frames.count + 1);

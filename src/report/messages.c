@@ -43,10 +43,22 @@ static const char *sender_of(Writer *writer, const Message *message)
     return *sender;
 }
 
+/* The overloads of sonde.hpp are compiled into the program, but are not where it spoke. */
+static void drop_wrappers(SymbolPath *path)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < path->count; i++) {
+        if (kept || !g_str_has_prefix(path->items[i]->function, "sonde::enabled::"))
+            path->items[kept++] = path->items[i];
+    }
+    path->count = kept;
+}
+
 static char *format_stack(const Writer *writer, StackId stack)
 {
     SymbolPath path = {0};
     stack_table_expand(&writer->recording->stacks, stack, &path);
+    drop_wrappers(&path);
     char *text = NULL;
     if (writer->json) {
         json_auto_t *holder = json_object();

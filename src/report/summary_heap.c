@@ -92,7 +92,8 @@ void summary_heap_print(const HeapSummary *heap, const char *arguments, FILE *ou
     }
     if (settings->heap_mode == HEAP_MODE_SAMPLED && !heap->allocated.count &&
         !heap->peak_bytes.value) {
-        print_line(out, "Heap: too little was allocated for a sample, which is taken every %s",
+        print_line(out,
+                   "Heap: malloc was asked for too little for a sample, which is taken every %s",
                    units_size((int64_t)settings->heap_interval_bytes).text);
         print_line(out, "  more: sonde record --heap=exact …");
         return;

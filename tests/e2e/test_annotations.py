@@ -75,6 +75,12 @@ def test_messages_outlive_a_kill(sonde, program):
     assert (info["events"]["messages"], info["events"]["zones"]) == (6, 1)
 
 
+def test_the_stack_of_a_cxx_message_ends_in_the_program(sonde, stage):
+    trace = sonde.record([stage.instrumented("api_message.cpp", "-std=c++17")])
+    stacks = [message["stack"][-2:] for message in messages(trace, "--source=program")]
+    assert stacks == [["main", "with_string"], ["main", "with_view"]]
+
+
 def test_messages_are_filtered(sonde, program):
     trace = sonde.record([program, "levels"], status=None)
     assert texts(trace, "--level=error") == ["literal", "formatted 42"]
