@@ -29,7 +29,7 @@ record_and_report() {
     local verb measure trace=$build/$1.sonde
     echo "== $build: --heap=$1"
     "${run[@]}" "$build/sonde" record --quiet --heap="$1" -o "$trace" --stats-interval 300ms \
-        --stats-opts memory,heap,top -- "$example" "$EXAMPLE_SECONDS"
+        --stats-opts memory,heap,top --stats-output stdout -- "$example" "$EXAMPLE_SECONDS" >/dev/null
     for verb in info summary top tree traces tags leaks allocs waits memory stats; do
         report "$verb"
         report "$verb" --json
@@ -50,7 +50,7 @@ record_and_report() {
         report "$verb" --call-tree
     done
     for verb in list disasm weblist; do
-        report "$verb" '^main$'
+        report "$verb" '^worker_run$'
     done
 }
 

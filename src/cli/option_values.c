@@ -55,7 +55,7 @@ static bool parse_sort(const char *text, bool *by_cum, GError **error)
 static bool expand_shortcut(Settings *settings, const Option *option, const char *text,
                             GError **error)
 {
-    bool is_on;
+    bool is_on = false;
     if (!parse_flag(text, &is_on, error))
         return false;
     g_auto(GStrv) words = g_strsplit_set(option->value_name, ",=", -1);

@@ -4,7 +4,11 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+#ifdef __clang__
+#define OWN_FRAME __attribute__((noinline))
+#else
 #define OWN_FRAME __attribute__((noinline, noclone))
+#endif
 
 static void *volatile last;
 
