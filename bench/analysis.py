@@ -1,6 +1,7 @@
 """Reports on large profiles, beside pprof's. $PPROF names it; the default is Go's own."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def _report(under: Profilers, tool: Command, verb: str, sources: list[str]) -> O
     output.unlink(missing_ok=True)
     command = [*tool, f"-{verb}", "-symbolize=none", f"-output={output}", *sources]
     done = run(command, under.folder, PPROF_LIMIT_S)
-    if "main" not in output.read_text(errors="replace"):
+    if not re.search(r"main\.|Step\d", output.read_text(errors="replace")):
         raise BenchError(f"`{' '.join(command)}` shows no functions")
     return Outcome(done)
 

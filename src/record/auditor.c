@@ -13,6 +13,7 @@ enum {
     /* An exact recording is not meant to be cheap, and each of its readings visits every block. */
     EXACT_EARNING_PPM = 60000,
     MOST_CREDIT_NS = 80 * NS_PER_MS,
+    FIRST_IDLE_CREDIT_NS = 10 * NS_PER_MS,
     /* Less pressing readings leave this much for those of changed processes at an interval. */
     JUMP_RESERVE_NS = 50 * NS_PER_MS,
     IDLE_RESERVE_NS = 25 * NS_PER_MS,
@@ -60,6 +61,7 @@ typedef struct {
     uint64_t read_block_count;
     int64_t read_heap_ns;
     uint64_t read_mapping_count;
+    int64_t cost_ns; /* of that reading */
     AuditLog log;
 } Account;
 
@@ -114,7 +116,7 @@ Auditor *auditor_new(Tasks *tasks, const TraceSettings *settings)
     Auditor *auditor = g_new(Auditor, 1);
     *auditor = (Auditor){tasks, settings,
                          .accounts = g_hash_table_new_full(NULL, NULL, NULL, account_free),
-                         .credit_ns = MOST_CREDIT_NS, .idle_credit_ns = MOST_CREDIT_NS};
+                         .credit_ns = MOST_CREDIT_NS, .idle_credit_ns = FIRST_IDLE_CREDIT_NS};
     return auditor;
 }
 
@@ -301,7 +303,9 @@ static void attend_to(Auditor *auditor, Account *account, const Process *process
                    process->heap.last_ns == account->read_heap_ns &&
                    process->heap.mapping_count == account->read_mapping_count &&
                    account->log.segment == auditor->tasks->journal->segment;
-    if (!is_idle || (auditor->idle_credit_ns > 0 && auditor->credit_ns > IDLE_RESERVE_NS)) {
+    bool can_spare = auditor->idle_credit_ns >= MIN(account->cost_ns, MOST_CREDIT_NS) &&
+                     auditor->credit_ns > IDLE_RESERVE_NS;
+    if (!is_idle || can_spare) {
         account->read_rss_bytes = rss_bytes;
         account->read_block_count = process->heap.live.count;
         account->read_heap_ns = process->heap.last_ns;
@@ -359,9 +363,10 @@ static void finish_job(Auditor *auditor, int64_t patience_ns)
     if (process)
         write_outcome(auditor, process);
     audit_clear(&job->audit);
-    job->account = NULL;
 
     int64_t cost_ns = job->cost_ns + thread_cpu_ns() - start_ns;
+    job->account->cost_ns = cost_ns;
+    job->account = NULL;
     auditor->credit_ns -= cost_ns;
     auditor->idle_credit_ns -= job->is_idle ? cost_ns : 0;
 }
