@@ -1,0 +1,46 @@
+/* The trace of a recording in progress, as one stream of whole chunks that is read back from where
+ * the recorder wrote it. The recorder knows nothing of its readers, and so never waits for one.
+ *
+ * An offset names the same byte for ever. A file header, followed by the stream from the start of
+ * any segment, is a valid trace. Any number of threads may use a feed at once. */
+#pragma once
+
+#include "trace/chunk.h"
+#include "trace/reader.h"
+
+typedef struct TraceFeed TraceFeed;
+
+/* Each offset is that of a chunk, or of where the next will be. None ever falls. */
+typedef struct {
+    uint64_t oldest;         /* the first segment that can still be read */
+    uint64_t newest_segment; /* the one being written */
+    uint64_t end;
+    bool has_ended; /* `end` is final */
+} FeedExtent;
+
+/* Follows a regular file that may still be empty. The descriptor becomes the feed's. */
+TraceFeed *trace_feed_new(int fd);
+void trace_feed_free(TraceFeed *feed);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceFeed, trace_feed_free)
+
+/* Says that nothing more will be written, and wakes those that wait. */
+void trace_feed_end(TraceFeed *feed);
+
+FeedExtent trace_feed_extent(TraceFeed *feed);
+
+/* Returns once the stream goes beyond `offset`, or has ended, or the time has passed. */
+FeedExtent trace_feed_wait(TraceFeed *feed, uint64_t offset, int64_t timeout_ns);
+
+/* The start of the segment that holds `offset`, or of the oldest if that one is gone. */
+uint64_t trace_feed_segment_of(TraceFeed *feed, uint64_t offset);
+
+/* What goes before the chunks in a file. */
+FileHeader trace_feed_header(TraceFeed *feed);
+
+/* Reads exactly `size` bytes, which must end within an extent. It fails if they are gone. */
+bool trace_feed_read(TraceFeed *feed, uint64_t offset, size_t size, void *bytes, GError **error);
+
+/* Gives `reader` the stream from *offset up to `end`, and advances *offset. A new reader gets the
+ * header first, and must start at a segment. */
+bool trace_feed_pour(TraceFeed *feed, TraceReader *reader, uint64_t *offset, uint64_t end,
+                     GError **error);
