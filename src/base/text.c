@@ -3,9 +3,11 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* XML has no way to write U+FFFE or U+FFFF. */
 static bool steers_display(gunichar c)
 {
-    return g_unichar_iscntrl(c) || (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    return g_unichar_iscntrl(c) || c == 0xfffe || c == 0xffff || (c >= 0x2028 && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069);
 }
 
 char *text_printable(const char *text)

@@ -12,6 +12,8 @@ enum {
     LOOKAHEAD = 12, /* samples */
 };
 
+#define SKIPPED UINT32_MAX /* as the id of a pending node */
+
 CallTreeWalk *call_tree_walk_new(const NodeTable *table, const uint32_t *keys, bool mean)
 {
     const Profile *profile = table->profile;
@@ -61,20 +63,14 @@ static GraphSum sum_of(const CallTreeWalk *walk, const CallTreeSample *sample)
     return sum;
 }
 
-/* Moves a sample into the child that its next frame names, or ends it in the node. */
-static void advance(CallTreeWalk *walk, CallTreeSample *sample)
+static inline bool has_ended(const CallTreeSample *sample)
 {
-    const NodeTable *table = walk->table;
-    CallTreeNode *node = &walk->node;
-    sample->place = sample->next_place;
-    bool is_call = !sample->frames.count;
-    if (is_call && sample->next_location == sample->end_location) {
-        sample->child = NO_CHILD;
-        node->flat_samples++;
-        graph_sum_add(&node->flat, sum_of(walk, sample));
-        return;
-    }
-    if (is_call) {
+    return !sample->frames.count && sample->next_location == sample->end_location;
+}
+
+static inline NodeId step_to_callee(const NodeTable *table, CallTreeSample *sample)
+{
+    if (!sample->frames.count) {
         const LocationId *location = &table->profile->stacks.items[--sample->next_location];
         sample->frames = table->locations[location->index];
         if (sample->next_location - sample->end_location >= 2) {
@@ -82,10 +78,94 @@ static void advance(CallTreeWalk *walk, CallTreeSample *sample)
             __builtin_prefetch(&table->frames.items[table->locations[location[-1].index].first]);
         }
     }
-    NodeId place = table->frames.items[sample->frames.first + --sample->frames.count];
-    sample->next_place = place;
+    return table->frames.items[sample->frames.first + --sample->frames.count];
+}
 
-    uint32_t key = walk->keys ? walk->keys[place.index] : place.index;
+static inline NodeId step_to_caller(const NodeTable *table, CallTreeSample *sample)
+{
+    if (!sample->frames.count) {
+        LocationId location = table->profile->stacks.items[sample->next_location++];
+        sample->frames = table->locations[location.index];
+    }
+    sample->frames.count--;
+    return table->frames.items[sample->frames.first++];
+}
+
+static inline uint32_t step(const CallTreeWalk *walk, CallTreeSample *sample)
+{
+    NodeId place = walk->is_inverted ? step_to_caller(walk->table, sample)
+                                     : step_to_callee(walk->table, sample);
+    sample->next_place = place;
+    return walk->keys ? walk->keys[place.index] : place.index;
+}
+
+bool call_tree_walk_read(const CallTreeWalk *walk, CallTreeSample *sample, uint32_t *key)
+{
+    if (has_ended(sample))
+        return false;
+    *key = step(walk, sample);
+    return true;
+}
+
+/* Makes the pivot a sample's next frame. */
+static bool seek(const CallTreeWalk *walk, CallTreeSample *sample, uint32_t pivot)
+{
+    for (uint32_t key; call_tree_walk_read(walk, sample, &key);) {
+        if (key == pivot) {
+            sample->frames.count++;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Keeps the next frame, and makes its callers follow it. */
+static void turn_round(const CallTreeWalk *walk, CallTreeSample *sample, bool is_at_pivot)
+{
+    const Profile *profile = walk->table->profile;
+    Span stack = profile->samples.items[sample->sample].stack;
+    sample->end_location = stack.first + stack.count;
+    if (!is_at_pivot) {
+        sample->next_location = stack.first;
+        return;
+    }
+    Span run = walk->table->locations[profile->stacks.items[sample->next_location++].index];
+    uint32_t callees = sample->frames.count - 1;
+    sample->frames = (Span){run.first + callees, run.count - callees};
+}
+
+void call_tree_walk_reroute(CallTreeWalk *walk, bool is_inverted, uint32_t pivot)
+{
+    const Profile *profile = walk->table->profile;
+    bool has_pivot = pivot != CALL_TREE_NO_PIVOT;
+    CallTreeNode top = {0};
+    for (uint32_t i = 0; i < call_tree_walk_top(walk)->samples.count; i++) {
+        CallTreeSample sample = walk->samples[i];
+        if (has_pivot && !seek(walk, &sample, pivot))
+            continue;
+        if (is_inverted)
+            turn_round(walk, &sample, has_pivot);
+        graph_sum_add(&top.cum,
+                      graph_sum_of(profile, &profile->samples.items[sample.sample], walk->mean));
+        walk->samples[top.samples.count++] = sample;
+    }
+    walk->pending.items[0] = top;
+    walk->is_inverted = is_inverted;
+}
+
+/* Moves a sample into the child that its next frame names, or ends it in the node. */
+static void advance(CallTreeWalk *walk, CallTreeSample *sample)
+{
+    CallTreeNode *node = &walk->node;
+    sample->place = sample->next_place;
+    bool is_call = !sample->frames.count;
+    if (has_ended(sample)) {
+        sample->child = NO_CHILD;
+        node->flat_samples++;
+        graph_sum_add(&node->flat, sum_of(walk, sample));
+        return;
+    }
+    uint32_t key = step(walk, sample);
     if (walk->child_of_key[key] == NO_CHILD) {
         vec_push(&walk->children, (CallTreeNode){.id = walk->node_count++,
                                                  .key = key,
@@ -126,8 +206,16 @@ static void partition(CallTreeWalk *walk)
     }
 }
 
+void call_tree_walk_skip(CallTreeWalk *walk, const CallTreeNode *child)
+{
+    size_t index = (size_t)(child - walk->children.items);
+    walk->pending.items[walk->pending.count - 1 - index].id = SKIPPED;
+}
+
 bool call_tree_walk_next(CallTreeWalk *walk)
 {
+    while (walk->pending.count && vec_last(&walk->pending)->id == SKIPPED)
+        walk->pending.count--;
     if (!walk->pending.count)
         return false;
     walk->node = walk->pending.items[--walk->pending.count];

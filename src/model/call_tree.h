@@ -12,7 +12,7 @@ typedef struct {
     uint32_t sample;
     NodeId place; /* its frame in the node being visited */
 
-    uint32_t next_location; /* counts down in the profile's `stacks`, to `end_location` */
+    uint32_t next_location; /* counts along the profile's `stacks`, to `end_location` */
     uint32_t end_location;
     Span frames; /* what is left of the present location */
     NodeId next_place;
@@ -41,6 +41,7 @@ typedef struct {
     const NodeTable *table;
     const uint32_t *keys;
     bool mean;
+    bool is_inverted;
     uint32_t node_count;
     VEC(CallTreeNode) pending;
     CallTreeSample *spare;
@@ -52,6 +53,25 @@ typedef struct {
 CallTreeWalk *call_tree_walk_new(const NodeTable *table, const uint32_t *keys, bool mean);
 void call_tree_walk_free(CallTreeWalk *walk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTreeWalk, call_tree_walk_free)
+
+/* Before the first step: the node that it will visit, whose samples are all the walk's. */
+static inline const CallTreeNode *call_tree_walk_top(const CallTreeWalk *walk)
+{
+    return &walk->pending.items[0];
+}
+
+#define CALL_TREE_NO_PIVOT UINT32_MAX
+
+/* Call it before the first step, if at all. An inverted walk goes from leaves to roots, and its
+ * `call_depth` means nothing. With a key as `pivot`, samples start at their outermost frame that
+ * has it, and those with none are left out. */
+void call_tree_walk_reroute(CallTreeWalk *walk, bool is_inverted, uint32_t pivot);
+
+/* Moves a copy of a sample on to its next frame, and gives that frame's key; false at its end. */
+bool call_tree_walk_read(const CallTreeWalk *walk, CallTreeSample *sample, uint32_t *key);
+
+/* Leaves out one of the present `children`, with all that is under it. */
+void call_tree_walk_skip(CallTreeWalk *walk, const CallTreeNode *child);
 
 /* Visits the next node, depth first and parents first; false after the last. The first has id 0 and
  * depth 0 and stands for no frame: the roots are its children, and empty stacks end in it. */
