@@ -59,7 +59,7 @@ static bool ask_for_stats(const Settings *settings, StatsOutput *output, RecordO
     options->stats_interval_bytes = interval.allocated_bytes;
     options->stats_options = settings->stats_options;
     options->tell = streams_tell_unless_stuck;
-    options->listener = stats_output_listener(output);
+    options->listeners[0] = stats_output_listener(output);
     return true;
 }
 

@@ -1,7 +1,30 @@
 #include "cli/verbs.h"
 
+#include "base/error.h"
 #include "cli/streams.h"
+#include "formats/import.h"
 #include "live/stats.h"
+#include "server/fetch.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Returns a file in memory, or -1. */
+static int fetch_trace(const char *url, GError **error)
+{
+    g_autoptr(GBytes) body = NULL;
+    if (!fetch_all(&url, 1, &(FetchOptions){.limit_bytes = IMPORT_LIMIT_BYTES}, &body, error))
+        return -1;
+    size_t size;
+    const void *bytes = g_bytes_get_data(body, &size);
+    int fd = memfd_create("trace", MFD_CLOEXEC);
+    if (fd >= 0 && pwrite(fd, bytes, size, 0) == (ssize_t)size)
+        return fd;
+    error_set_errno(error, "cannot keep the trace of %s", fetch_shown_name(url));
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
 
 static bool print_records(const Settings *settings, int fd, const char *source, GError **error)
 {
@@ -26,7 +49,8 @@ static bool run_stats(const Invocation *invocation, G_GNUC_UNUSED int *status, G
     const char *source = invocation->operands->pdata[0];
     if (!source)
         source = DEFAULT_TRACE_PATH;
-    int fd = streams_open_source(source, error);
+    int fd =
+        streams_is_url(source) ? fetch_trace(source, error) : streams_open_source(source, error);
     if (fd < 0)
         return false;
     bool is_printed = print_records(&invocation->settings, fd, source, error);

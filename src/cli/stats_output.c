@@ -54,7 +54,8 @@ static void receive(void *context, const void *bytes, size_t size)
 
 RecordListener stats_output_listener(StatsOutput *output)
 {
-    return (RecordListener){prepare, begin, receive, output};
+    return (RecordListener){
+        .prepare = prepare, .begin = begin, .receive = receive, .context = output};
 }
 
 static void tell_of_gaps(RelayOutcome outcome)

@@ -33,6 +33,11 @@ void streams_tell_notes(const Notes *notes)
         print_line(stderr, "sonde: warning: %s", *note);
 }
 
+bool streams_is_url(const char *name)
+{
+    return access(name, F_OK) != 0 && fetch_is_url(name);
+}
+
 int streams_open_source(const char *path, GError **error)
 {
     int fd = is_standard(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);

@@ -12,6 +12,9 @@ void streams_tell_notes(const Notes *notes);
 /* The same, unless it would have to wait: statistics may have filled standard error. */
 void streams_tell_unless_stuck(const char *message);
 
+/* Whether a source is to be fetched. A file's name may well look like HOST:PORT. */
+bool streams_is_url(const char *name);
+
 /* In these four, `path` may be "-", for standard input. */
 int streams_open_source(const char *path, GError **error); /* -1 on failure */
 void streams_close_source(int fd, const char *path);

@@ -1,5 +1,6 @@
 #include "record/control_client.h"
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/vec.h"
 #include "record/procfs.h"
@@ -99,18 +100,11 @@ static bool fail_to_talk(int patience_s, GError **error)
 static bool receive(int fd, int patience_s, ControlAnswer *answer, GError **error)
 {
     ControlReply *reply = &answer->reply;
-    ControlRights rights = {.bytes = {0}};
-    struct msghdr message = {.msg_iov = &(struct iovec){reply, sizeof *reply},
-                             .msg_iovlen = 1,
-                             .msg_control = &rights,
-                             .msg_controllen = CMSG_LEN(sizeof(int))};
-    ssize_t size = TEMP_FAILURE_RETRY(recvmsg(fd, &message, MSG_CMSG_CLOEXEC));
+    ssize_t size = descriptor_receive(fd, reply, sizeof *reply, &answer->trace_fd);
     if (size == 0)
         errno = ECONNRESET;
     if (size <= 0)
         return fail_to_talk(patience_s, error);
-    if (rights.header.cmsg_type == SCM_RIGHTS && rights.header.cmsg_len == CMSG_LEN(sizeof(int)))
-        memcpy(&answer->trace_fd, rights.bytes + CMSG_LEN(0), sizeof(int));
 
     if (size != sizeof *reply || reply->protocol != CONTROL_PROTOCOL)
         return error_set(error, "it is another version of Sonde");

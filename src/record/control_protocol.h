@@ -52,11 +52,6 @@ typedef struct {
     char failure[256];
 } ControlReply;
 
-typedef union {
-    struct cmsghdr header;
-    char bytes[CMSG_SPACE(sizeof(int))];
-} ControlRights;
-
 /* Returns the length of the address. */
 static inline socklen_t control_address(const char *name, struct sockaddr_un *address)
 {

@@ -1,5 +1,6 @@
 #include "record/control_socket.h"
 
+#include "base/descriptor.h"
 #include "base/error.h"
 
 #include <errno.h>
@@ -57,16 +58,7 @@ void control_call_drop(ControlCall *call)
 void control_call_answer(ControlCall *call, ControlReply reply, int trace_fd)
 {
     reply.protocol = CONTROL_PROTOCOL;
-    struct msghdr message = {.msg_iov = &(struct iovec){&reply, sizeof reply}, .msg_iovlen = 1};
-    ControlRights rights = {.bytes = {0}};
-    if (trace_fd >= 0) {
-        rights.header = (struct cmsghdr){
-            .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-        memcpy(rights.bytes + CMSG_LEN(0), &trace_fd, sizeof trace_fd);
-        message.msg_control = &rights;
-        message.msg_controllen = sizeof rights;
-    }
-    sendmsg(call->fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+    descriptor_send(call->fd, &reply, sizeof reply, trace_fd);
     control_call_drop(call);
 }
 

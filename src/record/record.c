@@ -191,12 +191,32 @@ static bool find_target(Recorder *recorder, GError **error)
            launch_prepare(&recorder->launch, options->command, &recorder->agent, error);
 }
 
-static bool prepare_listener(const Recorder *recorder, GError **error)
+#define each_listener(listener, options, function)                                \
+    for (const RecordListener *listener = (options)->listeners;                   \
+         (listener) < (options)->listeners + RECORD_LISTENER_COUNT; (listener)++) \
+        if ((listener)->function)
+
+static bool open_output(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     uint32_t pid = options->attach_pid ? options->attach_pid : recorder->launch.pid;
-    return !options->listener.prepare ||
-           options->listener.prepare(options->listener.context, pid, error);
+    each_listener (listener, options, prepare) {
+        if (!listener->prepare(listener->context, pid, error))
+            return false;
+    }
+    if (!output_open(&recorder->output, options->output_path, error))
+        return false;
+    each_listener (listener, options, open) {
+        if (!listener->open(listener->context, &recorder->output, error))
+            return false;
+    }
+    return true;
+}
+
+static void pass_on(void *context, const void *bytes, size_t size)
+{
+    each_listener (listener, ((const Recorder *)context)->options, receive)
+        listener->receive(listener->context, bytes, size);
 }
 
 static bool start(Recorder *recorder, GError **error)
@@ -204,8 +224,7 @@ static bool start(Recorder *recorder, GError **error)
     const RecordOptions *options = recorder->options;
     self_plug_closed_streams();
     /* The output comes before the signals are ours, because opening a FIFO can wait for ever. */
-    if (!find_target(recorder, error) || !prepare_listener(recorder, error) ||
-        !output_open(&recorder->output, options->output_path, error) ||
+    if (!find_target(recorder, error) || !open_output(recorder, error) ||
         !supervisor_start(&recorder->supervisor, recorder->launch.pid, error))
         return false;
     self_raise_descriptor_limit();
@@ -216,10 +235,10 @@ static bool start(Recorder *recorder, GError **error)
         return error_set_errno(error, "epoll");
 
     TraceWriter *writer = trace_writer_new(recorder->output.fd, error);
-    if (writer && options->listener.receive)
-        trace_writer_tap(writer, options->listener.receive, options->listener.context);
-    if (writer)
+    if (writer) {
+        trace_writer_tap(writer, pass_on, recorder);
         open_session(recorder, writer);
+    }
     if (!writer || !journal_flush(&recorder->pump.session.journal, error)) {
         g_prefix_error(error, "cannot write the trace to %s: ", options->output_path);
         return false;
@@ -228,8 +247,8 @@ static bool start(Recorder *recorder, GError **error)
         return false;
     if (!options->attach_pid && !release_program(recorder, error))
         return false;
-    if (options->listener.begin)
-        options->listener.begin(options->listener.context);
+    each_listener (listener, options, begin)
+        listener->begin(listener->context);
     ticker_run(&recorder->pump.session.ticker);
     return true;
 }
@@ -293,6 +312,8 @@ bool record_run(const RecordOptions *options, int *status, GError **error)
         tell_of_failure(&recorder, failure);
 
     /* The recording may have ended before the command. */
+    each_listener (listener, options, end)
+        listener->end(listener->context);
     pump_clear(&recorder.pump);
     while (!recorder.supervisor.first_has_ended)
         wait_for_news(&recorder, -1, NULL);

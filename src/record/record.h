@@ -1,6 +1,7 @@
 /* Runs a program and records it. */
 #pragma once
 
+#include "record/output.h"
 #include "trace/record.h"
 
 #include <glib.h>
@@ -10,16 +11,19 @@ enum {
     RECORD_MAX_FREQUENCY_HZ = 100000,
     RECORD_DEFAULT_HEAP_INTERVAL_BYTES = 512 << 10,
     RECORD_DEFAULT_SEGMENT_BYTES = 64 << 20,
+    RECORD_LISTENER_COUNT = 2,
 };
 #define RECORD_MAX_HEAP_INTERVAL_BYTES (INT64_C(1) << 40)
 
-/* Follows the trace as it is written. Either all its functions are set, or none. */
+/* Follows the trace as it is written. Any of its functions may be NULL. */
 typedef struct {
     /* The first process has this id, and does not inherit what is opened now. No file has been
      * touched yet, and a failure ends the run. */
     bool (*prepare)(void *context, uint32_t pid, GError **error);
+    bool (*open)(void *context, const Output *output, GError **error); /* may end the run too */
     void (*begin)(void *context); /* nothing can keep the recording from starting any more */
     void (*receive)(void *context, const void *bytes, size_t size); /* must not wait */
+    void (*end)(void *context); /* the trace is final, though the program may still run */
     void *context;
 } RecordListener;
 
@@ -39,7 +43,7 @@ typedef struct {
     int64_t stats_interval_ns;    /* at most one of these two is not 0 */
     int64_t stats_interval_bytes;
     const char *stats_options; /* only stored in the trace; may be NULL */
-    RecordListener listener;
+    RecordListener listeners[RECORD_LISTENER_COUNT];
     /* Receives what the user must hear at once. Warnings about the data go into the trace. */
     void (*tell)(const char *message);
 } RecordOptions;

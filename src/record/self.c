@@ -53,3 +53,17 @@ void self_ask_to_run_promptly(void)
     if (attributes.nice == 0)
         setpriority(PRIO_PROCESS, 0, NICENESS);
 }
+
+void self_give_way(void)
+{
+    enum {
+        NICENESS = 10
+    };
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}); /* waking, it preempts nobody */
+    (void)!nice(NICENESS);
+    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    (void)!write(fd, "1000", 4);
+    close(fd);
+}

@@ -14,3 +14,7 @@ void self_raise_descriptor_limit(void);
  * Anyone may ask for short turns, which come sooner; only privilege gets a larger share. This is
  * for the calling thread alone, so the program and the namer keep what they have. */
 void self_ask_to_run_promptly(void);
+
+/* The opposite, for a process that only reads the trace: it gets about a tenth of a CPU that the
+ * program wants too, and is the first to be killed for want of memory. */
+void self_give_way(void);

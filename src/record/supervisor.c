@@ -43,12 +43,13 @@ static int64_t to_ns(struct timeval time)
     return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
 }
 
+/* An orphan comes to us as an ordinary child, however it was made. A sidecar is not one. */
 static void reap(Supervisor *supervisor)
 {
     int status;
     struct rusage usage;
     pid_t pid;
-    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
+    while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
         vec_push(&supervisor->reaped, (Reaped){(uint32_t)pid, status});
         supervisor->user_ns += to_ns(usage.ru_utime);
         supervisor->system_ns += to_ns(usage.ru_stime);

@@ -16,6 +16,7 @@ enum {
     MOST_REDIRECTS = 10,
     MESSAGE_BYTES = 400, /* of a server's explanation */
     HTTP_OK = 200,
+    HTTP_UNAUTHORIZED = 401,
     POLL_MS = 1000,
 };
 
@@ -23,6 +24,8 @@ typedef struct {
     const char *name;
     CURLU *url;
     CURL *handle;
+    struct curl_slist *headers;
+    bool has_sent_token;
     GString *body;
     size_t limit_bytes;
     bool is_too_large;
@@ -40,7 +43,20 @@ const char *fetch_shown_name(const char *name)
 {
     g_autoptr(GRegex) password = g_regex_new("^([\\w+.-]+://[^/:]*:)[^/]*@", G_REGEX_RAW, 0, NULL);
     g_autofree char *shown = g_regex_replace(password, name, -1, 0, "\\1***@", 0, NULL);
-    return g_intern_string(shown);
+    const char *query = fetch_is_url(shown) ? strchr(shown, '?') : NULL;
+    if (!query)
+        return g_intern_string(shown);
+
+    g_autoptr(GString) rest = g_string_new_len(shown, query - shown);
+    g_auto(GStrv) parameters = g_strsplit(query + 1, "&", 0);
+    const char *separator = "?";
+    for (char **parameter = parameters; *parameter; parameter++) {
+        if (g_str_has_prefix(*parameter, "token="))
+            continue;
+        g_string_append_printf(rest, "%s%s", separator, *parameter);
+        separator = "&";
+    }
+    return g_intern_string(rest->str);
 }
 
 /* "" if the URL has none. */
@@ -73,11 +89,24 @@ static bool parse_url(Transfer *transfer, GError **error)
     CURLUcode status = libcurl.url_set(transfer->url, CURLUPART_URL, whole, 0);
     if (status != CURLUE_OK)
         return error_set(error, "not a valid URL: %s", libcurl.url_strerror(status));
-
-    g_autofree char *path = get_part(transfer->url, CURLUPART_PATH);
-    if (g_str_equal(path, "/"))
-        libcurl.url_set(transfer->url, CURLUPART_PATH, GO_CPU_PATH, 0);
     return true;
+}
+
+static void add_header(Transfer *transfer, const char *line)
+{
+    transfer->headers = libcurl.slist_append(transfer->headers, line);
+    libcurl.easy_setopt(transfer->handle, CURLOPT_HTTPHEADER, transfer->headers);
+}
+
+/* A length asks for a profile of the time to come, from any server. */
+static void settle_path(Transfer *transfer, int64_t length_ns)
+{
+    g_autofree char *path = get_part(transfer->url, CURLUPART_PATH);
+    if (!g_str_equal(path, "/"))
+        return;
+    libcurl.url_set(transfer->url, CURLUPART_PATH, GO_CPU_PATH, 0);
+    if (!length_ns)
+        add_header(transfer, "Accept: " FETCH_TRACE_TYPE ", */*");
 }
 
 /* Puts the length of the profile in the query, if one is wanted. Returns the length asked for. */
@@ -149,6 +178,7 @@ static bool prepare(Transfer *transfer, const FetchOptions *options, GError **er
     if (!parse_url(transfer, error))
         return false;
     int64_t length_ns = settle_seconds(transfer->url, options->seconds_ns);
+    settle_path(transfer, length_ns);
     transfer->timeout_ns = options->timeout_ns ? options->timeout_ns
                                                : MAX(DEFAULT_TIMEOUT_NS, length_ns + length_ns / 2);
     if (length_ns && transfer->timeout_ns >= length_ns)
@@ -173,8 +203,42 @@ static bool prepare(Transfer *transfer, const FetchOptions *options, GError **er
     return true;
 }
 
+static bool is_asked_for_token(const Transfer *transfer)
+{
+    long redirect_count = 0;
+    libcurl.easy_getinfo(transfer->handle, CURLINFO_REDIRECT_COUNT, &redirect_count);
+    struct curl_header *challenge;
+    return response_status(transfer) == HTTP_UNAUTHORIZED && !redirect_count &&
+           libcurl.easy_header(transfer->handle, "WWW-Authenticate", 0, CURLH_HEADER, -1,
+                               &challenge) == CURLHE_OK &&
+           g_str_equal(challenge->value, FETCH_CHALLENGE);
+}
+
+/* Readies the transfer to be made again, if the token may help. */
+static bool add_token(Transfer *transfer)
+{
+    const char *variable = getenv("SONDE_TOKEN");
+    g_autofree char *token = g_strstrip(g_strdup(variable ? variable : ""));
+    if (!*token || strpbrk(token, "\r\n") || transfer->has_sent_token ||
+        !is_asked_for_token(transfer))
+        return false;
+    g_autofree char *line = g_strconcat("Authorization: Bearer ", token, NULL);
+    add_header(transfer, line);
+    libcurl.easy_setopt(transfer->handle, CURLOPT_FOLLOWLOCATION, 0L);
+    g_string_truncate(transfer->body, 0);
+    transfer->has_sent_token = true;
+    return true;
+}
+
 static bool report_status(Transfer *transfer, long status, GError **error)
 {
+    if (is_asked_for_token(transfer))
+        return error_set(error,
+                         "the token %s: give the whole URL that the server printed, or put its "
+                         "token in $SONDE_TOKEN",
+                         transfer->has_sent_token           ? "in $SONDE_TOKEN is wrong"
+                         : strstr(transfer->name, "token=") ? "in the URL is wrong"
+                                                            : "is missing");
     const char *type = NULL;
     libcurl.easy_getinfo(transfer->handle, CURLINFO_CONTENT_TYPE, &type);
     bool is_text = !type || g_str_has_prefix(type, "text/plain") || strstr(type, "json");
@@ -216,8 +280,14 @@ static bool run_transfers(CURLM *all, GError **error)
         for (CURLMsg *message; (message = libcurl.multi_info_read(all, &left));) {
             void *transfer;
             libcurl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, (char **)&transfer);
-            if (!check_result(transfer, message->data.result, error))
+            if (add_token(transfer)) {
+                CURL *handle = message->easy_handle;
+                libcurl.multi_remove_handle(all, handle);
+                libcurl.multi_add_handle(all, handle);
+                running++;
+            } else if (!check_result(transfer, message->data.result, error)) {
                 return name_failure(transfer, error);
+            }
         }
         if (status == CURLM_OK && running)
             status = libcurl.multi_poll(all, NULL, 0, POLL_MS, NULL);
@@ -239,8 +309,8 @@ bool fetch_all(const char *const *urls, size_t count, const FetchOptions *option
     size_t begun = 0;
     for (; is_fetched && begun < count; begun++) {
         Transfer *transfer = &transfers[begun];
-        *transfer = (Transfer){urls[begun], libcurl.url(), libcurl.easy_init(), g_string_new(NULL),
-                               .limit_bytes = options->limit_bytes};
+        *transfer = (Transfer){urls[begun], libcurl.url(), libcurl.easy_init(),
+                               .body = g_string_new(NULL), .limit_bytes = options->limit_bytes};
         is_fetched = prepare(transfer, options, error) || name_failure(transfer, error);
         if (is_fetched)
             libcurl.multi_add_handle(all, transfer->handle);
@@ -251,6 +321,7 @@ bool fetch_all(const char *const *urls, size_t count, const FetchOptions *option
         libcurl.multi_remove_handle(all, transfers[i].handle);
         libcurl.easy_cleanup(transfers[i].handle);
         libcurl.url_cleanup(transfers[i].url);
+        libcurl.slist_free_all(transfers[i].headers);
         if (is_fetched)
             bodies[i] = g_string_free_to_bytes(transfers[i].body);
         else
