@@ -6,7 +6,6 @@ typedef struct {
     char **next;
     Invocation *invocation;
     bool has_options_ended;
-    VEC(const Option *) given;
 } Parser;
 
 static bool set_verb(Invocation *invocation, const Verb *verb, GError **error)
@@ -21,9 +20,6 @@ static bool set_verb(Invocation *invocation, const Verb *verb, GError **error)
 bool arguments_refuse_pprof_feature(const char *name, GError **error)
 {
     static const char *const UNSUPPORTED[][2] = {
-        {"web", "`sonde svg -o FILE` draws the same graph"},
-        {"http", "`sonde svg` and `sonde weblist` write files for a browser"},
-        {"no_browser", "Sonde opens no browser"},
         {"eog", "`sonde svg -o FILE` writes the file for it"},
         {"evince", "`sonde pdf -o FILE` writes the file for it"},
         {"gv", "`sonde ps -o FILE` writes the file for it"},
@@ -68,7 +64,7 @@ static bool take_option(Parser *parser, const char *argument, GError **error)
             return error_set_usage(error, "%s needs a value", argument);
         value = *parser->next++;
     }
-    vec_push(&parser->given, option);
+    vec_push(&parser->invocation->given, (GivenOption){option, value});
     return options_set(&parser->invocation->settings, option, value, error);
 }
 
@@ -116,9 +112,8 @@ static bool check_operands(const Invocation *invocation, GError **error)
 }
 
 /* A recording is of a command or of a running process. */
-static bool check_target(const Parser *parser, GError **error)
+static bool check_target(const Invocation *invocation, GError **error)
 {
-    const Invocation *invocation = parser->invocation;
     const Settings *settings = &invocation->settings;
     if (!settings->filter.pid)
         return invocation->operands->len ||
@@ -127,17 +122,16 @@ static bool check_target(const Parser *parser, GError **error)
     if (invocation->operands->len)
         return error_set_usage(error, "give a command to run or -p PID, but not both");
 
-    vec_each (option, &parser->given) {
-        if ((*option)->type == OPTION_HEAP_MODE && settings->heap_mode != HEAP_MODE_OFF)
+    vec_each (given, &invocation->given) {
+        if (given->option->type == OPTION_HEAP_MODE && settings->heap_mode != HEAP_MODE_OFF)
             return error_set_usage(error, "the heap of a running process cannot be recorded: leave "
                                           "out --heap, or start it under `sonde record`");
     }
     return true;
 }
 
-static bool check(const Parser *parser, GError **error)
+static bool check(const Invocation *invocation, GError **error)
 {
-    const Invocation *invocation = parser->invocation;
     const Settings *settings = &invocation->settings;
     if (!invocation->verb && invocation->operands->len)
         return error_set_usage(error, "'%s' is an unknown verb, and not a file",
@@ -147,22 +141,24 @@ static bool check(const Parser *parser, GError **error)
     if (!invocation->verb)
         return error_set_usage(error, "give a verb, such as `record` or `top`");
 
-    vec_each (option, &parser->given) {
-        if (!((*option)->group & (invocation->verb->options | OPTIONS_EVERYWHERE)) &&
-            !g_str_equal((*option)->name, invocation->verb->name))
+    vec_each (given, &invocation->given) {
+        if (!(given->option->group & (invocation->verb->options | OPTIONS_EVERYWHERE)) &&
+            !g_str_equal(given->option->name, invocation->verb->name))
             return error_set_usage(error, "%s does not take --%s", invocation->verb->name,
-                                   (*option)->name);
+                                   given->option->name);
     }
     if (settings->filter.from_ns > settings->filter.to_ns)
         return error_set_usage(error, "--from is later than --to");
     return check_operands(invocation, error) &&
-           (invocation->verb->operands != OPERANDS_COMMAND || check_target(parser, error));
+           (invocation->verb->operands != OPERANDS_COMMAND || check_target(invocation, error));
 }
 
-/* -tree is an option of `entries`, and otherwise pprof's report. A mere word that is no file is
- * more likely a misspelt verb than a source. */
+/* -http alone is pprof's way to its web page. -tree is an option of `entries`, and otherwise
+ * pprof's report. A mere word that is no file is more likely a misspelt verb than a source. */
 static const Verb *implied_verb(const Invocation *invocation)
 {
+    if (invocation->settings.serve.address)
+        return &VERB_WEB;
     if (invocation->settings.report.as_tree)
         return verbs_find("tree");
     const char *first = invocation->operands->len ? invocation->operands->pdata[0] : NULL;
@@ -179,13 +175,12 @@ bool arguments_parse(char **arguments, Invocation *invocation, GError **error)
     bool is_valid = take_all(&parser, error);
     if (!invocation->verb)
         invocation->verb = implied_verb(invocation);
-    is_valid = is_valid && check(&parser, error);
-    vec_clear(&parser.given);
-    return is_valid;
+    return is_valid && check(invocation, error);
 }
 
 void invocation_clear(Invocation *invocation)
 {
     g_clear_pointer(&invocation->operands, g_ptr_array_unref);
     options_clear(&invocation->settings);
+    vec_clear(&invocation->given);
 }

@@ -37,6 +37,14 @@ const Option OPTIONS[] = {
      "trace between checkpoints (default 64MiB)", 1, INT64_MAX},
     {"quiet", "q", OPTIONS_RECORD, OPTION_FLAG, AT(quiet), NULL,
      "print no summary at the end", 0, 0},
+    {"listen", "http", OPTIONS_SERVE, OPTION_TEXT, AT(serve.address), "HOST:PORT",
+     "serve on this address; no host is loopback, and port 0 is any", 0, 0},
+    {"no-auth", NULL, OPTIONS_SERVE, OPTION_FLAG, AT(serve.is_open), NULL,
+     "ask for no token (otherwise it is $SONDE_TOKEN, or random)", 0, 0},
+    {"allow-host", NULL, OPTIONS_SERVE, OPTION_LIST, AT(serve.hosts), "NAME",
+     "also answer under this host name", 0, 0},
+    {"no-browser", NULL, OPTIONS_BROWSER, OPTION_FLAG, AT(serve.opens_no_browser), NULL,
+     "only print the address", 0, 0},
     {"sample-index", "measure", OPTIONS_MEASURE, OPTION_PATTERN, AT(sample_index), "NAME",
      "a measure such as cpu, wait or inuse_space, or a profile's type or its number", 0, 0},
     {"inuse-space", NULL, OPTIONS_MEASURE, OPTION_SHORTCUT, 0, "sample-index=inuse_space", NULL, 0, 0},
@@ -127,7 +135,7 @@ const Option OPTIONS[] = {
      "where source is (default: the working directory and its parents)", 0, 0},
     {"trim-path", NULL, OPTIONS_CODE, OPTION_PATTERN, AT(report.trim_path), "DIR:…",
      "prefixes to take off the profile's file names", 0, 0},
-    {"intel-syntax", NULL, OPTIONS_CODE, OPTION_FLAG, AT(report.intel_syntax), NULL,
+    {"intel-syntax", NULL, OPTIONS_NODES, OPTION_FLAG, AT(report.intel_syntax), NULL,
      "disassemble in Intel's syntax", 0, 0},
     {"tools", NULL, OPTIONS_CODE, OPTION_PATTERN, AT(report.tools), "DIR",
      "where objdump is (default: $PPROF_TOOLS, then $PATH)", 0, 0},
@@ -167,6 +175,10 @@ const Option OPTIONS[] = {
      "only from this level up: trace, debug, info, warning, error or fatal", 0, 0},
     {"source", NULL, OPTIONS_MESSAGES, OPTION_MESSAGE_SOURCE, AT(report.message_source), "WHO",
      "only those of `program`, or of `sonde`", 0, 0},
+    {"width", NULL, OPTIONS_WIDTH, OPTION_NUMBER, AT(report.width_px), "PIXELS",
+     "draw this wide (default 1200)", 1, 16384},
+    {"inverted", NULL, OPTIONS_INVERTED, OPTION_FLAG, AT(report.is_inverted), NULL,
+     "grow from the functions that run to their callers", 0, 0},
     {"json", NULL, OPTIONS_JSON, OPTION_FLAG, AT(report.json), NULL,
      "write JSON, with bytes and nanoseconds as integers", 0, 0},
     {"help", "h", OPTIONS_EVERYWHERE, OPTION_FLAG, AT(help), NULL,
@@ -194,6 +206,7 @@ Settings options_defaults(void)
                    .short_lived_ns = NS_PER_MS,
                    .arguments = "",
                    .divide_by = 1,
+                   .width_px = 1200,
                    .node_fraction = REPORT_DEFAULT_FRACTION,
                    .edge_fraction = REPORT_DEFAULT_FRACTION},
     };
@@ -213,4 +226,5 @@ void options_clear(Settings *settings)
 {
     vec_clear(&settings->source.bases);
     vec_clear(&settings->source.diff_bases);
+    vec_clear(&settings->serve.hosts);
 }

@@ -27,6 +27,10 @@ typedef enum {
     OPTIONS_CODE = 1 << 16,
     OPTIONS_CHECK = 1 << 17,
     OPTIONS_MESSAGES = 1 << 18,
+    OPTIONS_SERVE = 1 << 19,
+    OPTIONS_BROWSER = 1 << 20,
+    OPTIONS_WIDTH = 1 << 21,
+    OPTIONS_INVERTED = 1 << 22,
 
     /* What every report on stacks takes. As in pprof, it may have no use for some. */
     OPTIONS_OF_STACKS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_MEASURE | OPTIONS_SOURCES |
@@ -51,6 +55,13 @@ typedef struct {
     const char *tls_ca;
 } SourceOptions;
 
+typedef struct {
+    const char *address; /* NULL if it was not given */
+    bool is_open;
+    TextList hosts;
+    bool opens_no_browser;
+} ServeOptions;
+
 /* Its text is borrowed from the arguments. */
 typedef struct {
     bool help;
@@ -72,6 +83,7 @@ typedef struct {
     bool quiet;
 
     SourceOptions source;
+    ServeOptions serve;
     const char *sample_index; /* NULL for the default */
     StackFilter stack_filter;
     bool hides_external;

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -23,6 +24,13 @@ typedef struct {
     ProgressLine *line; /* NULL once stopped */
     FILE *out;
 } Relay;
+
+static bool is_disabled;
+
+void progress_line_disable(void)
+{
+    is_disabled = true;
+}
 
 static char *describe(Progress progress, int64_t elapsed_us)
 {
@@ -56,7 +64,7 @@ static void *show(void *argument)
 ProgressLine *progress_line_start(void)
 {
     progress_begin(NULL, 0);
-    int stop_fd = isatty(STDERR_FILENO) ? eventfd(0, EFD_CLOEXEC) : -1;
+    int stop_fd = !is_disabled && isatty(STDERR_FILENO) ? eventfd(0, EFD_CLOEXEC) : -1;
     if (stop_fd < 0)
         return NULL;
     g_autofree ProgressLine *line = g_new(ProgressLine, 1);

@@ -15,3 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProgressLine, progress_line_stop)
 /* Takes over `line`, and returns a stream that stops it before it passes anything on to `out`.
  * Closing that stops the line too, and leaves `out` open. */
 FILE *progress_line_until_output(ProgressLine *line, FILE *out);
+
+/* From now on none is shown. */
+void progress_line_disable(void);

@@ -23,6 +23,8 @@ static GRegex *compile(const char *pattern, GError **error)
 
 FILE *run_report_open_output(const ReportRequest *request, GError **error)
 {
+    if (request->out)
+        return request->out;
     const Settings *settings = request->settings;
     const TextList *lists[] = {&settings->source.bases, &settings->source.diff_bases};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
@@ -46,6 +48,11 @@ FILE *run_report_open_output(const ReportRequest *request, GError **error)
     return out;
 }
 
+static bool close_output(FILE *out, const ReportRequest *request, GError **error)
+{
+    return request->out || streams_close_output(out, request->settings->output, error);
+}
+
 static bool report_on_recording(Recording *recording, const ReportRequest *request,
                                 const ReportOptions *options, GError **error)
 {
@@ -62,7 +69,7 @@ static bool report_on_recording(Recording *recording, const ReportRequest *reque
     if (!out)
         return false;
     request->verb->on_selection(selection, options, out);
-    return streams_close_output(out, request->settings->output, error);
+    return close_output(out, request, error);
 }
 
 static bool write_what_may_fail(const Profile *profile, const ReportRequest *request,
@@ -81,7 +88,7 @@ static bool write_what_may_fail(const Profile *profile, const ReportRequest *req
     if (out)
         fwrite(bytes, 1, size, out);
     free(bytes);
-    return out && streams_close_output(out, request->settings->output, error);
+    return out && close_output(out, request, error);
 }
 
 static bool write_report(const Profile *profile, const ReportRequest *request,
@@ -100,7 +107,7 @@ static bool write_report(const Profile *profile, const ReportRequest *request,
         verb->export(profile, stream);
     if (stream != out)
         fclose(stream);
-    return streams_close_output(out, request->settings->output, error);
+    return close_output(out, request, error);
 }
 
 static bool report_on_profile(Sources *sources, const ReportRequest *request,
@@ -116,7 +123,7 @@ static bool report_on_profile(Sources *sources, const ReportRequest *request,
     if (!refine_profile(profile, request->verb, settings, error) ||
         !write_report(profile, request, options, &progress, error))
         return false;
-    if (request->verb->export || request->verb->omits_notes)
+    if (!request->out && (request->verb->export || request->verb->omits_notes))
         streams_tell_notes(&profile->notes);
     return true;
 }

@@ -10,6 +10,7 @@ typedef struct {
     const char *pattern; /* may be NULL */
     char *const *names;  /* of the sources */
     bool is_last;        /* no further report will be made from them */
+    FILE *out;           /* if set, it takes the place of --output, and stays open */
 } ReportRequest;
 
 bool run_report_on(Sources *sources, const ReportRequest *request, GError **error);

@@ -148,6 +148,15 @@ Sources *sources_open(char *const *names, const SourceOptions *options, GError *
     return NULL;
 }
 
+Sources *sources_of_recording(const char *name, Recording *recording, const SourceOptions *options)
+{
+    Sources *sources = g_new0(Sources, 1);
+    sources->options = options;
+    sources->main.trace_count = 1;
+    vec_push(&sources->main.sources, (Source){name, .is_trace = true, .recording = recording});
+    return sources;
+}
+
 void sources_free(Sources *sources)
 {
     source_group_clear(&sources->main);
@@ -247,4 +256,12 @@ char **sources_sample_types(const Sources *sources)
         names[i] = g_strdup(imported ? profile_text(imported, imported->types.items[i].name)
                                      : measure_info((Measure)i)->name);
     return names;
+}
+
+const char *sources_default_sample_type(const Sources *sources)
+{
+    Profile *imported = any_imported(sources);
+    if (!imported || !profile_choose(imported, NULL, NULL))
+        return measure_info(MEASURE_CPU)->name;
+    return profile_text(imported, imported->types.items[imported->chosen].name);
 }

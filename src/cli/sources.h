@@ -8,6 +8,10 @@ typedef struct Sources Sources;
 /* `names` ends in NULL, and may begin with the program's binary. Both arguments must outlive the
  * result. */
 Sources *sources_open(char *const *names, const SourceOptions *options, GError **error);
+
+/* Takes over a recording, which may go on growing between reports. Borrows the rest. */
+Sources *sources_of_recording(const char *name, Recording *recording, const SourceOptions *options);
+
 void sources_free(Sources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
 
@@ -22,3 +26,6 @@ Recording *sources_recording(const Sources *sources);
 
 /* What `sample_index` can name, for g_strfreev(). */
 char **sources_sample_types(const Sources *sources);
+
+/* What an empty one chooses. */
+const char *sources_default_sample_type(const Sources *sources);

@@ -16,9 +16,10 @@ const Verb *const VERBS[] = {
             "kept as FILE.old.\nWith -p it records a running process, and leaves it running.",
         .examples = "  sonde record -- sqlite3 test.db .dump\n"
                     "  sonde record --heap=exact -o server.sonde ./server\n"
+                    "  sonde record --listen :7070 ./server\n"
                     "  sonde record -p 4242 --duration 10s\n",
         .operands = OPERANDS_COMMAND,
-        .options = OPTIONS_OUTPUT | OPTIONS_RECORD,
+        .options = OPTIONS_OUTPUT | OPTIONS_RECORD | OPTIONS_SERVE,
         .run = run_record,
     },
     &(const Verb){
@@ -45,6 +46,7 @@ const Verb *const VERBS[] = {
         .on_selection = report_info,
         .refuses_zone = true,
     },
+    &VERB_WEB,
     &VERB_TOP,
     &VERB_TREE,
     &VERB_PEEK,
@@ -73,6 +75,8 @@ const Verb *const VERBS[] = {
     &VERB_LIST,
     &VERB_DISASM,
     &VERB_WEBLIST,
+    &VERB_FLAME,
+    &VERB_HTML,
     &VERB_DOT,
     &VERB_SVG,
     &VERB_PNG,
@@ -155,6 +159,7 @@ const Verb *const VERBS[] = {
     &VERB_TOPPROTO,
     &VERB_TRIMPROTO,
     &VERB_CALLGRIND,
+    &VERB_CHROME,
     &VERB_SHELL,
     &VERB_CHECK,
     &VERB_CTL,

@@ -16,12 +16,18 @@ typedef enum {
 
 typedef struct Verb Verb;
 
+typedef struct {
+    const Option *option;
+    const char *value; /* NULL for a flag without one */
+} GivenOption;
+
 /* A parsed command line. */
 typedef struct {
     const Verb *verb; /* NULL only with --help or --version */
     Settings settings;
     const char *pattern; /* given as pprof does, in -list=REGEX; or NULL */
     GPtrArray *operands; /* borrows its text, and ends in NULL */
+    VEC(GivenOption) given;
 } Invocation;
 
 struct Verb {
@@ -57,7 +63,7 @@ extern const Verb VERB_TOP, VERB_TREE, VERB_PEEK, VERB_TOPPROTO;
 extern const Verb VERB_DOT, VERB_SVG, VERB_PNG, VERB_PDF, VERB_GIF, VERB_PS, VERB_CALLGRIND;
 extern const Verb VERB_TRACES, VERB_TAGS, VERB_RAW, VERB_COMMENTS, VERB_TRIMPROTO;
 extern const Verb VERB_LIST, VERB_DISASM, VERB_WEBLIST;
-extern const Verb VERB_FOLDED;
+extern const Verb VERB_FOLDED, VERB_FLAME, VERB_HTML;
 
 /* Those that are defined beside their code. */
 extern const Verb VERB_CHECK;
@@ -65,6 +71,10 @@ extern const Verb VERB_SHELL;
 extern const Verb VERB_GC, VERB_ZONES, VERB_MESSAGES;
 extern const Verb VERB_STATS;
 extern const Verb VERB_CTL;
+extern const Verb VERB_WEB, VERB_CHROME;
+
+/* These are not in the table: only the page asks for them. */
+extern const Verb VERB_TIMELINE, VERB_CALLTREE, VERB_SOURCE;
 
 /* NULL if there is none. */
 const Verb *verbs_find(const char *name);

@@ -18,6 +18,9 @@ typedef struct {
     bool by_cum;
     bool as_tree;
     bool with_calls;
+    bool is_inverted;
+    bool confines_source; /* read source only from under the source path */
+    int64_t width_px;
     EntryMode entry_mode;
     int64_t row_count; /* functions or sites; 0 for all */
     int64_t log_count; /* allocations; 0 for all */

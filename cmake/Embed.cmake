@@ -1,0 +1,10 @@
+# cmake -DROOT=FOLDER -DFILES=A;B -DOUTPUT=FILE -P Embed.cmake writes the table of base/assets.h.
+set(rows "")
+foreach(file ${FILES})
+  file(READ ${file} hex HEX)
+  string(LENGTH "${hex}" digits)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  file(RELATIVE_PATH name ${ROOT} ${file})
+  string(APPEND rows "    {\"${name}\", \"${escaped}\", ${digits} / 2},\n")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"base/assets.h\"\n\nconst Asset ASSETS[] = {\n${rows}    {0},\n};\n")

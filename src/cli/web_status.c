@@ -1,0 +1,72 @@
+#include "cli/web_status.h"
+
+#include "cli/web_query.h"
+#include "report/json.h"
+#include "server/fetch.h"
+
+static void put_option(json_t *options, const char *name, const char *value)
+{
+    g_autofree char *key = g_strdelimit(g_strdup(name), "-", '_');
+    json_put_text(options, key, value ? value : "true");
+}
+
+/* Those of the command line, which the page starts from. */
+static void put_options(json_t *options, const Invocation *invocation)
+{
+    vec_each (given, &invocation->given) {
+        const Option *option = given->option;
+        if (!(option->group & invocation->verb->options & WEB_URL_OPTIONS))
+            continue;
+        if (option->type != OPTION_SHORTCUT) {
+            put_option(options, option->name, given->value);
+            continue;
+        }
+        g_auto(GStrv) words = g_strsplit_set(option->value_name, ",=", -1);
+        for (char **word = words; *word; word += 2) {
+            g_autofree char *value = options_format(&invocation->settings, options_find(*word));
+            put_option(options, *word, value);
+        }
+    }
+}
+
+static void put_sample_types(json_t *status, Sources *sources, Recording *recording)
+{
+    g_auto(GStrv) names = sources_sample_types(sources);
+    g_autoptr(Selection) all = recording ? selection_new(recording, &FILTER_ALL, NULL) : NULL;
+    json_t *types = json_put_array(status, "sample_types");
+    const char *chosen = NULL;
+    for (char **name = names; *name; name++) {
+        Measure measure;
+        bool is_measure = all && measure_parse(*name, &measure, NULL);
+        if (is_measure && !selection_require(all, measure_info(measure)->subject, NULL))
+            continue;
+        json_array_append_new(types, json_text(*name));
+        if (!chosen && is_measure && !g_str_equal(measure_info(measure)->unit, "count"))
+            chosen = *name;
+    }
+    json_put_text(status, "default_sample_type",
+                  chosen ? chosen : sources_default_sample_type(sources));
+}
+
+json_t *web_status(const WebSource *source, Sources *sources)
+{
+    const SourceOptions *options = &source->invocation->settings.source;
+    Recording *recording = sources_recording(sources);
+    json_t *status = json_object();
+    json_put_text(status, "version", SONDE_VERSION);
+    json_t *names = json_put_array(status, "sources");
+    for (char *const *name = source->names; *name; name++)
+        json_array_append_new(names, json_text(fetch_shown_name(*name)));
+    json_put_text(status, "command",
+                  recording && recording->has_settings ? recording->settings.command : NULL);
+    json_put(status, "has_trace", json_boolean(recording));
+    json_put(status, "has_base", json_boolean(options->bases.count || options->diff_bases.count));
+    json_put(status, "is_live", json_boolean(source->is_live && recording && !recording->has_end));
+    json_put(status, "start_ns", recording ? json_integer(recording->start_ns) : json_null());
+    json_put(status, "end_ns", recording ? json_integer(recording->end_ns) : json_null());
+    json_put(status, "watermark_ns",
+             recording ? json_integer(recording->watermark_ns) : json_null());
+    put_sample_types(status, sources, recording);
+    put_options(json_put_object(status, "options"), source->invocation);
+    return status;
+}
