@@ -152,13 +152,12 @@ static bool take_arguments(const Verb *verb, char **words, Settings *settings, G
 /* What is not for reading on a terminal goes to the first free profileNNN.EXTENSION. */
 static char *default_output(const Verb *verb)
 {
-    static const char *const EXTENSIONS[][2] = {{"proto", "pb.gz"},
-                                                {"topproto", "pb.gz"},
-                                                {"trimproto", "pb.gz"},
-                                                {"weblist", "html"},
-                                                {"svg", "svg"},
-                                                {"ps", "ps"},
-                                                {"callgrind", "callgrind.out"}};
+    static const char *const EXTENSIONS[][2] = {
+        {"proto", "pb.gz"},     {"topproto", "pb.gz"},
+        {"trimproto", "pb.gz"}, {"weblist", "html"},
+        {"svg", "svg"},         {"flame", "svg"},
+        {"html", "html"},       {"chrome", "json"},
+        {"ps", "ps"},           {"callgrind", "callgrind.out"}};
     const char *extension = verb->is_binary ? verb->name : NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(EXTENSIONS); i++) {
         if (g_str_equal(verb->name, EXTENSIONS[i][0]))
@@ -179,6 +178,9 @@ static bool report(Shell *shell, char **words, GError **error)
     const char *digits = words[0] + strcspn(words[0], "0123456789");
     g_autofree char *name = g_strndup(words[0], (size_t)(digits - words[0]));
     const Verb *verb = verbs_find(name);
+    if (verb == &VERB_WEB)
+        return error_set(
+            error, "`sonde web` is a command of its own; here, `svg` and `flame` write pictures");
     if (!shell_has_verb(verb) || (*digits && !is_number(digits)))
         return arguments_refuse_pprof_feature(name, error) &&
                error_set(error, "unknown command '%s'; `help` lists them", words[0]);

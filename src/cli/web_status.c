@@ -1,6 +1,7 @@
 #include "cli/web_status.h"
 
 #include "cli/web_query.h"
+#include "model/profile_select.h"
 #include "report/json.h"
 #include "server/fetch.h"
 
@@ -38,7 +39,7 @@ static void put_sample_types(json_t *status, Sources *sources, Recording *record
     for (char **name = names; *name; name++) {
         Measure measure;
         bool is_measure = all && measure_parse(*name, &measure, NULL);
-        if (is_measure && !selection_require(all, measure_info(measure)->subject, NULL))
+        if (is_measure && !profile_can_select(all, measure, NULL))
             continue;
         json_array_append_new(types, json_text(*name));
         if (!chosen && is_measure && !g_str_equal(measure_info(measure)->unit, "count"))

@@ -290,15 +290,21 @@ static void note_label_shares(const Builder *builder, Measure measure)
     label_shares_note(&shares, measure_info(measure)->name, &profile->notes);
 }
 
+bool profile_can_select(const Selection *selection, Measure measure, GError **error)
+{
+    Subject subject = measure_info(measure)->subject;
+    return selection_require(selection, subject, error) &&
+           (measure != MEASURE_WALL || selection_require(selection, SUBJECT_CPU, error)) &&
+           (subject != SUBJECT_GC || gc_allocations_require(selection, error)) &&
+           (measure != MEASURE_RESIDENT_SPACE || resident_require(selection, error));
+}
+
 Profile *profile_select(const Selection *selection, Measure measure, GError **error)
 {
+    if (!profile_can_select(selection, measure, error))
+        return NULL;
     const MeasureInfo *info = measure_info(measure);
     bool has_cpu = info->subject == SUBJECT_CPU || measure == MEASURE_WALL;
-    if (!selection_require(selection, info->subject, error) ||
-        (has_cpu && !selection_require(selection, SUBJECT_CPU, error)) ||
-        (info->subject == SUBJECT_GC && !gc_allocations_require(selection, error)) ||
-        (measure == MEASURE_RESIDENT_SPACE && !resident_require(selection, error)))
-        return NULL;
 
     const Recording *recording = selection->recording;
     Profile *profile = profile_new();
