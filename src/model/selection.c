@@ -16,27 +16,95 @@ static bool select_processes(Selection *selection, uint32_t pid, GError **error)
     return found || error_set(error, "no process has the id %u; `sonde info` lists them", pid);
 }
 
-static bool select_threads(Selection *selection, const char *pattern, GError **error)
+#define PROCESS_PREFIX "pid:"
+
+typedef struct {
+    bool is_process;
+    uint32_t id;
+    bool is_found;
+} TaskId;
+
+typedef VEC(TaskId) TaskIds;
+
+static int compare_ids(const void *left, const void *right)
+{
+    const TaskId *a = left, *b = right;
+    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->is_process, b->is_process);
+}
+
+/* Sorted. Empty if the text is anything but a list of ids. */
+static TaskIds parse_ids(const char *text)
+{
+    TaskIds ids = {0};
+    g_auto(GStrv) words = g_strsplit(text, ",", -1);
+    for (char **word = words; *word; word++) {
+        bool is_process = g_str_has_prefix(g_strstrip(*word), PROCESS_PREFIX);
+        const char *digits = *word + (is_process ? strlen(PROCESS_PREFIX) : 0);
+        guint64 id = 0;
+        if (!g_ascii_string_to_unsigned(digits, 10, 0, UINT32_MAX, &id, NULL)) {
+            vec_clear(&ids);
+            break;
+        }
+        vec_push(&ids, (TaskId){is_process, .id = (uint32_t)id});
+    }
+    vec_sort(&ids, compare_ids);
+    return ids;
+}
+
+static bool find_id(TaskIds *ids, TaskId wanted)
+{
+    size_t i = vec_partition_point(ids, id, compare_ids(id, &wanted) < 0);
+    bool is_listed = false;
+    for (; i < ids->count && !compare_ids(&ids->items[i], &wanted); i++)
+        is_listed = ids->items[i].is_found = true;
+    return is_listed;
+}
+
+static bool match_ids(Selection *selection, TaskIds *ids, GError **error)
 {
     const Recording *recording = selection->recording;
-    guint64 tid = 0;
-    g_autoptr(GRegex) regex = NULL;
-    if (!g_ascii_string_to_unsigned(pattern, 10, 0, UINT32_MAX, &tid, NULL)) {
-        g_autoptr(GError) cause = NULL;
-        regex = g_regex_new(pattern, G_REGEX_RAW, 0, &cause);
-        if (!regex)
-            return error_set_usage(error, "%s", cause->message);
+    for (size_t i = 0; i < recording->threads.count; i++) {
+        const Thread *thread = &recording->threads.items[i];
+        uint32_t pid = recording->processes.items[thread->process].pid;
+        bool is_of_process = find_id(ids, (TaskId){.is_process = true, .id = pid});
+        selection->has_thread[i] = find_id(ids, (TaskId){.id = thread->tid}) || is_of_process;
     }
+    vec_each (id, ids) {
+        if (!id->is_found)
+            return error_set(error, "no thread matches '%s%u'; `sonde info` lists them",
+                             id->is_process ? PROCESS_PREFIX : "", id->id);
+    }
+    return true;
+}
 
+static bool match_names(Selection *selection, const char *pattern, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, &cause);
+    if (!regex)
+        return error_set_usage(error, "%s", cause->message);
+    const Recording *recording = selection->recording;
+    for (size_t i = 0; i < recording->threads.count; i++)
+        selection->has_thread[i] = g_regex_match(regex, recording->threads.items[i].name, 0, NULL);
+    return true;
+}
+
+static bool select_threads(Selection *selection, const char *pattern, GError **error)
+{
+    TaskIds ids = parse_ids(pattern);
+    bool is_matched =
+        ids.count ? match_ids(selection, &ids, error) : match_names(selection, pattern, error);
+    vec_clear(&ids);
+    if (!is_matched)
+        return false;
+
+    const Recording *recording = selection->recording;
     g_auto(Arena) scratch = {0};
     bool *has_match = arena_new(&scratch, bool, recording->processes.count);
     bool found = false;
-    for (size_t i = 0; i < recording->threads.count; i++) {
-        const Thread *thread = &recording->threads.items[i];
-        selection->has_thread[i] =
-            regex ? g_regex_match(regex, thread->name, 0, NULL) : thread->tid == tid;
-        if (selection_has_thread(selection, (uint32_t)i))
-            found = has_match[thread->process] = true;
+    for (uint32_t i = 0; i < recording->threads.count; i++) {
+        if (selection_has_thread(selection, i))
+            found = has_match[recording->threads.items[i].process] = true;
     }
     memcpy(selection->has_process, has_match, recording->processes.count * sizeof(bool));
     return found || error_set(error, "no thread matches '%s'; `sonde info` lists them", pattern);

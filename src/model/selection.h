@@ -8,7 +8,7 @@ typedef struct {
     int64_t from_ns;    /* inclusive */
     int64_t to_ns;      /* exclusive */
     int64_t pid;        /* 0 for all */
-    const char *thread; /* an id, or a regular expression to find in names; NULL for all */
+    const char *thread; /* "7,8,pid:9", or a regular expression to find in names; NULL for all */
     const char *zone;   /* only what happened inside a zone of this name; may be NULL */
     const char *pool;   /* heap measures are of this pool, and not of malloc; may be NULL */
 } Filter;
