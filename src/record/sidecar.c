@@ -115,7 +115,7 @@ int sidecar_finish(Sidecar *sidecar)
     if (poll(&(struct pollfd){sidecar->quit_fd, POLLIN, 0}, 1, 2 * SIDECAR_GRACE_MS) == 0)
         kill(sidecar->keeper, SIGKILL); /* somebody has stopped it */
     int status = 0;
-    waitpid(sidecar->keeper, &status, __WCLONE);
+    waitpid(sidecar->keeper, &status, __WALL);
 
     close(sidecar->quit_fd);
     if (sidecar->trace_fd >= 0)
