@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "base/error.h"
+#include "server/fetch.h"
 
 typedef struct {
     char **next;
@@ -107,7 +108,7 @@ static bool check_operands(const Invocation *invocation, GError **error)
                         : UINT_MAX;
     if (invocation->operands->len > most)
         return error_set_usage(error, "'%s' is one argument too many for %s",
-                               (char *)invocation->operands->pdata[most], verb->name);
+                               fetch_shown_name(invocation->operands->pdata[most]), verb->name);
     return true;
 }
 

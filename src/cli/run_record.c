@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "cli/listen.h"
 #include "cli/stats_output.h"
 #include "cli/streams.h"
 #include "cli/suggestion.h"
@@ -59,7 +60,7 @@ static bool ask_for_stats(const Settings *settings, StatsOutput *output, RecordO
     options->stats_interval_bytes = interval.allocated_bytes;
     options->stats_options = settings->stats_options;
     options->tell = streams_tell_unless_stuck;
-    options->listeners[0] = stats_output_listener(output);
+    record_add_listener(options, stats_output_listener(output));
     return true;
 }
 
@@ -84,8 +85,11 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
     if (g_str_equal(options.output_path, "-"))
         return error_set_usage(error, "standard output is the program's: give -o a file or a pipe");
     StatsOutput stats = {0};
-    bool has_run =
-        ask_for_stats(settings, &stats, &options, error) && record_run(&options, status, error);
+    Listen listen = {0};
+    bool has_run = ask_for_stats(settings, &stats, &options, error) &&
+                   listen_open(&listen, invocation, &options, error) &&
+                   record_run(&options, status, error);
+    listen_close(&listen, &options);
     stats_output_close(&stats, has_run);
     if (!has_run)
         return false;

@@ -150,6 +150,15 @@ bool run_report_on(Sources *sources, const ReportRequest *request, GError **erro
                : report_on_profile(sources, request, &options, error);
 }
 
+/* HOST:PORT may as well be a pattern for the default trace, if that is here. */
+static bool names_server(const char *word)
+{
+    return fetch_is_url(word) &&
+           (g_regex_match_simple("://|^(localhost|127\\.0\\.0\\.1|\\[::1]):", word, G_REGEX_RAW,
+                                 0) ||
+            access(DEFAULT_TRACE_PATH, F_OK) != 0);
+}
+
 /* A function often has the name of a program in the same folder. */
 static bool begins_with_pattern(const Invocation *invocation)
 {
@@ -160,7 +169,7 @@ static bool begins_with_pattern(const Invocation *invocation)
     const char *first = operands->pdata[0];
     if (operands->len > 1)
         return true;
-    if (g_str_equal(first, "-") || g_str_has_suffix(first, ".sonde"))
+    if (g_str_equal(first, "-") || g_str_has_suffix(first, ".sonde") || names_server(first))
         return false;
     return kind == OPERANDS_FUNCTION_SOURCE || !g_file_test(first, G_FILE_TEST_EXISTS) ||
            g_file_test(first, G_FILE_TEST_IS_DIR);
@@ -183,8 +192,8 @@ bool run_report(const Invocation *invocation, int *status G_GNUC_UNUSED, GError 
         return error_set_usage(error, "%s needs a REGEX that names a function",
                                invocation->verb->name);
     if (request.verb->on_selection && request.names[1])
-        return error_set_usage(error, "'%s' is one argument too many for %s", request.names[1],
-                               request.verb->name);
+        return error_set_usage(error, "'%s' is one argument too many for %s",
+                               fetch_shown_name(request.names[1]), request.verb->name);
 
     g_autoptr(Sources) sources = sources_open(request.names, &invocation->settings.source, error);
     return sources && run_report_on(sources, &request, error);

@@ -1,7 +1,7 @@
 /* The verb that serves saved sources to a browser. */
 #include "cli/run_report.h"
 #include "cli/streams.h"
-#include "cli/web.h"
+#include "cli/web_export.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -64,6 +64,7 @@ static bool run_web(const Invocation *invocation, int *status G_GNUC_UNUSED, GEr
     WebSource source = {invocation, names, .lock = PTHREAD_MUTEX_INITIALIZER, .lend = lend,
                         .context = sources};
     web_route(server, &source);
+    G_GNUC_UNUSED g_autoptr(TraceFeed) feed = web_export_route(server, &source);
     bool has_served = sources && serve_until_stopped(server, &invocation->settings, error);
     http_server_free(server);
     return has_served;

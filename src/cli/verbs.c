@@ -19,7 +19,7 @@ const Verb *const VERBS[] = {
                     "  sonde record --listen :7070 ./server\n"
                     "  sonde record -p 4242 --duration 10s\n",
         .operands = OPERANDS_COMMAND,
-        .options = OPTIONS_OUTPUT | OPTIONS_RECORD | OPTIONS_SERVE,
+        .options = OPTIONS_OUTPUT | OPTIONS_RECORD | OPTIONS_SERVE | OPTIONS_CODE,
         .run = run_record,
     },
     &(const Verb){

@@ -191,12 +191,12 @@ static bool find_target(Recorder *recorder, GError **error)
            launch_prepare(&recorder->launch, options->command, &recorder->agent, error);
 }
 
-#define each_listener(listener, options, function)                                \
-    for (const RecordListener *listener = (options)->listeners;                   \
-         (listener) < (options)->listeners + RECORD_LISTENER_COUNT; (listener)++) \
+#define each_listener(listener, options, function)                                    \
+    for (const RecordListener *listener = (options)->listeners;                       \
+         (listener) < (options)->listeners + (options)->listener_count; (listener)++) \
         if ((listener)->function)
 
-static bool open_output(Recorder *recorder, GError **error)
+static bool prepare(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     uint32_t pid = options->attach_pid ? options->attach_pid : recorder->launch.pid;
@@ -204,7 +204,9 @@ static bool open_output(Recorder *recorder, GError **error)
         if (!listener->prepare(listener->context, pid, error))
             return false;
     }
-    if (!output_open(&recorder->output, options->output_path, error))
+    /* The output comes before the signals are ours, because opening a FIFO can wait for ever. */
+    if (!output_open(&recorder->output, options->output_path, error) ||
+        !supervisor_start(&recorder->supervisor, recorder->launch.pid, error))
         return false;
     each_listener (listener, options, open) {
         if (!listener->open(listener->context, &recorder->output, error))
@@ -223,9 +225,7 @@ static bool start(Recorder *recorder, GError **error)
 {
     const RecordOptions *options = recorder->options;
     self_plug_closed_streams();
-    /* The output comes before the signals are ours, because opening a FIFO can wait for ever. */
-    if (!find_target(recorder, error) || !open_output(recorder, error) ||
-        !supervisor_start(&recorder->supervisor, recorder->launch.pid, error))
+    if (!find_target(recorder, error) || !prepare(recorder, error))
         return false;
     self_raise_descriptor_limit();
 

@@ -11,7 +11,7 @@ enum {
     RECORD_MAX_FREQUENCY_HZ = 100000,
     RECORD_DEFAULT_HEAP_INTERVAL_BYTES = 512 << 10,
     RECORD_DEFAULT_SEGMENT_BYTES = 64 << 20,
-    RECORD_LISTENER_COUNT = 2,
+    RECORD_MAX_LISTENERS = 3,
 };
 #define RECORD_MAX_HEAP_INTERVAL_BYTES (INT64_C(1) << 40)
 
@@ -43,10 +43,17 @@ typedef struct {
     int64_t stats_interval_ns;    /* at most one of these two is not 0 */
     int64_t stats_interval_bytes;
     const char *stats_options; /* only stored in the trace; may be NULL */
-    RecordListener listeners[RECORD_LISTENER_COUNT];
+    RecordListener listeners[RECORD_MAX_LISTENERS];
+    size_t listener_count;
     /* Receives what the user must hear at once. Warnings about the data go into the trace. */
     void (*tell)(const char *message);
 } RecordOptions;
+
+static inline void record_add_listener(RecordOptions *options, RecordListener listener)
+{
+    g_assert(options->listener_count < RECORD_MAX_LISTENERS);
+    options->listeners[options->listener_count++] = listener;
+}
 
 /* Returns when the program and all its descendants have ended. *status is then the program's exit
  * status, or 128 plus the signal that killed it. It fails only before the program starts.

@@ -43,8 +43,13 @@ void http_server_route(HttpServer *server, HttpRoute route)
     vec_push(&server->routes, route);
 }
 
-static const HttpRoute *find_route(const HttpServer *server, const char *path)
+static const HttpRoute *find_route(const HttpServer *server, const HttpRequest *request)
 {
+    const char *path = request->path, *accepted = http_request_header(request, "Accept");
+    vec_each (route, &server->routes) {
+        if (accepted && route->claimed_type && g_str_has_prefix(accepted, route->claimed_type))
+            return route;
+    }
     vec_each (route, &server->routes) {
         if (route->is_prefix ? g_str_has_prefix(path, route->path) : g_str_equal(path, route->path))
             return route;
@@ -59,7 +64,7 @@ static bool is_served(const char *method)
 
 static void dispatch(const HttpServer *server, HttpRequest *request, const char *method)
 {
-    const HttpRoute *route = find_route(server, request->path);
+    const HttpRoute *route = find_route(server, request);
     if (!http_access_admit(&server->access, request, route && route->is_public))
         return;
     if (!route) {

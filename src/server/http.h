@@ -39,6 +39,8 @@ typedef struct {
     bool is_public; /* it holds nothing of the user's, and needs no token */
     HttpHandler handle;
     void *context;
+    /* If set, it also takes a request for any path whose Accept header begins with this. */
+    const char *claimed_type;
 } HttpRoute;
 
 /* Takes the port, and starts no thread: the process may still fork. The socket closes on exec. */

@@ -1,6 +1,7 @@
 #include "server/http_access.h"
 
 #include "base/error.h"
+#include "server/fetch.h"
 
 #include <sys/random.h>
 
@@ -99,7 +100,7 @@ bool http_access_admit(const HttpAccess *access, HttpRequest *request, bool is_p
     } else if (!is_from_our_page(request, authority)) {
         http_reply_text(request, HTTP_FORBIDDEN, "Sonde does not answer a page of another Origin.");
     } else if (access->token && !is_public && !has_token(access, request)) {
-        http_reply_header(request, "WWW-Authenticate", "Bearer realm=\"sonde\"");
+        http_reply_header(request, "WWW-Authenticate", FETCH_CHALLENGE);
         http_reply_text(request, HTTP_UNAUTHORIZED,
                         "The token is missing or wrong. Use the whole URL that Sonde printed, or "
                         "send its token as `Authorization: Bearer TOKEN`.");
