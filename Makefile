@@ -14,6 +14,7 @@ BUILD ?= build
 WERROR ?= OFF
 PYTHON := /usr/bin/python3
 INSTALL := scripts/install-packages.sh
+NODE_TOOLS := node_modules/.package-lock.json
 
 .PHONY: all demo test bench lint format sanitize sanitizer-builds clean
 # apt and Ninja each take a lock, and Ninja is parallel by itself.
@@ -40,10 +41,12 @@ bench: all
 
 lint:
 	@$(INSTALL) build unit lint
+	@$(MAKE) --silent $(NODE_TOOLS)
 	scripts/lint.sh $(ONLY)
 
 format:
 	@$(INSTALL) lint
+	@$(MAKE) --silent $(NODE_TOOLS)
 	scripts/format.sh
 
 sanitize:
@@ -57,6 +60,10 @@ sanitizer-builds:
 
 clean:
 	rm -rf $(BUILD) $(addprefix build-,asan ubsan asan-ubsan tsan strict-gcc strict-clang)
+
+# Only the checks of web/ need these. Building never does.
+$(NODE_TOOLS): package-lock.json
+	npm ci
 
 $(BUILD)/spellcheck: examples/spellcheck.c
 	@mkdir -p $(@D)

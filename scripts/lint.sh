@@ -7,7 +7,7 @@ cd -P "$(dirname "$0")/.." || exit
 source scripts/sources.sh
 
 readonly PYTHON=/usr/bin/python3
-readonly CHECKS=format,layers,black,flake8,mypy,shellcheck,programs,gcc,tidy
+readonly CHECKS=format,layers,black,flake8,mypy,shellcheck,prettier,eslint,tsc,programs,gcc,tidy
 
 check_format() {
     c_sources_and_headers | xargs -r clang-format --dry-run --Werror
@@ -31,6 +31,19 @@ check_mypy() {
 
 check_shellcheck() {
     shell_sources | xargs -r shellcheck
+}
+
+check_prettier() {
+    web_sources | xargs -r node_modules/.bin/prettier --check --log-level=warn
+}
+
+check_eslint() {
+    web_scripts | xargs -r node_modules/.bin/eslint --max-warnings=0
+}
+
+# Types cross files, so it is all of the page or none.
+check_tsc() {
+    [[ -z $(web_scripts) ]] || node_modules/.bin/tsc
 }
 
 prepare() {

@@ -11,7 +11,7 @@ for root in "${roots[@]}"; do
 done
 
 sources_matching() {
-    local root everything=(.ci bench bindings examples include scripts src tests)
+    local root everything=(.ci bench bindings examples include scripts src tests web)
     for root in "${roots[@]:-${everything[@]}}"; do
         [[ ! -e $root ]] || find "$(realpath --relative-to=. "$root")" \
             -type f -regextype posix-extended -regex "$1"
@@ -32,6 +32,14 @@ c_sources_and_headers() {
 
 python_sources() {
     sources_named py
+}
+
+web_scripts() {
+    sources_matching 'web/.*\.js'
+}
+
+web_sources() {
+    sources_matching 'web/.*\.(js|css|html)'
 }
 
 shell_sources() {

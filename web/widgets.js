@@ -37,7 +37,9 @@ export function emptyState(title, ...advice) {
 
 /** @param {([label: string, value: Child | Child[]] | null | false)[]} pairs */
 export function facts(pairs) {
-  const rows = pairs.flatMap((pair) => (pair ? [el("dt", {}, pair[0]), el("dd", {}, pair[1])] : []));
+  const rows = pairs.flatMap((pair) =>
+    pair ? [el("dt", {}, pair[0]), el("dd", {}, pair[1])] : [],
+  );
   return el("dl", { class: "facts" }, rows);
 }
 

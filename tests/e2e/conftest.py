@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "browser")
 
+from browser import Page, start_chromium  # noqa: E402
 from support import Sonde, Stage  # noqa: E402
 
 TIME_LIMIT_S = 120
@@ -36,6 +37,21 @@ def sonde(request, stage):
     for running in instance.started:
         running.kill()
     shutil.rmtree(directory)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with tempfile.TemporaryDirectory(prefix="sonde-chromium-", ignore_cleanup_errors=True) as path:
+        driver = start_chromium(path)
+        yield driver
+        driver.quit()
+
+
+@pytest.fixture
+def page(chromium, sonde):
+    instance = Page(chromium, sonde)
+    yield instance
+    instance.close()
 
 
 @pytest.fixture

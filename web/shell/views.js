@@ -15,4 +15,19 @@ import { view as gc } from "../views/gc.js";
 import { view as messages } from "../views/messages.js";
 import { view as info } from "../views/info.js";
 
-export const VIEWS = [overview, flame, top, calltree, graph, entries, source, leaks, memory, waits, zones, gc, messages, info];
+export const VIEWS = [
+  overview,
+  flame,
+  top,
+  calltree,
+  graph,
+  entries,
+  source,
+  leaks,
+  memory,
+  waits,
+  zones,
+  gc,
+  messages,
+  info,
+];
