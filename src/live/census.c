@@ -6,6 +6,7 @@
 
 typedef struct {
     bool has_ended;
+    int64_t end_ns;
     bool saw_exec;
     uint32_t threads;
     uint32_t threads_started;
@@ -92,10 +93,10 @@ static void add_thread(Census *census, const TraceThread *thread)
     member->threads_started++;
 }
 
-static void end_heap(Census *census, Member *member, uint64_t first_left_serial)
+static void end_heap(Census *census, Member *member, int64_t time_ns, uint64_t first_left_serial)
 {
     if (member->heap)
-        heaps_end(census->heaps, g_steal_pointer(&member->heap), first_left_serial);
+        heaps_end(census->heaps, g_steal_pointer(&member->heap), time_ns, first_left_serial);
 }
 
 static void add_program(Census *census, const TraceProgram *program)
@@ -103,19 +104,20 @@ static void add_program(Census *census, const TraceProgram *program)
     Member *member = find(&census->processes, program->process.number);
     if (!member || !program->is_exec)
         return;
-    end_heap(census, member, UINT64_MAX);
+    end_heap(census, member, program->time_ns, UINT64_MAX);
     member->saw_exec = true;
     member->first_own_serial = 0;
     member->has_ledger = false;
 }
 
-static void end_process(Census *census, ProcessKey key)
+static void end_process(Census *census, const TraceProcessEnd *end)
 {
-    Member *member = find(&census->processes, key.number);
+    Member *member = find(&census->processes, end->process.number);
     if (!member || member->has_ended)
         return;
     member->has_ended = true;
-    vec_push(&census->processes.ended, key.number);
+    member->end_ns = end->time_ns;
+    vec_push(&census->processes.ended, end->process.number);
 }
 
 static bool is_last_read(const Census *census, const Member *member)
@@ -143,7 +145,7 @@ static void sweep(Census *census)
     size_t kept = 0;
     vec_each (key, &census->processes.ended) {
         Member *member = find(&census->processes, *key);
-        end_heap(census, member, member->first_own_serial);
+        end_heap(census, member, member->end_ns, member->first_own_serial);
         if (is_last_read(census, member)) {
             census->processes.ended.items[kept++] = *key;
             continue;
@@ -154,13 +156,13 @@ static void sweep(Census *census)
     census->processes.ended.count = kept;
 }
 
-static void begin_segment(Census *census)
+static void begin_segment(Census *census, int64_t time_ns)
 {
     sweep(census);
     g_autoptr(GList) members = g_hash_table_get_values(census->processes.members);
     for (GList *link = members; link; link = link->next)
         ((Member *)link->data)->heap = NULL;
-    heaps_begin_segment(census->heaps);
+    heaps_begin_segment(census->heaps, time_ns);
     census->processes.last_old_key = census->processes.last_key;
     census->threads.last_old_key = census->threads.last_key;
 }
@@ -224,7 +226,7 @@ bool census_add(Census *census, const TraceRecord *record, GError **error)
     case TRACE_LEDGER:
         return add_ledger(census, &record->ledger, error);
     case TRACE_SEGMENT:
-        begin_segment(census);
+        begin_segment(census, record->segment.time_ns);
         break;
     case TRACE_PROCESS:
         add_process(census, record->process.key);
@@ -233,7 +235,7 @@ bool census_add(Census *census, const TraceRecord *record, GError **error)
         add_program(census, &record->program);
         break;
     case TRACE_PROCESS_END:
-        end_process(census, record->process_end.process);
+        end_process(census, &record->process_end);
         break;
     case TRACE_THREAD:
         add_thread(census, &record->thread);

@@ -13,13 +13,15 @@ typedef struct {
     uint64_t serial;
     int64_t alloc_ns;
     int64_t size_bytes;
-    Place *place; /* NULL once it is freed */
+    StackId stack;
+    bool is_freed;
 } HeldBlock;
 
 struct LiveHeap {
     uint64_t number;
     ProcessKey process;
     int64_t start_ns;
+    int64_t last_event_ns;
     bool is_unknown;
     VEC(HeldBlock) blocks; /* by serial number; at most about half are freed */
     size_t freed_count;
@@ -34,6 +36,9 @@ typedef struct {
 struct Heaps {
     Places *places;
     TraceSettings sampling; /* only those that blocks are weighed by */
+    HeapWatcher watcher;    /* may be NULL */
+    void *context;
+    int64_t segment_ns;
     HeapSums sums;
     uint64_t started_count;
     GHashTable *running; /* a set, which owns them */
@@ -62,7 +67,7 @@ Heaps *heaps_new(Places *places)
 
 void heaps_free(Heaps *heaps)
 {
-    heaps_begin_segment(heaps);
+    heaps_begin_segment(heaps, 0);
     g_hash_table_unref(heaps->running);
     vec_clear(&heaps->frees);
     g_free(heaps);
@@ -74,6 +79,12 @@ void heaps_set_sampling(Heaps *heaps, const TraceSettings *settings)
     heaps->sampling.heap_interval_bytes = settings->heap_interval_bytes;
 }
 
+void heaps_watch(Heaps *heaps, HeapWatcher watcher, void *context)
+{
+    heaps->watcher = watcher;
+    heaps->context = context;
+}
+
 HeapSums heaps_sums(const Heaps *heaps)
 {
     HeapSums sums = heaps->sums;
@@ -82,8 +93,9 @@ HeapSums heaps_sums(const Heaps *heaps)
     return sums;
 }
 
-void heaps_begin_segment(Heaps *heaps)
+void heaps_begin_segment(Heaps *heaps, int64_t time_ns)
 {
+    heaps->segment_ns = time_ns;
     g_hash_table_remove_all(heaps->running);
     g_queue_clear_full(&heaps->ended, live_heap_free);
     heaps->ended_blocks = heaps->frees.count = heaps->free_count = 0;
@@ -97,13 +109,17 @@ static Weight weigh(const Heaps *heaps, const HeldBlock *block)
                         &(Block){.alloc_ns = block->alloc_ns, .size_bytes = block->size_bytes});
 }
 
-static Weight count_in(Heaps *heaps, const HeldBlock *block)
+static void count_in(Heaps *heaps, const HeldBlock *block, BlockChange change, int64_t time_ns)
 {
     Weight weight = weigh(heaps, block);
     weight_add(&heaps->sums.live, weight);
-    block->place->live_bytes += (uint64_t)weight.bytes.value;
-    places_list(heaps->places, block->place);
-    return weight;
+    if (change == BLOCK_ALLOCATED)
+        weight_add(&heaps->sums.allocated, weight);
+    Place *place = places_of_stack(heaps->places, block->stack);
+    place->live_bytes += (uint64_t)weight.bytes.value;
+    places_list(heaps->places, place);
+    if (heaps->watcher)
+        heaps->watcher(heaps->context, change, block->stack, time_ns, weight);
 }
 
 /* Rounding must not leave a variance below zero, or one of nothing. */
@@ -114,13 +130,19 @@ static void subtract(Estimate *sum, Estimate term)
         sum->variance = 0;
 }
 
-static Weight count_out(Heaps *heaps, const HeldBlock *block)
+static void count_out(Heaps *heaps, const HeldBlock *block, BlockChange change, int64_t time_ns)
 {
     Weight weight = weigh(heaps, block);
     subtract(&heaps->sums.live.objects, weight.objects);
     subtract(&heaps->sums.live.bytes, weight.bytes);
-    block->place->live_bytes -= (uint64_t)weight.bytes.value;
-    return weight;
+    Place *place = places_of_stack(heaps->places, block->stack);
+    place->live_bytes -= (uint64_t)weight.bytes.value;
+    if (change == BLOCK_LEFT) {
+        weight_add(&heaps->sums.left, weight);
+        place->left_bytes += (uint64_t)weight.bytes.value;
+    }
+    if (heaps->watcher)
+        heaps->watcher(heaps->context, change, block->stack, time_ns, weight);
 }
 
 static const LiveHeap *find_forked(const Heaps *heaps, const TraceHeapStart *start,
@@ -145,7 +167,7 @@ static int by_serial(const void *a, const void *b)
 static void inherit(Heaps *heaps, LiveHeap *heap, const LiveHeap *parent, uint64_t next_serial)
 {
     vec_each (block, &parent->blocks) {
-        if (block->place && block->serial < next_serial)
+        if (!block->is_freed && block->serial < next_serial)
             vec_push(&heap->blocks, *block);
     }
     size_t sorted_count = heap->blocks.count;
@@ -162,13 +184,14 @@ static void inherit(Heaps *heaps, LiveHeap *heap, const LiveHeap *parent, uint64
     if (heap->blocks.count > sorted_count)
         vec_sort(&heap->blocks, by_serial);
     vec_each (block, &heap->blocks)
-        count_in(heaps, block);
+        count_in(heaps, block, BLOCK_TAKEN_OVER, heap->start_ns);
 }
 
 LiveHeap *heaps_start(Heaps *heaps, const TraceHeapStart *start, const LiveHeap *parent)
 {
     LiveHeap *heap = g_new(LiveHeap, 1);
-    *heap = (LiveHeap){++heaps->started_count, start->process, .start_ns = start->time_ns};
+    *heap = (LiveHeap){++heaps->started_count, start->process, .start_ns = start->time_ns,
+                       .last_event_ns = start->time_ns};
     g_hash_table_add(heaps->running, heap);
     if (!start->inherited_from.number)
         return heap;
@@ -181,16 +204,13 @@ LiveHeap *heaps_start(Heaps *heaps, const TraceHeapStart *start, const LiveHeap 
     return heap;
 }
 
-void heaps_end(Heaps *heaps, LiveHeap *heap, uint64_t first_left_serial)
+void heaps_end(Heaps *heaps, LiveHeap *heap, int64_t time_ns, uint64_t first_left_serial)
 {
+    time_ns = MAX(time_ns, heap->last_event_ns + 1); /* as in recording_heap_end() */
     vec_each (block, &heap->blocks) {
-        if (!block->place)
-            continue;
-        Weight weight = count_out(heaps, block);
-        if (block->serial >= first_left_serial) {
-            weight_add(&heaps->sums.left, weight);
-            block->place->left_bytes += (uint64_t)weight.bytes.value;
-        }
+        if (!block->is_freed)
+            count_out(heaps, block, block->serial >= first_left_serial ? BLOCK_LEFT : BLOCK_GONE,
+                      time_ns);
     }
     heaps->sums.unknown_count -= heap->is_unknown;
     g_hash_table_steal(heaps->running, heap);
@@ -216,7 +236,7 @@ static void squeeze(LiveHeap *heap)
 {
     size_t kept = 0;
     vec_each (block, &heap->blocks) {
-        if (block->place)
+        if (!block->is_freed)
             heap->blocks.items[kept++] = *block;
     }
     heap->blocks.count = kept;
@@ -229,17 +249,17 @@ static void release(Heaps *heaps, LiveHeap *heap, const TraceHeapEvent *event)
     if (index == heap->blocks.count)
         return;
     HeldBlock *block = &heap->blocks.items[index];
-    if (block->serial != event->serial || !block->place)
+    if (block->serial != event->serial || block->is_freed)
         return;
 
-    count_out(heaps, block);
+    count_out(heaps, block, BLOCK_GONE, event->time_ns);
     remember_free(heaps, (RecentFree){heap->number, event->time_ns, *block});
-    block->place = NULL;
+    block->is_freed = true;
     if (++heap->freed_count > heap->blocks.count / 2)
         squeeze(heap);
 }
 
-static bool hold(Heaps *heaps, LiveHeap *heap, const TraceHeapEvent *event, Weight *weight,
+static bool hold(Heaps *heaps, LiveHeap *heap, const TraceHeapEvent *event, BlockChange change,
                  GError **error)
 {
     if (event->size_bytes >= VALUE_LIMIT)
@@ -247,19 +267,18 @@ static bool hold(Heaps *heaps, LiveHeap *heap, const TraceHeapEvent *event, Weig
     if (heap->blocks.count && event->serial <= vec_last(&heap->blocks)->serial)
         return error_set(error, "allocations are out of order");
     vec_push(&heap->blocks, (HeldBlock){event->serial, event->time_ns, (int64_t)event->size_bytes,
-                                        places_of_stack(heaps->places, event->stack)});
-    *weight = count_in(heaps, vec_last(&heap->blocks));
+                                        event->stack, false});
+    count_in(heaps, vec_last(&heap->blocks), change,
+             change == BLOCK_ALLOCATED ? event->time_ns : heaps->segment_ns);
     return true;
 }
 
 bool heaps_add_event(Heaps *heaps, LiveHeap *heap, const TraceHeapEvent *event, GError **error)
 {
-    Weight weight = {0};
-    if (event->is_free)
-        release(heaps, heap, event);
-    else if (!hold(heaps, heap, event, &weight, error))
-        return false;
-    weight_add(&heaps->sums.allocated, weight);
+    heap->last_event_ns = event->time_ns;
+    if (!event->is_free)
+        return hold(heaps, heap, event, BLOCK_ALLOCATED, error);
+    release(heaps, heap, event);
     return true;
 }
 
@@ -268,6 +287,5 @@ bool heaps_add_carried(Heaps *heaps, LiveHeap *heap, const TraceHeapCarried *car
 {
     TraceHeapEvent event = {carried->thread, carried->stack,      carried->time_ns,
                             carried->serial, carried->size_bytes, false};
-    Weight weight;
-    return hold(heaps, heap, &event, &weight, error);
+    return hold(heaps, heap, &event, BLOCK_TAKEN_OVER, error);
 }

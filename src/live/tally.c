@@ -1,7 +1,6 @@
 #include "live/tally.h"
 
 #include "base/error.h"
-#include "live/figures.h"
 #include "model/value_limit.h"
 
 enum {
@@ -39,6 +38,7 @@ struct Tally {
     Baseline baseline;
     uint32_t segment_count;
     bool has_ticked;
+    TraceTick last_tick;
     bool has_ended;
 
     GQueue waiting;        /* of Figures, oldest first */
@@ -104,10 +104,9 @@ static void take_heap_figures(const Tally *tally, Figures *figures)
     figures->lost_heap_events = lost.value;
 }
 
-static Figures *take_figures(Tally *tally, const TraceTick *tick)
+static Figures figures_at(Tally *tally, const TraceTick *tick)
 {
-    Figures *figures = g_new(Figures, 1);
-    *figures = (Figures){
+    Figures figures = {
         .tick = *tick,
         .interval_ns = MAX(tick->time_ns - tally->baseline.time_ns, 0),
         .count = census_count(tally->census),
@@ -118,7 +117,14 @@ static Figures *take_figures(Tally *tally, const TraceTick *tick)
         .lost_samples = tally->losses[LOSS_CPU_SAMPLES].value,
         .gc = live_collectors_sums(tally->collectors),
     };
-    take_heap_figures(tally, figures);
+    take_heap_figures(tally, &figures);
+    return figures;
+}
+
+static Figures *take_figures(Tally *tally, const TraceTick *tick)
+{
+    Figures *figures = g_new(Figures, 1);
+    *figures = figures_at(tally, tick);
     if (tally->sections & SECTION_TOP)
         places_rank(tally->places, is_over(figures), &figures->top_cpu, &figures->top_heap);
     return figures;
@@ -145,9 +151,10 @@ static void add_tick(Tally *tally, const TraceTick *tick)
 {
     bool ends_interval = tick->reasons & tally->interval_reasons;
     tally->has_ticked = true;
+    tally->last_tick = *tick;
     if (tally->mode == TALLY_LATEST)
         keep_if_latest(tally, tick);
-    else if (ends_interval)
+    else if (tally->mode == TALLY_INTERVALS && ends_interval)
         g_queue_push_tail(&tally->waiting, take_figures(tally, tick));
     if (!ends_interval)
         return;
@@ -190,7 +197,7 @@ static bool add_cpu_sample(Tally *tally, const TraceCpuSample *sample, GError **
     return true;
 }
 
-static bool add_record(void *context, const TraceRecord *record, GError **error)
+bool tally_add(void *context, const TraceRecord *record, GError **error)
 {
     Tally *tally = context;
     if (record->kind == TRACE_MEMORY)
@@ -238,7 +245,7 @@ static bool add_record(void *context, const TraceRecord *record, GError **error)
 Tally *tally_new(TallyMode mode, StatsStyle style, TallyOutput output, void *context)
 {
     Tally *tally = g_new(Tally, 1);
-    *tally = (Tally){mode, style, output, context, .reader = trace_reader_new(add_record, tally)};
+    *tally = (Tally){mode, style, output, context, .reader = trace_reader_new(tally_add, tally)};
     tally->places = places_new();
     tally->heaps = heaps_new(tally->places);
     tally->census = census_new(tally->heaps);
@@ -260,6 +267,18 @@ void tally_free(Tally *tally)
 TraceReader *tally_reader(Tally *tally)
 {
     return tally->reader;
+}
+
+Heaps *tally_heaps(Tally *tally)
+{
+    return tally->heaps;
+}
+
+Figures tally_figures(Tally *tally)
+{
+    TraceTick tick = tally->last_tick;
+    tick.reasons &= TICK_END;
+    return figures_at(tally, &tick);
 }
 
 void tally_finish(Tally *tally)

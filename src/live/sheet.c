@@ -1,0 +1,46 @@
+#include "live/sheet.h"
+
+void sheet_add(Sheet *sheet, SheetKey key, const Sums *sums)
+{
+    sheet->key.count = 0;
+    vec_append(&sheet->key, &key.stack, sizeof key.stack);
+    vec_append(&sheet->key, key.tag, key.tag_size);
+    size_t row = interner_add(&sheet->keys, sheet->key.items, sheet->key.count, NULL);
+    vec_extend_to(&sheet->rows, row + 1);
+
+    /* They wrap, as counters do. */
+    int64_t *values = sheet->rows.items[row].values;
+    for (size_t i = 0; i < SHEET_COLUMNS; i++)
+        values[i] = (int64_t)((uint64_t)values[i] + (uint64_t)sums->values[i]);
+}
+
+SheetKey sheet_key(const Sheet *sheet, size_t row)
+{
+    const InternerKey *key = &sheet->keys.keys.items[row];
+    const StackId *stack = key->bytes;
+    return (SheetKey){*stack, (const char *)(stack + 1), key->size - sizeof *stack};
+}
+
+void sheet_add_all(Sheet *sheet, const Sheet *other)
+{
+    for (size_t row = 0; row < other->rows.count; row++)
+        sheet_add(sheet, sheet_key(other, row), &other->rows.items[row]);
+}
+
+void sheet_move(Sheet *sheet, StackMove *move)
+{
+    g_auto(Sheet) old = *sheet;
+    *sheet = (Sheet){0};
+    for (size_t row = 0; row < old.rows.count; row++) {
+        SheetKey key = sheet_key(&old, row);
+        key.stack = stack_move(move, key.stack);
+        sheet_add(sheet, key, &old.rows.items[row]);
+    }
+}
+
+void sheet_clear(Sheet *sheet)
+{
+    interner_clear(&sheet->keys);
+    vec_clear(&sheet->rows);
+    vec_clear(&sheet->key);
+}
