@@ -372,3 +372,12 @@ void code_assembly_free(CodeAssembly *assembly)
     g_string_chunk_free(assembly->texts);
     g_free(assembly);
 }
+
+const SymbolLine *code_assembly_line(const CodeAssembly *assembly, const CodeInstruction *instruction,
+                                 uint32_t depth)
+{
+    static const SymbolLine unknown = {.function = "", .system_name = "", .file = ""};
+    return depth < instruction->lines.count
+               ? &assembly->lines.items[instruction->lines.first + depth]
+               : &unknown;
+}

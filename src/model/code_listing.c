@@ -99,7 +99,7 @@ static void add_source_lines(CodeRoutine *routine, uint32_t start_line, uint32_t
 static CodeRoutine lay_out(CodeQuery *query, const Mention *first, const Mention *end,
                            bool is_whole)
 {
-    CodeRoutine routine = {.name = first->name, .file = first->file};
+    CodeRoutine routine = {.name = first->name, .file = first->file, .mapping = first->mapping};
     const Mention *numbered = first, *last = end - 1;
     while (numbered < last && !numbered->line)
         numbered++;

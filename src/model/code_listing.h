@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *file;
+    MappingId mapping; /* its function's */
     const CodeModule *module;
     CodeSource source;
     CodeCost cost;

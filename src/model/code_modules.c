@@ -114,14 +114,36 @@ static char *why_no_file(const Profile *profile, const Mapping *mapping, const c
                                      path);
 }
 
-static void open_module(CodeModule *module, const Profile *profile, MappingId id)
+/* Gives the same answer whether a file that is out of bounds exists or not. */
+static bool withhold(CodeModule *module, const SourceFence *fence, const Mapping *mapping)
 {
+    if (!fence || mapping->flags & MAPPING_IS_GIVEN)
+        return false;
+    if (module->binary ? mapping->build_id.index || source_fence_admits(fence, binary_path(module->binary))
+                       : source_fence_admits(fence, module->path))
+        return false;
+    g_clear_pointer(&module->binary, binary_unref);
+    if (mapping->build_id.index) {
+        module->problem = g_strdup_printf("The binary is missing or has changed: %s with the profile's build id was not found.", module->path);
+    } else {
+        g_autofree char *reason = source_fence_explain(fence, module->path);
+        module->problem = g_strdup_printf("The profile has no build id for this binary, and %s", reason);
+    }
+    return true;
+}
+
+static void open_module(CodeModule *module, const CodeModules *modules, MappingId id)
+{
+    const Profile *profile = modules->profile;
     const Mapping *mapping = profile_mapping(profile, id);
     module->path = profile_text(profile, mapping->path);
     if ((module->problem = why_no_file(profile, mapping, module->path)))
         return;
     g_autoptr(GError) error = NULL;
-    if (!(module->binary = profile_binary_open(profile, id, &error))) {
+    module->binary = profile_binary_open(profile, id, &error);
+    if (withhold(module, modules->fence, mapping))
+        return;
+    if (!module->binary) {
         module->problem =
             g_strdup_printf("The binary is missing or has changed: %s", error->message);
         return;
@@ -142,7 +164,7 @@ CodeModule *code_modules_get(CodeModules *modules, MappingId id)
     if (added) {
         CodeModule *module = g_new0(CodeModule, 1);
         module->number = number;
-        open_module(module, modules->profile, id);
+        open_module(module, modules, id);
         vec_push(&modules->modules, module);
     }
     return modules->modules.items[number];

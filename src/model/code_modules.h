@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/profile.h"
+#include "symbols/source_fence.h"
 #include "symbols/symbolizer.h"
 
 typedef struct {
@@ -16,11 +17,14 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
+    /* If set, a binary that it does not admit is used only if the command line names it, or if the
+     * profile has its build id, and so was made by someone who had the file. */
+    const SourceFence *fence;
     Interner keys;
     VEC(CodeModule *) modules;
 } CodeModules;
 
-/* `modules` starts with only its profile set. The mapping may be MAPPING_NONE. */
+/* `modules` starts with only its profile and fence set. The mapping may be MAPPING_NONE. */
 CodeModule *code_modules_get(CodeModules *modules, MappingId id);
 
 void code_modules_clear(CodeModules *modules);

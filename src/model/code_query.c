@@ -64,13 +64,15 @@ static bool choose_by_address(CodeQuery *query, uint64_t address)
 CodeQuery *code_query_new(const Profile *profile, const CodeRules *rules, GError **error)
 {
     CodeQuery *query = g_new0(CodeQuery, 1);
+    SourceFence *fence = rules->is_confined ? source_fence_new(rules->source_path) : NULL;
     *query = (CodeQuery){
         .profile = profile,
         .mean = rules->mean,
         .roles = code_costs_roles(profile, rules->mean),
         .is_chosen = g_new0(bool, interner_count(&profile->texts)),
-        .modules = {.profile = profile},
-        .sources = code_sources_new(profile, rules->source_path, rules->trim_path),
+        .fence = fence,
+.modules = {.profile = profile, .fence = fence},
+        .sources = code_sources_new(profile, rules->source_path, rules->trim_path, fence),
     };
 
     const char *pattern = g_regex_get_pattern(rules->pattern);
@@ -96,5 +98,6 @@ void code_query_free(CodeQuery *query)
     g_free(query->is_chosen);
     code_sources_free(query->sources);
     code_modules_clear(&query->modules);
+    source_fence_free(query->fence);
     g_free(query);
 }

@@ -10,6 +10,7 @@ typedef struct {
     bool mean;
     const char *source_path; /* may be NULL, as may the next */
     const char *trim_path;
+    bool is_confined; /* to the source path, as code_sources_new() and CodeModules describe */
 } CodeRules;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     bool mean;
     uint8_t *roles;  /* by location: CodeRole bits; none if no sample has it */
     bool *is_chosen; /* by the TextId of a function's name */
+    SourceFence *fence; /* or NULL */
     CodeModules modules;
     CodeSources *sources;
 } CodeQuery;

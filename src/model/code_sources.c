@@ -3,7 +3,7 @@
 /* A file that may be the one that a profile names. */
 typedef struct {
     char *path;       /* NULL if there is none */
-    SourceText *text; /* or else an error */
+    SourceText *text; /* or else an error; or neither, if it is withheld */
     GError *error;
     bool is_by_name;
 } Candidate;
@@ -16,6 +16,8 @@ typedef struct {
 struct CodeSources {
     const Profile *profile;
     SourcePath path;
+    const SourceFence *fence;
+    bool *is_named;         /* by TextId, if there is a fence */
     GHashTable *candidates; /* by the name in the profile */
     GStringChunk *sentences;
 };
@@ -35,11 +37,25 @@ static void free_candidates(void *data)
     g_free(candidates);
 }
 
-CodeSources *code_sources_new(const Profile *profile, const char *directories, const char *prefixes)
+/* A frame that stands for a label has the label's key for a file, but no line. */
+static bool *find_named_files(const Profile *profile)
+{
+    bool *is_named = g_new0(bool, interner_count(&profile->texts));
+    vec_each (line, &profile->lines)
+        is_named[profile->functions.items[line->function.index].file.index] |= line->number > 0;
+    return is_named;
+}
+
+CodeSources *code_sources_new(const Profile *profile, const char *directories, const char *prefixes, const SourceFence *fence)
 {
     CodeSources *sources = g_new0(CodeSources, 1);
     sources->profile = profile;
     sources->path = source_path_new(directories, prefixes);
+    sources->fence = fence;
+    if (fence) {
+        source_path_limit(&sources->path, source_fence_roots(fence));
+        sources->is_named = find_named_files(profile);
+    }
     sources->candidates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_candidates);
     sources->sentences = g_string_chunk_new(1 << 12);
     return sources;
@@ -50,6 +66,7 @@ void code_sources_free(CodeSources *sources)
     source_path_clear(&sources->path);
     g_hash_table_unref(sources->candidates);
     g_string_chunk_free(sources->sentences);
+    g_free(sources->is_named);
     g_free(sources);
 }
 
@@ -62,11 +79,11 @@ G_GNUC_PRINTF(2, 3) static const char *say(CodeSources *sources, const char *for
     return g_string_chunk_insert_const(sources->sentences, sentence);
 }
 
-static void read_candidate(Candidate *candidate, char *path)
+static void read_candidate(const SourceFence *fence, Candidate *candidate, char *path)
 {
     candidate->path = path;
     if (path)
-        candidate->text = source_text_read(path, &candidate->error);
+        candidate->text = fence ? source_fence_read(fence, path, &candidate->error) : source_text_read(path, &candidate->error);
 }
 
 static Candidates *candidates_of(CodeSources *sources, const char *file)
@@ -77,14 +94,15 @@ static Candidates *candidates_of(CodeSources *sources, const char *file)
     found = g_new0(Candidates, 1);
     g_hash_table_insert(sources->candidates, g_strdup(file), found);
 
-    bool exists = g_path_is_absolute(file) && g_file_test(file, G_FILE_TEST_EXISTS);
+    const SourceFence *fence = sources->fence;
+    bool exists = g_path_is_absolute(file) && (fence ? source_fence_admits(fence, file) : g_file_test(file, G_FILE_TEST_EXISTS));
     bool is_direct = exists && source_path_is_direct(&sources->path, file);
     /* Where the user has named folders, they may hold a better copy than the one in place. */
     if (!is_direct || !sources->path.is_default)
-        read_candidate(&found->moved,
+        read_candidate(fence, &found->moved,
                        source_path_search(&sources->path, file, &found->moved.is_by_name));
     if (is_direct || (exists && !found->moved.path))
-        read_candidate(&found->direct, g_strdup(file));
+        read_candidate(fence, &found->direct, g_strdup(file));
     return found;
 }
 
@@ -102,8 +120,16 @@ static const char *disprove(CodeSources *sources, SourceText *text, const CodeCl
     return NULL;
 }
 
+static CodeSource withhold(CodeSources *sources, const char *path)
+{
+    g_autofree char *reason = source_fence_explain(sources->fence, path);
+    return (CodeSource){CODE_SOURCE_WITHHELD, .problem = say(sources, "%s", reason)};
+}
+
 static CodeSource judge(CodeSources *sources, const Candidate *candidate, const CodeClaim *claim)
 {
+    if (!candidate->text && !candidate->error)
+        return withhold(sources, candidate->path);
     CodeSource source = {CODE_SOURCE_MISSING, .path = candidate->path};
     if (!candidate->text) {
         source.problem = say(sources, "The source is not shown: %s.", candidate->error->message);
@@ -151,9 +177,15 @@ CodeSource code_sources_find(CodeSources *sources, const CodeClaim *claim)
                             .problem =
                                 say(sources, "No source information for %s", claim->function)};
 
+    uint32_t text;
+    if (sources->fence && !(interner_find(&sources->profile->texts, claim->file, strlen(claim->file), &text) && sources->is_named[text]))
+        return (CodeSource){CODE_SOURCE_WITHHELD, .problem = say(sources, "%s is withheld: the profile has no line of it.", claim->file)};
+
     const Candidates *candidates = candidates_of(sources, claim->file);
     const Candidate *direct = &candidates->direct, *moved = &candidates->moved;
     if (!direct->path && !moved->path) {
+        if (sources->fence)
+            return withhold(sources, claim->file);
         g_autofree char *places = source_path_describe(&sources->path);
         return (CodeSource){CODE_SOURCE_MISSING,
                             .problem = say(sources,

@@ -10,6 +10,7 @@ typedef enum {
     CODE_SOURCE_FOUND,
     CODE_SOURCE_DOUBTFUL, /* it is shown, with a warning */
     CODE_SOURCE_CHANGED,
+    CODE_SOURCE_WITHHELD, /* a fence does not admit it, whether or not it exists */
     CODE_SOURCE_MISSING,
 } CodeSourceState;
 
@@ -29,14 +30,15 @@ typedef struct {
     const char *path;       /* where it was found; or NULL */
     const char *problem;    /* a sentence; NULL in CODE_SOURCE_FOUND */
     const char *remark;     /* one that says where it was found, if that is elsewhere; or NULL */
-    const SourceText *text; /* NULL if it is changed or missing */
+    const SourceText *text; /* NULL unless it is found or doubtful */
 } CodeSource;
 
 typedef struct CodeSources CodeSources;
 
-/* The lists are as source_path_new() takes them. Borrows the profile. */
+/* The lists are as source_path_new() takes them. With a fence, which may be NULL, a file is read
+ * only if that admits it and the profile has a line of it. Borrows the profile and the fence. */
 CodeSources *code_sources_new(const Profile *profile, const char *directories,
-                              const char *prefixes);
+                              const char *prefixes, const SourceFence *fence);
 void code_sources_free(CodeSources *sources);
 
 CodeSource code_sources_find(CodeSources *sources, const CodeClaim *claim);

@@ -3,62 +3,25 @@
 
 #include "base/text.h"
 #include "model/code_assembly.h"
+#include "report/code_json.h"
 #include "report/code_parts.h"
 #include "report/print.h"
 
 #include <inttypes.h>
-
-static const SymbolLine *line_of(const CodeAssembly *assembly, const CodeInstruction *instruction,
-                                 uint32_t depth)
-{
-    static const SymbolLine unknown = {.function = "", .system_name = "", .file = ""};
-    return depth < instruction->lines.count
-               ? &assembly->lines.items[instruction->lines.first + depth]
-               : &unknown;
-}
-
-static void put_line(const SymbolLine *line, json_t *object)
-{
-    json_put_text(object, "function", line->function);
-    json_put_text(object, "file", line->file);
-    json_put(object, "line", json_integer_if(line->line != 0, line->line));
-}
-
-static void put_body(const CodeAssembly *assembly, const CodeBody *body, const Scale *scale,
-                     json_t *object)
-{
-    json_put_text(object, "name", body->name);
-    json_put_text(object, "module", body->module->path);
-    code_parts_put_cost(object, scale, &body->cost);
-    json_put_text(object, "shown_for", body->inlined);
-    json_put_text(object, "warning", body->module->problem ?: body->module->doubt);
-    json_t *instructions = json_put_array(object, "instructions");
-    vec_each (instruction, &body->instructions) {
-        json_t *row = json_push_object(instructions);
-        g_autofree char *address = g_strdup_printf("0x%" PRIx64, instruction->address);
-        json_put_text(row, "address", address);
-        code_parts_put_cost(row, scale, &instruction->cost);
-        json_put_text(row, "text", instruction->text);
-        put_line(line_of(assembly, instruction, 0), row);
-        json_t *callers = json_put_array(row, "inlined_into");
-        for (uint32_t depth = 1; depth < instruction->lines.count; depth++)
-            put_line(line_of(assembly, instruction, depth), json_push_object(callers));
-    }
-}
 
 static void write_json(const Profile *profile, const CodeAssembly *assembly, const Scale *scale,
                        FILE *out)
 {
     json_t *root = code_parts_json(profile, scale, &assembly->notes);
     vec_each (body, &assembly->bodies)
-        put_body(assembly, body, scale, json_push_object(json_object_get(root, "routines")));
+        code_json_put_body(assembly, body, scale, json_push_object(json_object_get(root, "routines")));
     json_write(root, out);
 }
 
 /* ";inlined file.h:12", with the function only if it is not the routine's own. */
 static char *place_of(const CodeAssembly *assembly, const CodeInstruction *instruction)
 {
-    const SymbolLine *line = line_of(assembly, instruction, 0);
+    const SymbolLine *line = code_assembly_line(assembly, instruction, 0);
     GString *place = g_string_new(NULL);
     if (instruction->lines.count > 1)
         g_string_append_printf(place, "%s ", line->function);

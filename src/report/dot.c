@@ -1,7 +1,6 @@
 #include "report/dot.h"
 
 #include "base/text.h"
-#include "model/picture.h"
 #include "report/dot_text.h"
 #include "report/graph_options.h"
 #include "report/graphviz.h"
@@ -247,7 +246,7 @@ static void write_edges(const Drawing *drawing)
     vec_clear(&edges);
 }
 
-static Picture *choose_picture(NodeTable *table, const ReportOptions *options)
+Picture *dot_choose_picture(NodeTable *table, const ReportOptions *options)
 {
     const char *tag_show = options->filter ? options->filter->tag_show : NULL;
     PictureRules rules = {
@@ -267,12 +266,10 @@ static const char *title_of(const Profile *profile)
     return *text_basename(path) ? text_basename(path) : "unnamed";
 }
 
-static GString *compose(const Profile *profile, const ReportOptions *options)
+GString *dot_compose(const Picture *picture, const ReportOptions *options, bool has_legend)
 {
-    NodeRules rules = graph_options_rules(options);
-    g_autoptr(NodeTable) table = node_table_new(profile, &rules);
-    g_autoptr(Picture) picture = choose_picture(table, options);
     const Graph *graph = picture->graph;
+    const Profile *profile = graph->table->profile;
     g_auto(GStrv) names = graph_names(graph);
     g_autofree bool *has_nodelets = g_new0(bool, graph->nodes.count + 1);
     GString *out = g_string_new("digraph \"");
@@ -285,13 +282,22 @@ static GString *compose(const Profile *profile, const ReportOptions *options)
 
     dot_text_append_label(out, title_of(profile));
     g_string_append(out, "\" {\nnode [style=filled fillcolor=\"#f8f8f8\"]\n");
-    write_legend(&drawing, options, title_of(profile));
+    if (has_legend)
+        write_legend(&drawing, options, title_of(profile));
     for (uint32_t position = 0; position < graph->nodes.count; position++) {
         write_node(&drawing, position);
         has_nodelets[position] = write_nodelets(&drawing, position);
     }
     write_edges(&drawing);
     return g_string_append(out, "}\n");
+}
+
+static GString *compose(const Profile *profile, const ReportOptions *options)
+{
+    NodeRules rules = graph_options_rules(options);
+    g_autoptr(NodeTable) table = node_table_new(profile, &rules);
+    g_autoptr(Picture) picture = dot_choose_picture(table, options);
+    return dot_compose(picture, options, true);
 }
 
 void report_dot(const Profile *profile, const ReportOptions *options, FILE *out)

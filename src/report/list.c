@@ -3,34 +3,16 @@
 
 #include "base/text.h"
 #include "model/code_listing.h"
+#include "report/code_json.h"
 #include "report/code_parts.h"
 #include "report/print.h"
-
-static void put_routine(const CodeRoutine *routine, const Scale *scale, json_t *object)
-{
-    static const char *const STATES[] = {"found", "doubtful", "changed", "missing"};
-    json_put_text(object, "name", routine->name);
-    json_put_text(object, "file", routine->file);
-    json_put_text(object, "module", routine->module->path);
-    code_parts_put_cost(object, scale, &routine->cost);
-    json_put_text(object, "source_state", STATES[routine->source.state]);
-    json_put_text(object, "source_path", routine->source.path);
-    json_put_text(object, "warning", routine->source.problem);
-    json_t *lines = json_put_array(object, "lines");
-    vec_each (line, &routine->lines) {
-        json_t *row = json_push_object(lines);
-        json_put(row, "line", json_integer_if(line->number != 0, line->number));
-        code_parts_put_cost(row, scale, &line->cost);
-        json_put_text(row, "text", line->text);
-    }
-}
 
 static void write_json(const Profile *profile, const CodeListing *listing, const Scale *scale,
                        FILE *out)
 {
     json_t *root = code_parts_json(profile, scale, &profile->notes);
     vec_each (routine, listing)
-        put_routine(routine, scale, json_push_object(json_object_get(root, "routines")));
+        code_json_put_routine(routine, scale, json_push_object(json_object_get(root, "routines")));
     json_write(root, out);
 }
 

@@ -6,6 +6,17 @@
 
 #include <inttypes.h>
 
+Ranking ranking_without_graph(NodeTable *table, const ReportOptions *options)
+{
+    return (Ranking){
+        .profile = table->profile,
+        .options = options,
+        .table = table,
+        .scale = scale_new(table->profile, options),
+        .total = profile_total(table->profile),
+    };
+}
+
 Ranking *ranking_new(const Profile *profile, const ReportOptions *options, int64_t screenful)
 {
     NodeRules rules = graph_options_rules(options);
@@ -18,15 +29,9 @@ Ranking *ranking_new(const Profile *profile, const ReportOptions *options, int64
                      report_limit(options, options->row_count, screenful, graph->nodes.count));
 
     Ranking *ranking = g_new(Ranking, 1);
-    *ranking = (Ranking){
-        .profile = profile,
-        .options = options,
-        .table = table,
-        .graph = graph,
-        .row_count = graph->nodes.count,
-        .scale = scale_new(profile, options),
-        .total = profile_total(profile),
-    };
+    *ranking = ranking_without_graph(table, options);
+    ranking->graph = graph;
+    ranking->row_count = graph->nodes.count;
     scale_fit(&ranking->scale, graph, false);
     return ranking;
 }

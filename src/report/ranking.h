@@ -19,6 +19,10 @@ Ranking *ranking_new(const Profile *profile, const ReportOptions *options, int64
 void ranking_free(Ranking *ranking);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
 
+/* One that serves only for ranking_estimate() and the JSON of nodes found by other means. It
+ * borrows its arguments, and is not to be freed. */
+Ranking ranking_without_graph(NodeTable *table, const ReportOptions *options);
+
 /* Adds the edges that the rows want, as in graph_link(), but for the light ones. If nothing was
  * trimmed, they may lead to nodes that have no row, such as those that a diff leaves at zero. */
 void ranking_link(Ranking *ranking, const uint8_t *wants);

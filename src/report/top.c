@@ -1,8 +1,7 @@
 /* The nodes that cost most, in pprof's columns. */
-#include "report/report.h"
+#include "report/top.h"
 
 #include "report/print.h"
-#include "report/ranking.h"
 
 typedef enum {
     INLINED_NEVER,
@@ -32,9 +31,10 @@ static Inlining inlining_of(const Graph *graph, const GraphNode *node)
     return count < node->in.count ? INLINED_PARTLY : INLINED_ALWAYS;
 }
 
-static void write_json(const Ranking *ranking, FILE *out)
+json_t *top_json(Ranking *ranking)
 {
     static const char *const WORDS[] = {"never", "partly", "always"};
+    link_inlined_nodes(ranking);
     json_t *root = ranking_json(ranking);
     json_t *rows = json_object_get(root, "functions");
     for (size_t i = 0; i < ranking->row_count; i++) {
@@ -43,7 +43,7 @@ static void write_json(const Ranking *ranking, FILE *out)
         ranking_put_row(ranking, row, node);
         json_put_text(row, "inlined", WORDS[inlining_of(ranking->graph, node)]);
     }
-    json_write(root, out);
+    return root;
 }
 
 typedef struct {
@@ -70,9 +70,10 @@ static Cell cell_of(const Ranking *ranking, GraphSum sum)
     return cell;
 }
 
-static void write_text(const Ranking *ranking, FILE *out)
+static void write_text(Ranking *ranking, FILE *out)
 {
     static const char *const MARKS[] = {"", " (partial-inline)", " (inline)"};
+    link_inlined_nodes(ranking);
     int64_t whole = ranking->scale.whole;
     int gap = ranking_has_errors(ranking) ? PRINT_ERROR_COLUMNS + 1 : 0;
     g_auto(GStrv) names = graph_names(ranking->graph);
@@ -97,6 +98,8 @@ static void write_text(const Ranking *ranking, FILE *out)
 void report_top(const Profile *profile, const ReportOptions *options, FILE *out)
 {
     g_autoptr(Ranking) ranking = ranking_new(profile, options, 0);
-    link_inlined_nodes(ranking);
-    (options->json ? write_json : write_text)(ranking, out);
+    if (options->json)
+        json_write(top_json(ranking), out);
+    else
+        write_text(ranking, out);
 }

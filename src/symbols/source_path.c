@@ -44,6 +44,12 @@ SourcePath source_path_new(const char *directories, const char *prefixes)
     return (SourcePath){finish(places), finish(trimmed), is_default};
 }
 
+void source_path_limit(SourcePath *path, char **directories)
+{
+    g_strfreev(path->directories);
+    path->directories = g_strdupv(directories);
+}
+
 void source_path_clear(SourcePath *path)
 {
     g_clear_pointer(&path->directories, g_strfreev);

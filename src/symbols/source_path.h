@@ -13,6 +13,9 @@ typedef struct {
 /* Both are lists with colons between their items, and may be NULL. */
 SourcePath source_path_new(const char *directories, const char *prefixes);
 
+/* Makes it search a copy of these, and nowhere else. */
+void source_path_limit(SourcePath *path, char **directories);
+
 void source_path_clear(SourcePath *path);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourcePath, source_path_clear)
 

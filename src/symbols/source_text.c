@@ -38,16 +38,16 @@ static void split_lines(SourceText *text)
     }
 }
 
-static bool read_bytes(const char *path, SourceText *text, GError **error)
+static bool read_bytes(const char *handle, const char *path, SourceText *text, GError **error)
 {
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (stat(handle, &status) != 0)
         return error_set_errno(error, "cannot read %s", path);
     if (!S_ISREG(status.st_mode))
         return error_set(error, "%s is not a regular file", path);
     if (status.st_size > SOURCE_MAX_MIB << 20)
         return error_set(error, "%s is larger than %d MiB", path, SOURCE_MAX_MIB);
-    FILE *file = fopen(path, "re");
+    FILE *file = fopen(handle, "re");
     if (!file)
         return error_set_errno(error, "cannot read %s", path);
 
@@ -63,8 +63,13 @@ static bool read_bytes(const char *path, SourceText *text, GError **error)
 
 SourceText *source_text_read(const char *path, GError **error)
 {
+    return source_text_read_as(path, path, error);
+}
+
+SourceText *source_text_read_as(const char *handle, const char *path, GError **error)
+{
     SourceText *text = g_new0(SourceText, 1);
-    if (!read_bytes(path, text, error) || !text->bytes) {
+    if (!read_bytes(handle, path, text, error) || !text->bytes) {
         source_text_free(text);
         return NULL;
     }

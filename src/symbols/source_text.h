@@ -16,6 +16,9 @@ typedef struct SourceText SourceText;
 /* Fails unless this is a regular file of at most SOURCE_MAX_MIB. Never opens a FIFO or a device. */
 SourceText *source_text_read(const char *path, GError **error);
 
+/* The same, for a file that `handle` leads to, and that errors call `path`. */
+SourceText *source_text_read_as(const char *handle, const char *path, GError **error);
+
 void source_text_free(SourceText *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceText, source_text_free)
 
