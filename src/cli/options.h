@@ -31,6 +31,7 @@ typedef enum {
     OPTIONS_BROWSER = 1 << 20,
     OPTIONS_WIDTH = 1 << 21,
     OPTIONS_INVERTED = 1 << 22,
+    OPTIONS_TABLES = 1 << 23, /* of the verbs that only the page asks for */
 
     /* What every report on stacks takes. As in pprof, it may have no use for some. */
     OPTIONS_OF_STACKS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_MEASURE | OPTIONS_SOURCES |

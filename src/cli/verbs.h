@@ -74,7 +74,7 @@ extern const Verb VERB_CTL;
 extern const Verb VERB_WEB, VERB_CHROME;
 
 /* These are not in the table: only the page asks for them. */
-extern const Verb VERB_TIMELINE, VERB_CALLTREE, VERB_SOURCE;
+extern const Verb VERB_TIMELINE, VERB_TABLE, VERB_CALLTREE, VERB_GRAPH, VERB_SOURCE;
 
 /* NULL if there is none. */
 const Verb *verbs_find(const char *name);

@@ -126,6 +126,23 @@ static void put_bodies(const View *view, CodeAssembly *assembly, json_t *root)
     }
 }
 
+/* Of the chosen functions together: one sample may pass through several of their routines. */
+static CodeCost sum_chosen(const CodeQuery *query)
+{
+    const Profile *profile = query->profile;
+    CodeCost cost = {0};
+    CodeCharges charges = {0};
+    for (uint32_t i = 0; i < profile->locations.count; i++) {
+        const Location *location = &profile->locations.items[i];
+        for (uint32_t depth = 0; query->roles[i] && depth < location->lines.count; depth++) {
+            if (query->is_chosen[code_query_function(query, location, depth)->name.index])
+                vec_push(&charges, (CodeCharge){{i}, CODE_AS_EITHER, depth == 0, &cost});
+        }
+    }
+    code_costs_sum(profile, query->mean, &charges);
+    return cost;
+}
+
 static GRegex *costliest_function(const Profile *profile, const ReportOptions *options, GError **error)
 {
     ReportOptions by_function = *options;
@@ -165,6 +182,8 @@ bool report_source(const Profile *profile, const ReportOptions *options, FILE *o
     View view = {query, .scale = scale_new(profile, options)};
     find_calls(&view);
     json_t *root = code_parts_json(profile, &view.scale, &notes);
+    CodeCost cost = sum_chosen(query);
+    code_parts_put_cost(root, &view.scale, &cost);
     put_routines(&view, &listing, root);
     put_bodies(&view, assembly, root);
     json_put_text(root, "assembly_error", trouble ? trouble->message : NULL);

@@ -266,7 +266,7 @@ static const char *title_of(const Profile *profile)
     return *text_basename(path) ? text_basename(path) : "unnamed";
 }
 
-GString *dot_compose(const Picture *picture, const ReportOptions *options, bool has_legend)
+GString *dot_compose(const Picture *picture, const ReportOptions *options, bool is_for_page)
 {
     const Graph *graph = picture->graph;
     const Profile *profile = graph->table->profile;
@@ -282,7 +282,10 @@ GString *dot_compose(const Picture *picture, const ReportOptions *options, bool 
 
     dot_text_append_label(out, title_of(profile));
     g_string_append(out, "\" {\nnode [style=filled fillcolor=\"#f8f8f8\"]\n");
-    if (has_legend)
+    if (is_for_page)
+        g_string_append(out, "nodesep=0.15 ranksep=0.25\nnode [fontname=Helvetica]\n"
+                             "edge [fontname=Helvetica fontsize=9 arrowsize=0.7]\n");
+    else
         write_legend(&drawing, options, title_of(profile));
     for (uint32_t position = 0; position < graph->nodes.count; position++) {
         write_node(&drawing, position);
@@ -297,7 +300,7 @@ static GString *compose(const Profile *profile, const ReportOptions *options)
     NodeRules rules = graph_options_rules(options);
     g_autoptr(NodeTable) table = node_table_new(profile, &rules);
     g_autoptr(Picture) picture = dot_choose_picture(table, options);
-    return dot_compose(picture, options, true);
+    return dot_compose(picture, options, false);
 }
 
 void report_dot(const Profile *profile, const ReportOptions *options, FILE *out)

@@ -4,9 +4,10 @@
 #include "model/picture.h"
 #include "report/report.h"
 
-/* The two steps of a drawing. The node at position P is named N<P + 1>, with the id node<P + 1>. */
+/* The two steps of a drawing. The node at position P is named N<P + 1>, with the id node<P + 1>.
+ * The page's is denser, and has no legend. */
 Picture *dot_choose_picture(NodeTable *table, const ReportOptions *options);
-GString *dot_compose(const Picture *picture, const ReportOptions *options, bool has_legend);
+GString *dot_compose(const Picture *picture, const ReportOptions *options, bool is_for_page);
 
 void report_dot(const Profile *profile, const ReportOptions *options, FILE *out);
 

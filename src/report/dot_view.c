@@ -17,7 +17,7 @@ static bool put_svg(const Picture *picture, const ReportOptions *options, json_t
     FILE *stream = open_memstream(&svg, &size);
     if (!stream)
         return error_set_errno(error, "cannot draw the graph");
-    g_autoptr(GString) source = dot_compose(picture, options, false);
+    g_autoptr(GString) source = dot_compose(picture, options, true);
     g_autoptr(GError) trouble = NULL;
     graphviz_draw(source->str, source->len, "svg", stream, &trouble);
     fclose(stream);

@@ -64,6 +64,8 @@ static void write_json(const Entries *entries, FILE *out)
     json_put_text(root, "unit", entries->unit);
     json_put_text(root, "mode", entry_mode_name(entries->options->entry_mode));
     json_put_figure(root, "total", entries->found.total, entries->knows_errors);
+    json_put_integer(root, "magnitude", entries->magnitude);
+    json_put_integer(root, "stack_count", (int64_t)entries->found.stacks.count);
     json_t *stacks = json_put_array(root, "stacks");
     for (size_t i = 0; i < entries->shown; i++) {
         const EntryStack *stack = &entries->found.stacks.items[i];

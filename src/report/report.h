@@ -21,6 +21,8 @@ typedef struct {
     bool is_inverted;
     bool confines_source; /* read source only from under the source path */
     int64_t width_px;
+    const char *order;    /* see top.h; may be NULL, as may the next */
+    const char *expanded; /* see tree_view.h */
     EntryMode entry_mode;
     int64_t row_count; /* functions or sites; 0 for all */
     int64_t log_count; /* allocations; 0 for all */

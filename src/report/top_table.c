@@ -13,15 +13,15 @@ typedef enum {
 typedef struct {
     const Graph *graph;
     Column column;
-    bool is_reversed;
+    bool is_descending;
 } Order;
 
 static bool parse_order(const char *text, Order *order, GError **error)
 {
     static const char *const NAMES[] = {"flat", "cum", "name", "module"};
-    order->is_reversed = *text == '-';
+    order->is_descending = *text == '-';
     for (order->column = 0; order->column < G_N_ELEMENTS(NAMES); order->column++) {
-        if (g_str_equal(text + order->is_reversed, NAMES[order->column]))
+        if (g_str_equal(text + order->is_descending, NAMES[order->column]))
             return true;
     }
     return error_set_usage(error, "order is flat, cum, name or module, and not '%s'", text);
@@ -30,7 +30,7 @@ static bool parse_order(const char *text, Order *order, GError **error)
 /* Unlike `top`, by the figure that is shown, which under --mean is not the sum. */
 static int compare_figures(GraphSum a, GraphSum b)
 {
-    return COMPARE(graph_magnitude(graph_figure(b)), graph_magnitude(graph_figure(a)));
+    return COMPARE(graph_magnitude(graph_figure(a)), graph_magnitude(graph_figure(b)));
 }
 
 static int compare_cells(const Order *order, const GraphNode *a, const GraphNode *b)
@@ -55,13 +55,13 @@ static int compare_positions(const void *left, const void *right, void *context)
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     const GraphNode *nodes = order->graph->nodes.items;
     int sign = compare_cells(order, &nodes[a], &nodes[b]);
-    return (order->is_reversed ? -sign : sign) ?: COMPARE(a, b);
+    return (order->is_descending ? -sign : sign) ?: COMPARE(a, b);
 }
 
 bool report_table(const Profile *profile, const ReportOptions *options, FILE *out, GError **error)
 {
     Order order = {0};
-    if (!parse_order(options->order ?: options->by_cum ? "cum" : "flat", &order, error))
+    if (!parse_order(options->order ?: options->by_cum ? "-cum" : "-flat", &order, error))
         return false;
     ReportOptions everything = *options;
     everything.row_count = 0;
