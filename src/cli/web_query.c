@@ -11,7 +11,8 @@ void web_answer_clear(WebAnswer *answer)
 /* Any report that is not binary, and those that only the page asks for. */
 static const Verb *find_verb(const char *name, GError **error)
 {
-    static const Verb *const FOR_THE_PAGE[] = {&VERB_TIMELINE, &VERB_TABLE, &VERB_CALLTREE, &VERB_GRAPH, &VERB_SOURCE};
+    static const Verb *const FOR_THE_PAGE[] = {&VERB_TIMELINE, &VERB_TABLE, &VERB_CALLTREE,
+                                               &VERB_GRAPH, &VERB_SOURCE};
     for (size_t i = 0; i < G_N_ELEMENTS(FOR_THE_PAGE); i++) {
         if (g_str_equal(name, FOR_THE_PAGE[i]->name))
             return FOR_THE_PAGE[i];

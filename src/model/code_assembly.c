@@ -373,8 +373,8 @@ void code_assembly_free(CodeAssembly *assembly)
     g_free(assembly);
 }
 
-const SymbolLine *code_assembly_line(const CodeAssembly *assembly, const CodeInstruction *instruction,
-                                 uint32_t depth)
+const SymbolLine *code_assembly_line(const CodeAssembly *assembly,
+                                     const CodeInstruction *instruction, uint32_t depth)
 {
     static const SymbolLine unknown = {.function = "", .system_name = "", .file = ""};
     return depth < instruction->lines.count

@@ -46,4 +46,5 @@ void code_assembly_free(CodeAssembly *assembly);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeAssembly, code_assembly_free)
 
 /* One of an instruction's lines; `depth` 0 is the innermost. Its texts are "" if there is none. */
-const SymbolLine *code_assembly_line(const CodeAssembly *assembly, const CodeInstruction *instruction, uint32_t depth);
+const SymbolLine *code_assembly_line(const CodeAssembly *assembly,
+                                     const CodeInstruction *instruction, uint32_t depth);

@@ -119,15 +119,19 @@ static bool withhold(CodeModule *module, const SourceFence *fence, const Mapping
 {
     if (!fence || mapping->flags & MAPPING_IS_GIVEN)
         return false;
-    if (module->binary ? mapping->build_id.index || source_fence_admits(fence, binary_path(module->binary))
-                       : source_fence_admits(fence, module->path))
+    if (module->binary
+            ? mapping->build_id.index || source_fence_admits(fence, binary_path(module->binary))
+            : source_fence_admits(fence, module->path))
         return false;
     g_clear_pointer(&module->binary, binary_unref);
     if (mapping->build_id.index) {
-        module->problem = g_strdup_printf("The binary is missing or has changed: %s with the profile's build id was not found.", module->path);
+        module->problem = g_strdup_printf(
+            "The binary is missing or has changed: %s with the profile's build id was not found.",
+            module->path);
     } else {
         g_autofree char *reason = source_fence_explain(fence, module->path);
-        module->problem = g_strdup_printf("The profile has no build id for this binary, and %s", reason);
+        module->problem =
+            g_strdup_printf("The profile has no build id for this binary, and %s", reason);
     }
     return true;
 }

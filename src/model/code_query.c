@@ -71,7 +71,7 @@ CodeQuery *code_query_new(const Profile *profile, const CodeRules *rules, GError
         .roles = code_costs_roles(profile, rules->mean),
         .is_chosen = g_new0(bool, interner_count(&profile->texts)),
         .fence = fence,
-.modules = {.profile = profile, .fence = fence},
+        .modules = {.profile = profile, .fence = fence},
         .sources = code_sources_new(profile, rules->source_path, rules->trim_path, fence),
     };
 

@@ -16,8 +16,8 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     bool mean;
-    uint8_t *roles;  /* by location: CodeRole bits; none if no sample has it */
-    bool *is_chosen; /* by the TextId of a function's name */
+    uint8_t *roles;     /* by location: CodeRole bits; none if no sample has it */
+    bool *is_chosen;    /* by the TextId of a function's name */
     SourceFence *fence; /* or NULL */
     CodeModules modules;
     CodeSources *sources;

@@ -46,7 +46,8 @@ static bool *find_named_files(const Profile *profile)
     return is_named;
 }
 
-CodeSources *code_sources_new(const Profile *profile, const char *directories, const char *prefixes, const SourceFence *fence)
+CodeSources *code_sources_new(const Profile *profile, const char *directories, const char *prefixes,
+                              const SourceFence *fence)
 {
     CodeSources *sources = g_new0(CodeSources, 1);
     sources->profile = profile;
@@ -83,7 +84,8 @@ static void read_candidate(const SourceFence *fence, Candidate *candidate, char 
 {
     candidate->path = path;
     if (path)
-        candidate->text = fence ? source_fence_read(fence, path, &candidate->error) : source_text_read(path, &candidate->error);
+        candidate->text = fence ? source_fence_read(fence, path, &candidate->error)
+                                : source_text_read(path, &candidate->error);
 }
 
 static Candidates *candidates_of(CodeSources *sources, const char *file)
@@ -95,7 +97,8 @@ static Candidates *candidates_of(CodeSources *sources, const char *file)
     g_hash_table_insert(sources->candidates, g_strdup(file), found);
 
     const SourceFence *fence = sources->fence;
-    bool exists = g_path_is_absolute(file) && (fence ? source_fence_admits(fence, file) : g_file_test(file, G_FILE_TEST_EXISTS));
+    bool exists = g_path_is_absolute(file) && (fence ? source_fence_admits(fence, file)
+                                                     : g_file_test(file, G_FILE_TEST_EXISTS));
     bool is_direct = exists && source_path_is_direct(&sources->path, file);
     /* Where the user has named folders, they may hold a better copy than the one in place. */
     if (!is_direct || !sources->path.is_default)
@@ -178,8 +181,12 @@ CodeSource code_sources_find(CodeSources *sources, const CodeClaim *claim)
                                 say(sources, "No source information for %s", claim->function)};
 
     uint32_t text;
-    if (sources->fence && !(interner_find(&sources->profile->texts, claim->file, strlen(claim->file), &text) && sources->is_named[text]))
-        return (CodeSource){CODE_SOURCE_WITHHELD, .problem = say(sources, "%s is withheld: the profile has no line of it.", claim->file)};
+    if (sources->fence &&
+        !(interner_find(&sources->profile->texts, claim->file, strlen(claim->file), &text) &&
+          sources->is_named[text]))
+        return (CodeSource){
+            CODE_SOURCE_WITHHELD,
+            .problem = say(sources, "%s is withheld: the profile has no line of it.", claim->file)};
 
     const Candidates *candidates = candidates_of(sources, claim->file);
     const Candidate *direct = &candidates->direct, *moved = &candidates->moved;

@@ -37,8 +37,8 @@ typedef struct CodeSources CodeSources;
 
 /* The lists are as source_path_new() takes them. With a fence, which may be NULL, a file is read
  * only if that admits it and the profile has a line of it. Borrows the profile and the fence. */
-CodeSources *code_sources_new(const Profile *profile, const char *directories,
-                              const char *prefixes, const SourceFence *fence);
+CodeSources *code_sources_new(const Profile *profile, const char *directories, const char *prefixes,
+                              const SourceFence *fence);
 void code_sources_free(CodeSources *sources);
 
 CodeSource code_sources_find(CodeSources *sources, const CodeClaim *claim);

@@ -70,7 +70,9 @@ static uint64_t id_of(const Tree *tree, uint64_t parent, NodeId place)
 {
     const char *name = node_name(tree->table, place);
     const Node *node = node_get(tree->table, place);
-    const char *module = tree->table->profile->is_recorded && *node->name ? node_module(tree->table, node) : node->module;
+    const char *module = tree->table->profile->is_recorded && *node->name
+                             ? node_module(tree->table, node)
+                             : node->module;
     uint64_t seed = XXH64(module, strlen(module), parent + (uint64_t)node->start_line);
     return XXH64(name, strlen(name), seed) & ID_MASK;
 }
@@ -78,7 +80,8 @@ static uint64_t id_of(const Tree *tree, uint64_t parent, NodeId place)
 static int compare_branches(const void *left, const void *right, void *table)
 {
     const Branch *a = left, *b = right;
-    return COMPARE(b->weight, a->weight) ?: strcmp(node_name(table, a->node.place), node_name(table, b->node.place));
+    return COMPARE(b->weight, a->weight)
+               ?: strcmp(node_name(table, a->node.place), node_name(table, b->node.place));
 }
 
 static void take(Tree *tree, uint32_t index)
@@ -96,7 +99,8 @@ static void take(Tree *tree, uint32_t index)
         uint32_t *child = &tree->child_of[place.index];
         if (!*child) {
             *child = (uint32_t)tree->branches.count;
-            vec_push(&tree->branches, (Branch){{.place = place, .depth = parent.node.depth + 1}, .first_sample = NO_SAMPLE});
+            vec_push(&tree->branches, (Branch){{.place = place, .depth = parent.node.depth + 1},
+                                               .first_sample = NO_SAMPLE});
             parent.children.count++;
         }
         add_sample(tree, &tree->branches.items[*child], sample);
@@ -190,7 +194,8 @@ static TreeExcerpt list_taken(const Tree *tree)
     while (pending.count) {
         const Branch *branch = &tree->branches.items[pending.items[--pending.count]];
         TreeNode node = branch->node;
-        for (uint32_t i = branch->children.first + branch->children.count; i-- > branch->children.first;) {
+        for (uint32_t i = branch->children.first + branch->children.count;
+             i-- > branch->children.first;) {
             const Branch *child = &tree->branches.items[i];
             if (child->is_taken) {
                 vec_push(&pending, i);

@@ -31,7 +31,7 @@ static void put_line(const SymbolLine *line, json_t *object)
 }
 
 void code_json_put_body(const CodeAssembly *assembly, const CodeBody *body, const Scale *scale,
-                     json_t *object)
+                        json_t *object)
 {
     json_put_text(object, "name", body->name);
     json_put_text(object, "module", body->module->path);

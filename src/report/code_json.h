@@ -10,4 +10,5 @@
 void code_json_put_routine(const CodeRoutine *routine, const Scale *scale, json_t *object);
 
 /* Its array "instructions" has an item for each of the body's. */
-void code_json_put_body(const CodeAssembly *assembly, const CodeBody *body, const Scale *scale, json_t *object);
+void code_json_put_body(const CodeAssembly *assembly, const CodeBody *body, const Scale *scale,
+                        json_t *object);

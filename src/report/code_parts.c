@@ -4,7 +4,8 @@
 
 CodeQuery *code_parts_query(const Profile *profile, const ReportOptions *options, GError **error)
 {
-    CodeRules rules = {options->pattern, options->mean, options->source_path, options->trim_path, options->confines_source};
+    CodeRules rules = {options->pattern, options->mean, options->source_path, options->trim_path,
+                       options->confines_source};
     return code_query_new(profile, &rules, error);
 }
 

@@ -8,7 +8,8 @@
 #include "report/code_parts.h"
 #include "report/ranking.h"
 
-/* A small function may be inlined into thousands of others. Beyond these, the cheapest are left out. */
+/* A small function may be inlined into thousands of others. Beyond these, the cheapest are left
+ * out. */
 enum {
     MAX_ROUTINES = 20,
     MAX_BODIES = 20,
@@ -42,12 +43,14 @@ static void add_call(const View *view, const CallCost *call, json_t *row)
     for (size_t i = 0; i < MIN(call->callees.count, MAX_CALLEES); i++) {
         json_t *item = json_push_object(calls);
         json_put_text(item, "name", call->callees.items[i].name);
-        json_put_integer(item, "value", scale_divide(&view->scale, call->callees.items[i].value.value));
+        json_put_integer(item, "value",
+                         scale_divide(&view->scale, call->callees.items[i].value.value));
     }
 }
 
 /* The routine's line at which a location is, or NULL. */
-static const CodeLine *line_at(const View *view, const CodeRoutine *routine, const Location *location)
+static const CodeLine *line_at(const View *view, const CodeRoutine *routine,
+                               const Location *location)
 {
     const Profile *profile = view->query->profile;
     for (uint32_t depth = 0; depth < location->lines.count; depth++) {
@@ -73,7 +76,8 @@ static void put_routine(const View *view, const CodeRoutine *routine, json_t *ob
     }
 }
 
-static void put_body(const View *view, const CodeAssembly *assembly, const CodeBody *body, json_t *object)
+static void put_body(const View *view, const CodeAssembly *assembly, const CodeBody *body,
+                     json_t *object)
 {
     code_json_put_body(assembly, body, &view->scale, object);
     json_t *rows = json_object_get(object, "instructions");
@@ -143,7 +147,8 @@ static CodeCost sum_chosen(const CodeQuery *query)
     return cost;
 }
 
-static GRegex *costliest_function(const Profile *profile, const ReportOptions *options, GError **error)
+static GRegex *costliest_function(const Profile *profile, const ReportOptions *options,
+                                  GError **error)
 {
     ReportOptions by_function = *options;
     by_function.granularity = GRANULARITY_FUNCTIONS;
@@ -162,7 +167,8 @@ static GRegex *costliest_function(const Profile *profile, const ReportOptions *o
 
 bool report_source(const Profile *profile, const ReportOptions *options, FILE *out, GError **error)
 {
-    g_autoptr(GRegex) costliest = options->pattern ? NULL : costliest_function(profile, options, error);
+    g_autoptr(GRegex) costliest =
+        options->pattern ? NULL : costliest_function(profile, options, error);
     ReportOptions chosen = *options;
     chosen.pattern = options->pattern ?: costliest;
     g_autoptr(CodeQuery) query = chosen.pattern ? code_parts_query(profile, &chosen, error) : NULL;

@@ -14,7 +14,8 @@ static void write_json(const Profile *profile, const CodeAssembly *assembly, con
 {
     json_t *root = code_parts_json(profile, scale, &assembly->notes);
     vec_each (body, &assembly->bodies)
-        code_json_put_body(assembly, body, scale, json_push_object(json_object_get(root, "routines")));
+        code_json_put_body(assembly, body, scale,
+                           json_push_object(json_object_get(root, "routines")));
     json_write(root, out);
 }
 

@@ -10,7 +10,8 @@ enum {
     MAX_NODES = 300
 };
 
-static bool put_svg(const Picture *picture, const ReportOptions *options, json_t *root, GError **error)
+static bool put_svg(const Picture *picture, const ReportOptions *options, json_t *root,
+                    GError **error)
 {
     char *svg = NULL;
     size_t size = 0;
@@ -30,7 +31,8 @@ static bool put_svg(const Picture *picture, const ReportOptions *options, json_t
 bool report_graph(const Profile *profile, const ReportOptions *options, FILE *out, GError **error)
 {
     if (!options->row_count || options->row_count > MAX_NODES)
-        return error_set_usage(error, "the page draws at most %d nodes; `sonde svg` draws more", MAX_NODES);
+        return error_set_usage(error, "the page draws at most %d nodes; `sonde svg` draws more",
+                               MAX_NODES);
     ReportOptions as_picture = *options;
     as_picture.json = false; /* which would hide nothing */
     NodeRules rules = graph_options_rules(options);
@@ -42,7 +44,8 @@ bool report_graph(const Profile *profile, const ReportOptions *options, FILE *ou
     json_auto_t *root = ranking_json(&figures);
     vec_each (node, &graph->nodes)
         ranking_put_row(&figures, json_push_object(json_object_get(root, "functions")), node);
-    json_put_integer(root, "omitted_count", (int64_t)(graph->trim.light_nodes + graph->trim.surplus_nodes));
+    json_put_integer(root, "omitted_count",
+                     (int64_t)(graph->trim.light_nodes + graph->trim.surplus_nodes));
     json_t *edges = json_put_array(root, "edges");
     vec_each (edge, &graph->edges) {
         json_t *row = json_push_object(edges);

@@ -74,7 +74,8 @@ bool report_table(const Profile *profile, const ReportOptions *options, FILE *ou
     size_t count = 0;
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         if (!options->pattern ||
-            g_regex_match(options->pattern, node_name(graph->table, graph->nodes.items[i].id), 0, NULL))
+            g_regex_match(options->pattern, node_name(graph->table, graph->nodes.items[i].id), 0,
+                          NULL))
             positions[count++] = i;
     }
     qsort_r(positions, count, sizeof *positions, compare_positions, &order);

@@ -59,7 +59,8 @@ static json_t *excerpt_json(const Ranking *figures, const TreeExcerpt *excerpt, 
         if (!node->depth)
             continue;
         bool is_new;
-        json_put_integer(row, "function", interner_add(&places, &node->place, sizeof node->place, &is_new));
+        json_put_integer(row, "function",
+                         interner_add(&places, &node->place, sizeof node->place, &is_new));
         if (is_new) {
             json_t *function = json_push_object(functions);
             ranking_put_identity(figures, function, &(GraphNode){.id = node->place});
@@ -69,7 +70,8 @@ static json_t *excerpt_json(const Ranking *figures, const TreeExcerpt *excerpt, 
     return root;
 }
 
-bool report_calltree(const Profile *profile, const ReportOptions *options, FILE *out, GError **error)
+bool report_calltree(const Profile *profile, const ReportOptions *options, FILE *out,
+                     GError **error)
 {
     uint64_t opened[MAX_OPENED];
     TreeRules rules = {options->is_inverted, options->mean, .opened = opened};

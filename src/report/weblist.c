@@ -98,7 +98,8 @@ static void write_line(const Page *page, Row row, const CodeFold *fold);
 // NOLINTNEXTLINE(misc-no-recursion)
 static void write_inlined(const Page *page, const CodeFold *fold, uint32_t depth)
 {
-    static const char *const DOUBTS[] = {"", " (may have changed)", " (changed)", " (withheld)", " (not found)"};
+    static const char *const DOUBTS[] = {"", " (may have changed)", " (changed)", " (withheld)",
+                                         " (not found)"};
     const SymbolLine *line = fold->line;
     g_autofree char *aside =
         g_strdup_printf("%s %s:%u%s", line->function, text_basename(line->file), line->line,

@@ -63,8 +63,12 @@ export class Listing {
     const all = parts.flatMap((part) => part.entries);
     const most = Math.abs(costliest(all)?.cum ?? 0) || 1;
     this.#rows.clear();
-    this.#cursor = all.find(({ number, line }) => number === cursor?.number && line === cursor.line);
-    const titles = ["Flat", "Cum", this.#numberTitle, this.label].map((title) => el("span", {}, title));
+    this.#cursor = all.find(
+      ({ number, line }) => number === cursor?.number && line === cursor.line,
+    );
+    const titles = ["Flat", "Cum", this.#numberTitle, this.label].map((title) =>
+      el("span", {}, title),
+    );
     const sections = parts.map(({ heading, entries }) => {
       const rows = entries.flatMap((entry) => this.#rowsOf(entry, most, scale));
       const groups = [];
@@ -96,7 +100,8 @@ export class Listing {
    */
   reveal(line) {
     const linked = this.entries.filter((entry) => entry.line === line);
-    this.#cursor = costliest(linked.length || (line && this.#cursor) ? linked : this.entries) ?? this.#cursor;
+    this.#cursor =
+      costliest(linked.length || (line && this.#cursor) ? linked : this.entries) ?? this.#cursor;
     const row = this.#cursor && this.#rows.get(this.#cursor);
     if (!row) return;
     const top = row.getBoundingClientRect().top - this.element.getBoundingClientRect().top;
@@ -133,7 +138,14 @@ export class Listing {
     this.#rows.set(entry, row);
     const calls = (entry.calls ?? []).map(({ name, value }) => {
       const callee = el("span", { class: "code-callee" }, "↳ ", functionName(this.#page, name));
-      return el("div", { class: "code-row code-call" }, el("span"), cell(value), el("span"), callee);
+      return el(
+        "div",
+        { class: "code-row code-call" },
+        el("span"),
+        cell(value),
+        el("span"),
+        callee,
+      );
     });
     return [row, ...calls];
   }
@@ -150,7 +162,9 @@ export class Listing {
     if (!step || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     const needsCost = event.key === "n" || event.key === "p";
-    const stops = this.entries.filter((entry) => !needsCost || entry.cum || entry.flat || entry === this.#cursor);
+    const stops = this.entries.filter(
+      (entry) => !needsCost || entry.cum || entry.flat || entry === this.#cursor,
+    );
     const next = stops[this.#cursor ? stops.indexOf(this.#cursor) + step : 0];
     if (!next) return;
     this.#choose(next);

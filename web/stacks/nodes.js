@@ -157,7 +157,8 @@ export function granularityChoice(page) {
  */
 export function nothingToShow(search, status) {
   if (search) return emptyState("No match", `No name in this selection matches “${search}”.`);
-  if (status.has_base) return emptyState("No difference", "The selection costs what its base does.");
+  if (status.has_base)
+    return emptyState("No difference", "The selection costs what its base does.");
   return emptyState("No samples", "Try a wider range, another measure or fewer filters.");
 }
 

@@ -62,7 +62,11 @@ export class FunctionPicker {
       ],
     });
     const left = result.row_count - this.#rows.length;
-    fill(this.#ending, left > 0 && `Search to reach ${formatCount(left)} more.`, !result.row_count && "None.");
+    fill(
+      this.#ending,
+      left > 0 && `Search to reach ${formatCount(left)} more.`,
+      !result.row_count && "None.",
+    );
   }
 
   /** @param {string | undefined} name */

@@ -60,8 +60,14 @@ export class Stage {
     const within = (wanted, spare) =>
       spare > 0 ? spare / 2 : Math.max(spare - MARGIN_PX, Math.min(MARGIN_PX, wanted));
     this.#set(
-      within(x + stage.x - box.x + (stage.width - box.width) / 2, stage.width - zoom * this.#size.width),
-      within(y + stage.y - box.y + (stage.height - box.height) / 2, stage.height - zoom * this.#size.height),
+      within(
+        x + stage.x - box.x + (stage.width - box.width) / 2,
+        stage.width - zoom * this.#size.width,
+      ),
+      within(
+        y + stage.y - box.y + (stage.height - box.height) / 2,
+        stage.height - zoom * this.#size.height,
+      ),
       zoom,
     );
   }
@@ -114,7 +120,8 @@ export class Stage {
     /** @param {PointerEvent} event */
     const end = (event) => {
       ending.abort();
-      if (!hasMoved && event.type === "pointerup") onClick(/** @type {Element} */ (down.target), event);
+      if (!hasMoved && event.type === "pointerup")
+        onClick(/** @type {Element} */ (down.target), event);
     };
     this.element.setPointerCapture(down.pointerId);
     this.element.addEventListener("pointermove", move, { signal: ending.signal });
@@ -134,7 +141,9 @@ export class Stage {
   #onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const { x, y, zoom } = this.#view;
-    const pan = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
+    const pan = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[
+      event.key
+    ];
     const factor = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP }[event.key];
     if (pan) this.#set(x + KEY_STEP_PX * pan[0], y + KEY_STEP_PX * pan[1], zoom);
     else if (factor) this.zoomBy(factor);

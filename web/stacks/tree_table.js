@@ -141,8 +141,17 @@ export class TreeTable {
     };
     const ondblclick = (/** @type {Event} */ event) => event.stopPropagation();
     const expanded = canOpen(row) && String(this.#open.has(row.id));
-    const attributes = { class: "twist", role: "button", "aria-label": "Unfold", onclick, ondblclick };
-    const twist = el("span", expanded ? { ...attributes, "aria-expanded": expanded } : { class: "twist" });
+    const attributes = {
+      class: "twist",
+      role: "button",
+      "aria-label": "Unfold",
+      onclick,
+      ondblclick,
+    };
+    const twist = el(
+      "span",
+      expanded ? { ...attributes, "aria-expanded": expanded } : { class: "twist" },
+    );
     const rest = `… ${plural(row.parent?.omittedCount ?? 0, "smaller one")}`;
     return el(
       "span",

@@ -79,7 +79,11 @@ export const view = {
           ...nodes.costColumns(nodes.CUM, (/** @type {Branch} */ row) => row.cum, scale),
           { ...nodes.FLAT, isNumeric: true, cell: flat },
           tree.nameColumn(state.inverted ? "Name, then its callers" : "Name"),
-          { name: "module", title: "Module", cell: (row) => row.place && nodes.moduleLabel(row.place) },
+          {
+            name: "module",
+            title: "Module",
+            cell: (row) => row.place && nodes.moduleLabel(row.place),
+          },
         ]);
         if (match) tree.select(match);
         fill(ending, !top.children.length && nodes.nothingToShow(state.search, status));

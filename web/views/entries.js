@@ -38,7 +38,9 @@ function patternOf(state) {
 function treeOf(result, ids) {
   /** @type {Branch[]} */
   const branches = [];
-  const pending = [{ node: { name: "", value: result.total, callers: result.tree }, depth: 0, above: "" }];
+  const pending = [
+    { node: { name: "", value: result.total, callers: result.tree }, depth: 0, above: "" },
+  ];
   for (let next; (next = pending.pop()); ) {
     const { node, depth, above } = next;
     const key = `${above} ${node.name}`;
@@ -59,7 +61,12 @@ function treeOf(result, ids) {
  */
 function pathItem(page, { value, value_error, stack }, scale) {
   const figures = [nodes.cost(value, scale, value_error), nodes.share(value, scale)];
-  return el("li", {}, el("div", { class: "entry-cost" }, figures), stackList(page, stack, { most: 8 }));
+  return el(
+    "li",
+    {},
+    el("div", { class: "entry-cost" }, figures),
+    stackList(page, stack, { most: 8 }),
+  );
 }
 
 /** @type {import("../view.js").View} */
@@ -99,8 +106,14 @@ export const view = {
      * @returns {import("../api.js").Query | null}
      */
     function entriesQuery(state) {
-      const options = { ...stackOptions(state), pattern: patternOf(state), mode: state.mode, tree: state.tree };
-      for (const key of ["granularity", "mean", "drop_negative", "divide_by"]) delete (/** @type {any} */ (options))[key];
+      const options = {
+        ...stackOptions(state),
+        pattern: patternOf(state),
+        mode: state.mode,
+        tree: state.tree,
+      };
+      for (const key of ["granularity", "mean", "drop_negative", "divide_by"])
+        delete /** @type {any} */ (options)[key];
       return options.pattern ? { verb: "entries", options } : null;
     }
 
@@ -131,7 +144,11 @@ export const view = {
       fill(
         heading,
         state.function ? functionName(page, state.function) : `All that match “${state.search}”`,
-        el("span", { class: "muted", role: "status" }, `${total} by ${plural(result.stack_count, "path")}`),
+        el(
+          "span",
+          { class: "muted", role: "status" },
+          `${total} by ${plural(result.stack_count, "path")}`,
+        ),
         state.function && state.search && link(page, { function: null }, "All matches as one"),
       );
       if (!result.stacks.length)
@@ -139,7 +156,9 @@ export const view = {
       const left = result.stack_count - result.stacks.length;
       more.textContent = `Show more of the other ${formatCount(left)}`;
       const item = (/** @type {any} */ path) => pathItem(page, path, scale);
-      const shown = result.tree ? drawTree(result, state, scale) : el("ol", {}, result.stacks.map(item));
+      const shown = result.tree
+        ? drawTree(result, state, scale)
+        : el("ol", {}, result.stacks.map(item));
       fill(paths, shown, left > 0 && more);
     }
 
@@ -157,7 +176,11 @@ export const view = {
         picker.mark(update.state.function);
         heading.hidden = !main;
         if (main) drawEntries(main, update);
-        else fill(paths, emptyState("Choose a function", "Its entry stacks are the call paths that lead to it."));
+        else
+          fill(
+            paths,
+            emptyState("Choose a function", "Its entry stacks are the call paths that lead to it."),
+          );
       },
     };
   },

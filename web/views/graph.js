@@ -44,7 +44,8 @@ function heat(part, value, scale) {
  */
 function animate(parts, { functions, edges }, scale) {
   /** @type {(value: number) => string} */
-  const figure = (value) => `${nodes.costText(value, scale)} (${formatPercent(value, scale.whole)})`;
+  const figure = (value) =>
+    `${nodes.costText(value, scale)} (${formatPercent(value, scale.whole)})`;
   /** @type {(edge: Edge) => SVGElement | undefined} */
   const arrow = (edge) => parts.get(`N${edge.caller + 1}->N${edge.callee + 1}`);
   /** @type {(part: SVGElement, near: Edge[], pairs: [string, string][]) => void} */
@@ -64,7 +65,15 @@ function animate(parts, { functions, edges }, scale) {
     if (!part) continue;
     heat(part, edge.value, scale);
     const [caller, callee] = [functions[edge.caller].name, functions[edge.callee].name];
-    explain(part, [edge], [["Caller", caller], ["Callee", callee], ["Cost", figure(edge.value)]]);
+    explain(
+      part,
+      [edge],
+      [
+        ["Caller", caller],
+        ["Callee", callee],
+        ["Cost", figure(edge.value)],
+      ],
+    );
   }
   /** @type {Map<Element, Node>} */
   const boxes = new Map();
@@ -75,7 +84,11 @@ function animate(parts, { functions, edges }, scale) {
     const attributes = { tabindex: "0", role: "button", "aria-label": node.name };
     for (const [name, value] of Object.entries(attributes)) part.setAttribute(name, value);
     const near = edges.filter((edge) => edge.caller === position || edge.callee === position);
-    explain(part, near, [["Name", node.name], ["Flat", figure(node.flat)], ["Cum", figure(node.cum)]]);
+    explain(part, near, [
+      ["Name", node.name],
+      ["Flat", figure(node.flat)],
+      ["Cum", figure(node.cum)],
+    ]);
     boxes.set(part, node);
   });
   return boxes;
@@ -87,15 +100,26 @@ function animate(parts, { functions, edges }, scale) {
  */
 function makeCallTable(page) {
   /** @type {Table<Edge>} */
-  const table = new Table({ label: "Calls", columns: [], key: (edge) => `${edge.caller} ${edge.callee}` });
+  const table = new Table({
+    label: "Calls",
+    columns: [],
+    key: (edge) => `${edge.caller} ${edge.callee}`,
+  });
   /** @type {(graph: Graph, scale: nodes.Scale) => HTMLElement} */
   return ({ functions, edges }, scale) => {
     /** @type {(end: "caller" | "callee", title: string) => import("../table.js").Column<Edge>} */
-    const column = (end, title) => ({ name: end, title, isWide: true, cell: (edge) => functionName(page, functions[edge[end]].name) });
+    const column = (end, title) => ({
+      name: end,
+      title,
+      isWide: true,
+      cell: (edge) => functionName(page, functions[edge[end]].name),
+    });
     const heading = { name: "value", title: "Cost", help: "Of the stacks that have this call" };
     const figures = nodes.costColumns(heading, (/** @type {Edge} */ edge) => edge.value, scale);
     const rows = [...edges].sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
-    table.update(rows, { columns: [...figures, column("caller", "Caller"), column("callee", "Callee")] });
+    table.update(rows, {
+      columns: [...figures, column("caller", "Caller"), column("callee", "Callee")],
+    });
     return table.element;
   };
 }
@@ -170,7 +194,11 @@ export const view = {
           `${result.svg_error ?? "What it wrote is not SVG"}. Its calls are listed below. `,
           el("a", { href, download: "graph.dot" }, "Download it in the DOT language"),
         ];
-        fill(body, emptyState("Graphviz could not draw the graph", advice), callTable(result, scale));
+        fill(
+          body,
+          emptyState("Graphviz could not draw the graph", advice),
+          callTable(result, scale),
+        );
       } else {
         fill(body, nodes.nothingToShow(undefined, status));
       }
@@ -179,7 +207,8 @@ export const view = {
     /** @param {string | undefined} search */
     function markMatches(search) {
       const pattern = nodes.searchRegExp(search);
-      for (const [box, { name }] of boxes) box.classList.toggle("is-match", Boolean(pattern?.test(name)));
+      for (const [box, { name }] of boxes)
+        box.classList.toggle("is-match", Boolean(pattern?.test(name)));
       const first = stage.element.querySelector(".is-match");
       if (first && search !== drawnSearch) stage.centre(first);
       drawnSearch = search;

@@ -61,7 +61,10 @@ function assemblyPart(body, name) {
     };
   });
   const title = body.shown_for ? `Inlined into ${body.name}` : body.name;
-  return { heading: [el("span", { title: body.module }, `${title} · ${basename(body.module)}`)], entries };
+  return {
+    heading: [el("span", { title: body.module }, `${title} · ${basename(body.module)}`)],
+    entries,
+  };
 }
 
 /**
@@ -101,7 +104,10 @@ export const view = {
   mount(body, page, toolbar) {
     /** @type {string | undefined} */ let shownName;
     /** @type {string | undefined} */ let shownLine;
-    toolbar.append(searchBox(page, "search", "Search functions"), toggle(page, "intel_syntax", "Intel syntax"));
+    toolbar.append(
+      searchBox(page, "search", "Search functions"),
+      toggle(page, "intel_syntax", "Intel syntax"),
+    );
 
     /** @type {(label: string, numberTitle: string) => Listing} */
     const makeListing = (label, numberTitle) => {
@@ -117,7 +123,9 @@ export const view = {
     const heading = el("header", { class: "subject" });
     const notes = el("div", { class: "code-notes" });
     const panes = el("div", { class: "code-panes" }, source.element, assembly.element);
-    body.append(el("div", { class: "picked" }, picker.element, el("section", {}, heading, notes, panes)));
+    body.append(
+      el("div", { class: "picked" }, picker.element, el("section", {}, heading, notes, panes)),
+    );
 
     /**
      * @param {string | undefined} line
@@ -139,7 +147,11 @@ export const view = {
       /** @type {(key: string) => string} */
       const figure = (key) =>
         `${nodes.costText(result[key], scale)} ${key} (${formatPercent(result[key], scale.whole)})`;
-      const figures = el("span", { class: "muted", role: "status" }, `${figure("flat")}, ${figure("cum")}`);
+      const figures = el(
+        "span",
+        { class: "muted", role: "status" },
+        `${figure("flat")}, ${figure("cum")}`,
+      );
       fill(heading, functionName(page, name), figures);
       fill(notes, notesOf(result));
 
@@ -149,17 +161,26 @@ export const view = {
       const coded = bodies.filter((/** @type {any} */ each) => anyHas(each.instructions, "text"));
       const hasLines = routines.some((/** @type {any} */ each) => anyHas(each.lines, "line"));
       source.element.hidden = !hasLines && coded.length > 0;
-      source.element.classList.toggle("is-bare", !routines.some((/** @type {any} */ each) => anyHas(each.lines, "text")));
+      source.element.classList.toggle(
+        "is-bare",
+        !routines.some((/** @type {any} */ each) => anyHas(each.lines, "text")),
+      );
       assembly.element.hidden = !coded.length;
       if (name !== shownName) for (const listing of listings) listing.rewind();
       source.update(routines.map(sourcePart), scale);
-      assembly.update(coded.map((/** @type {any} */ each) => assemblyPart(each, name)), scale);
+      assembly.update(
+        coded.map((/** @type {any} */ each) => assemblyPart(each, name)),
+        scale,
+      );
     }
 
     return {
       queries(state) {
         const options = { ...optionsOf(state, state.function), intel_syntax: state.intel_syntax };
-        return { functions: picker.query(state), main: { verb: "source", options, isOptional: true } };
+        return {
+          functions: picker.query(state),
+          main: { verb: "source", options, isOptional: true },
+        };
       },
       command(state) {
         const name = state.function ?? shownName;

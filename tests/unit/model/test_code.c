@@ -6,7 +6,8 @@
 static CodeQuery *ask(const Profile *profile, const char *pattern, bool mean)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    CodeQuery *query = code_query_new(profile, &(CodeRules){regex, mean, "/none", NULL, false}, NULL);
+    CodeQuery *query =
+        code_query_new(profile, &(CodeRules){regex, mean, "/none", NULL, false}, NULL);
     assert_non_null(query);
     return query;
 }
