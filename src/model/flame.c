@@ -227,7 +227,11 @@ Flame *flame_new(FlameNames *names, const FlameRules *rules, GError **error)
     flame->names = names;
     flame->has_base = builder.weights.has_base;
     flame->is_diff = builder.weights.is_diff || builder.weights.has_base;
-    flame->has_lost_zoom = rules->zoom && !find_zoom(&builder, rules->zoom);
+    notes_add_all(&flame->notes, &names->table->profile->notes);
+    if (rules->pivot && !call_tree_walk_top(walk)->samples.count)
+        notes_add(&flame->notes, "no stack has a frame named '%s'", rules->pivot);
+    else if (rules->zoom && !find_zoom(&builder, rules->zoom))
+        notes_add(&flame->notes, "no stack has the whole path of the zoom, so it stops short");
     flame->zoomed = (uint32_t)builder.zoom.count;
     if (rules->search) {
         flame_weights_match(&builder.weights, walk, names);
@@ -248,5 +252,6 @@ Flame *flame_new(FlameNames *names, const FlameRules *rules, GError **error)
 void flame_free(Flame *flame)
 {
     vec_clear(&flame->boxes);
+    notes_clear(&flame->notes);
     g_free(flame);
 }

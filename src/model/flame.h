@@ -33,10 +33,10 @@ typedef struct {
      * stands for all stacks, and has depth 0. */
     VEC(FlameBox) boxes;
     uint32_t zoomed;    /* the box at the end of the zoom's path, or of as much of it as exists */
-    bool has_lost_zoom; /* some of the path does not */
     bool is_diff;
     bool has_base;
     GraphSum matched; /* of the stacks with a frame that matches the search, drawn or not */
+    Notes notes; /* the profile's, and what the rules named in vain */
 } Flame;
 
 /* Borrows `names`, and marks those that the search matches. */

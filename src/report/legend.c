@@ -73,8 +73,10 @@ GPtrArray *legend_of_profile(const Profile *profile, const ReportOptions *option
     return lines;
 }
 
-static void add_filters(GPtrArray *lines, const StackFilter *filter)
+void legend_add_filters(GPtrArray *lines, const StackFilter *filter)
 {
+    if (!filter)
+        return;
     const char *filters[][2] = {
         {"focus", filter->focus},         {"ignore", filter->ignore},
         {"hide", filter->hide},           {"show", filter->show},
@@ -108,8 +110,7 @@ GPtrArray *legend_of_graph(const Graph *graph, const ReportOptions *options, con
     GPtrArray *lines = is_picture || !options->compact_labels
                            ? legend_of_profile(graph->table->profile, options, scale)
                            : g_ptr_array_new_with_free_func(g_free);
-    if (options->filter)
-        add_filters(lines, options->filter);
+    legend_add_filters(lines, options->filter);
 
     GraphSum shown = {0};
     vec_each (node, &graph->nodes)
