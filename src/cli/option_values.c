@@ -180,8 +180,9 @@ char *options_format(const Settings *settings, const Option *option)
     case OPTION_NUMBER:
         return g_strdup_printf("%" G_GINT64_FORMAT, *(const int64_t *)field);
     case OPTION_TIME:
-        return g_strdup(
-            *(const int64_t *)field == TIME_NEVER ? "" : units_time(*(const int64_t *)field).text);
+        if (*(const int64_t *)field == TIME_NEVER || *(const int64_t *)field < 0)
+            return g_strdup("");
+        return g_strdup(units_time(*(const int64_t *)field).text);
     case OPTION_REAL:
         return *(const double *)field < 0 ? g_strdup("")
                                           : g_strdup_printf("%g", *(const double *)field);

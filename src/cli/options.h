@@ -32,11 +32,14 @@ typedef enum {
     OPTIONS_WIDTH = 1 << 21,
     OPTIONS_INVERTED = 1 << 22,
     OPTIONS_TABLES = 1 << 23, /* of the verbs that only the page asks for */
+    OPTIONS_BASE = 1 << 24,
+    OPTIONS_FLAME = 1 << 25,
+    OPTIONS_TIMELINE = 1 << 26,
 
     /* What every report on stacks takes. As in pprof, it may have no use for some. */
     OPTIONS_OF_STACKS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_MEASURE | OPTIONS_SOURCES |
                         OPTIONS_STACK_FILTER | OPTIONS_VALUES | OPTIONS_NODES | OPTIONS_CODE |
-                        OPTIONS_ROWS | OPTIONS_ORDER,
+                        OPTIONS_ROWS | OPTIONS_ORDER | OPTIONS_BASE,
 } OptionGroup;
 
 typedef VEC(const char *) TextList;
@@ -45,7 +48,6 @@ typedef VEC(const char *) TextList;
 typedef struct {
     TextList bases;
     TextList diff_bases;
-    bool normalizes;
     const char *symbolize;
     const char *build_id;
     const char *comment;
@@ -55,6 +57,18 @@ typedef struct {
     const char *tls_key;
     const char *tls_ca;
 } SourceOptions;
+
+#define COMPARISON_NOT_GIVEN INT64_C(-1)
+
+/* How one report uses the base. With a range and no base, the sources are their own. */
+typedef struct {
+    int64_t from_ns; /* either may be COMPARISON_NOT_GIVEN */
+    int64_t to_ns;
+    bool ignores_bases;
+    bool normalizes;
+} Comparison;
+
+#define COMPARISON_NONE ((Comparison){COMPARISON_NOT_GIVEN, COMPARISON_NOT_GIVEN, false, false})
 
 typedef struct {
     const char *address; /* NULL if it was not given */
@@ -84,6 +98,7 @@ typedef struct {
     bool quiet;
 
     SourceOptions source;
+    Comparison comparison;
     ServeOptions serve;
     const char *sample_index; /* NULL for the default */
     StackFilter stack_filter;

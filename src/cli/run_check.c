@@ -11,11 +11,11 @@ static const double DEFAULT_LEAST_FRACTION = 0.005;
 static Profile *load(const Settings *settings, char *const *names, const char *sample_index,
                      GError **error)
 {
-    SourceOptions options = settings->source;
-    options.bases = (TextList){0};
-    g_autoptr(Sources) sources = sources_open(names, &options, error);
-    g_autoptr(Profile) profile =
-        sources ? sources_profile(sources, sample_index, &settings->filter, true, error) : NULL;
+    Settings alone = *settings;
+    alone.source.bases = (TextList){0};
+    alone.sample_index = sample_index;
+    g_autoptr(Sources) sources = sources_open(names, &alone.source, error);
+    g_autoptr(Profile) profile = sources ? sources_profile(sources, &alone, true, error) : NULL;
     return profile && refine_profile(profile, &VERB_CHECK, settings, error)
                ? g_steal_pointer(&profile)
                : NULL;
@@ -49,7 +49,7 @@ static bool run_check(const Invocation *invocation, int *status, GError **error)
     const Settings *settings = &invocation->settings;
     if (!settings->source.bases.count)
         return error_set_usage(error, "check needs --base, the profile to compare with");
-    if (settings->source.diff_bases.count || settings->source.normalizes)
+    if (settings->source.diff_bases.count || settings->comparison.normalizes)
         return error_set_usage(error, "check takes neither --diff-base nor --normalize");
 
     ReportRequest request = {&VERB_CHECK, settings, .names = run_report_names(invocation, 0)};
@@ -88,7 +88,7 @@ const Verb VERB_CHECK = {
     .examples = "  sonde check --base main.sonde branch.sonde --max-growth 5%\n"
                 "  sonde check --base old.pb.gz new.pb.gz --sample_index=alloc_space --cum\n",
     .operands = OPERANDS_SOURCE,
-    .options =
-        (OPTIONS_OF_STACKS & ~(OPTIONS_VALUES | OPTIONS_ROWS)) | OPTIONS_JSON | OPTIONS_CHECK,
+    .options = (OPTIONS_OF_STACKS & ~(OPTIONS_VALUES | OPTIONS_ROWS | OPTIONS_BASE)) |
+               OPTIONS_JSON | OPTIONS_CHECK,
     .run = run_check,
 };

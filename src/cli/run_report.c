@@ -114,8 +114,7 @@ static bool report_on_profile(Sources *sources, const ReportRequest *request,
                               const ReportOptions *options, GError **error)
 {
     const Settings *settings = request->settings;
-    g_autoptr(Profile) profile = sources_profile(sources, settings->sample_index, &settings->filter,
-                                                 request->is_last, error);
+    g_autoptr(Profile) profile = sources_profile(sources, settings, request->is_last, error);
     if (!profile)
         return false;
     g_autoptr(ProgressLine) progress = progress_line_start();

@@ -10,8 +10,7 @@
 static bool greet(Shell *shell, GError **error)
 {
     const Settings *settings = &shell->settings;
-    g_autoptr(Profile) profile =
-        sources_profile(shell->sources, settings->sample_index, &settings->filter, false, error);
+    g_autoptr(Profile) profile = sources_profile(shell->sources, settings, false, error);
     if (!profile)
         return false;
     Scale scale = scale_new(profile, &settings->report);

@@ -33,8 +33,7 @@ static bool assign(Shell *shell, const char *name, const char *value, GError **e
     if (!set_option(&changed, name, value, error))
         return false;
     if (changed.sample_index != shell->settings.sample_index) {
-        g_autoptr(Profile) profile =
-            sources_profile(shell->sources, changed.sample_index, &changed.filter, false, error);
+        g_autoptr(Profile) profile = sources_profile(shell->sources, &changed, false, error);
         if (!profile)
             return false;
         g_clear_pointer(&shell->functions, g_ptr_array_unref);

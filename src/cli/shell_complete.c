@@ -20,8 +20,7 @@ static GPtrArray *function_patterns(Shell *shell)
     if (shell->functions)
         return shell->functions;
     shell->functions = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(Profile) profile = sources_profile(shell->sources, shell->settings.sample_index,
-                                                 &shell->settings.filter, false, NULL);
+    g_autoptr(Profile) profile = sources_profile(shell->sources, &shell->settings, false, NULL);
     g_auto(Interner) seen = {0};
     for (size_t i = 0; profile && i < profile->functions.count; i++) {
         const char *name = profile_text(profile, profile->functions.items[i].name);

@@ -18,8 +18,23 @@ struct Sources {
     const char *binary; /* may be NULL */
     SourceGroup main;
     SourceGroup base;
-    Profile *result; /* without a trace it is the same for every report, and made at once */
+    /* Without a trace it is the same for every report that has the same comparison. */
+    Profile *result;
+    Comparison result_comparison;
 };
+
+static bool has_base_range(const Comparison *comparison)
+{
+    return comparison->from_ns != COMPARISON_NOT_GIVEN || comparison->to_ns != COMPARISON_NOT_GIVEN;
+}
+
+/* NULL if there is nothing to compare with. */
+static SourceGroup *base_of(Sources *sources, const Comparison *comparison)
+{
+    if (sources->base.sources.count && !comparison->ignores_bases)
+        return &sources->base;
+    return has_base_range(comparison) ? &sources->main : NULL;
+}
 
 static bool has_trace(const Sources *sources)
 {
@@ -30,8 +45,6 @@ static bool check_options(const SourceOptions *options, GError **error)
 {
     if (options->bases.count && options->diff_bases.count)
         return error_set_usage(error, "--base and --diff-base cannot both be given");
-    if (options->normalizes && !options->bases.count && !options->diff_bases.count)
-        return error_set_usage(error, "--normalize needs --base or --diff-base");
     if (options->tls_key && !options->tls_cert)
         return error_set_usage(error, "--tls-key needs --tls-cert");
     return true;
@@ -70,19 +83,26 @@ static bool fetch_urls(Sources *sources, GError **error)
     return true;
 }
 
-static Profile *subtract_base(Sources *sources, Profile *profile, const SourceQuery *query,
-                              GError **error)
+static Profile *subtract_base(Sources *sources, Profile *profile, SourceQuery query,
+                              const Comparison *comparison, GError **error)
 {
-    g_autoptr(Profile) base = source_group_profile(&sources->base, query, error);
+    Filter filter = query.filter ? *query.filter : FILTER_ALL;
+    if (has_base_range(comparison)) {
+        filter.from_ns = MAX(comparison->from_ns, 0);
+        filter.to_ns = comparison->to_ns == COMPARISON_NOT_GIVEN ? TIME_NEVER : comparison->to_ns;
+    }
+    query.filter = &filter;
+    SourceGroup *group = base_of(sources, comparison);
+    g_autoptr(Profile) base = source_group_profile(group, &query, error);
     if (!base)
         return NULL;
     progress_begin("subtracting the base", 0);
-    bool is_diff = sources->options->diff_bases.count;
+    bool is_diff = group == &sources->main || sources->options->diff_bases.count;
     ProfileTerm plus = {.omits_ids = !is_diff && has_trace(sources)};
     ProfileTerm minus = {.is_negated = true, .is_diff_base = is_diff, .omits_ids = plus.omits_ids};
     g_autoptr(ProfileSum) sum = profile_sum_new();
     bool is_fit = profile_reconcile(profile, base, error);
-    if (is_fit && sources->options->normalizes)
+    if (is_fit && comparison->normalizes)
         profile_normalize(profile, base);
     if (is_fit && profile_sum_add(sum, profile, plus, error) &&
         profile_sum_add(sum, base, minus, error))
@@ -91,12 +111,16 @@ static Profile *subtract_base(Sources *sources, Profile *profile, const SourceQu
     return NULL;
 }
 
-static Profile *combine(Sources *sources, const SourceQuery *query, GError **error)
+static Profile *combine(Sources *sources, const SourceQuery *query, const Comparison *comparison,
+                        GError **error)
 {
-    g_autoptr(Profile) profile = source_group_profile(&sources->main, query, error);
-    if (profile && sources->base.sources.count) {
+    SourceGroup *base = base_of(sources, comparison);
+    SourceQuery first = *query;
+    first.is_last &= base != &sources->main;
+    g_autoptr(Profile) profile = source_group_profile(&sources->main, &first, error);
+    if (profile && base) {
         g_autoptr(Profile) whole = profile;
-        profile = subtract_base(sources, whole, query, error);
+        profile = subtract_base(sources, whole, *query, comparison, error);
     }
     if (!profile)
         return NULL;
@@ -123,9 +147,9 @@ static bool read_all(Sources *sources, GError **error)
     if (!fetch_urls(sources, error) || !source_group_read(&sources->main, how, error) ||
         !source_group_read(&sources->base, how, error))
         return false;
-    if (has_trace(sources))
+    if (has_trace(sources) || sources->base.sources.count)
         return true;
-    sources->result = combine(sources, &(SourceQuery){.is_last = true}, error);
+    sources->result = combine(sources, &(SourceQuery){.is_last = true}, &COMPARISON_NONE, error);
     return sources->result;
 }
 
@@ -183,8 +207,8 @@ static bool choose_measure(const char *sample_index, Measure *measure, GError **
 }
 
 /* Beside a profile, traces give the measure that has the name of the profile's chosen type. */
-static Profile *combine_with_profile(Sources *sources, Profile *imported, const char *sample_index,
-                                     SourceQuery *query, GError **error)
+static Profile *combine_with_profile(Sources *sources, Profile *imported, const Settings *settings,
+                                     const char *sample_index, SourceQuery *query, GError **error)
 {
     if (!profile_choose(imported, sample_index, error))
         return NULL;
@@ -196,7 +220,7 @@ static Profile *combine_with_profile(Sources *sources, Profile *imported, const 
         return NULL;
     }
     query->uses_go_names = !g_str_equal(name, measure_info(query->measure)->name);
-    g_autoptr(Profile) profile = combine(sources, query, error);
+    g_autoptr(Profile) profile = combine(sources, query, &settings->comparison, error);
     return profile && profile_choose(profile, name, error) ? g_steal_pointer(&profile) : NULL;
 }
 
@@ -207,35 +231,62 @@ static Profile *any_imported(const Sources *sources)
                                     : sources->base.imported;
 }
 
-Profile *sources_profile(Sources *sources, const char *sample_index, const Filter *filter,
-                         bool is_last, GError **error)
+static bool check_comparison(Sources *sources, const Comparison *comparison, GError **error)
 {
-    if (!has_trace(sources)) {
-        if (filter->from_ns || filter->to_ns != FILTER_ALL.to_ns || filter->pid || filter->thread ||
-            filter->zone || filter->pool) {
-            error_set_usage(
-                error, "--from, --to, --pid, --thread, --zone and --pool select within a trace, "
-                       "and no source is one; --tagfocus selects by a profile's labels");
-            return NULL;
-        }
-        if (filter->zone || filter->pool) {
-            error_set_usage(error, "--zone and --pool select within a trace, and no source is one");
-            return NULL;
-        }
-        if (!profile_choose(sources->result, sample_index, error))
-            return NULL;
-        return is_last ? g_steal_pointer(&sources->result) : profile_copy(sources->result);
-    }
+    const SourceGroup *base = base_of(sources, comparison);
+    if (comparison->normalizes && !base && !comparison->ignores_bases)
+        return error_set_usage(error, "--normalize needs --base or --diff-base, or --base-from");
+    if (has_base_range(comparison) && !base->trace_count)
+        return error_set_usage(error, "--base-from and --base-to select within a trace, and %s",
+                               base == &sources->main ? "no source is one" : "the base is not one");
+    if (comparison->to_ns != COMPARISON_NOT_GIVEN && comparison->from_ns > comparison->to_ns)
+        return error_set_usage(error, "--base-from is later than --base-to");
+    return true;
+}
 
+static Profile *profile_without_trace(Sources *sources, const Settings *settings, bool is_last,
+                                      GError **error)
+{
+    const Filter *filter = &settings->filter;
+    if (filter->from_ns || filter->to_ns != FILTER_ALL.to_ns || filter->pid || filter->thread ||
+        filter->zone || filter->pool) {
+        error_set_usage(error,
+                        "--from, --to, --pid, --thread, --zone and --pool select within a trace, "
+                        "and no source is one; --tagfocus selects by a profile's labels");
+        return NULL;
+    }
+    const Comparison *wanted = &settings->comparison, *made = &sources->result_comparison;
+    if (sources->base.sources.count &&
+        (wanted->ignores_bases != made->ignores_bases || wanted->normalizes != made->normalizes))
+        g_clear_pointer(&sources->result, profile_free);
+    if (!sources->result) {
+        sources->result = combine(sources, &(SourceQuery){.is_last = is_last}, wanted, error);
+        sources->result_comparison = *wanted;
+    }
+    if (!sources->result || !profile_choose(sources->result, settings->sample_index, error))
+        return NULL;
+    return is_last ? g_steal_pointer(&sources->result) : profile_copy(sources->result);
+}
+
+Profile *sources_profile(Sources *sources, const Settings *settings, bool is_last, GError **error)
+{
+    if (!check_comparison(sources, &settings->comparison, error))
+        return NULL;
     G_GNUC_UNUSED g_autoptr(ProgressLine) progress = progress_line_start();
-    SourceQuery query = {.filter = filter, .is_last = is_last};
-    if (filter->pool && !(sample_index && *sample_index))
+    if (!has_trace(sources))
+        return profile_without_trace(sources, settings, is_last, error);
+
+    const char *sample_index = settings->sample_index;
+    SourceQuery query = {.filter = &settings->filter, .is_last = is_last};
+    if (settings->filter.pool && !(sample_index && *sample_index))
         sample_index = measure_info(MEASURE_INUSE_SPACE)->name;
-    if (any_imported(sources))
-        return combine_with_profile(sources, any_imported(sources), sample_index, &query, error);
+    Profile *imported =
+        settings->comparison.ignores_bases ? sources->main.imported : any_imported(sources);
+    if (imported)
+        return combine_with_profile(sources, imported, settings, sample_index, &query, error);
     if (!choose_measure(sample_index, &query.measure, error))
         return NULL;
-    Profile *profile = combine(sources, &query, error);
+    Profile *profile = combine(sources, &query, &settings->comparison, error);
     if (profile)
         profile->chosen = query.measure - measure_info(query.measure)->family;
     return profile;
@@ -243,8 +294,7 @@ Profile *sources_profile(Sources *sources, const char *sample_index, const Filte
 
 Recording *sources_recording(const Sources *sources)
 {
-    bool is_alone = sources->main.sources.count == 1 && !sources->base.sources.count;
-    return is_alone ? sources->main.sources.items[0].recording : NULL;
+    return sources->main.sources.count == 1 ? sources->main.sources.items[0].recording : NULL;
 }
 
 char **sources_sample_types(const Sources *sources)

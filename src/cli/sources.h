@@ -16,12 +16,12 @@ void sources_free(Sources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
 
 /* A profile of the caller's own: all sources merged, less their base, with names, without the
- * frames that they ask to drop, and with the type that `sample_index` chooses, which may be NULL.
- * With `is_last` there will be no further call, so nothing has to be copied. */
-Profile *sources_profile(Sources *sources, const char *sample_index, const Filter *filter,
-                         bool is_last, GError **error);
+ * frames that they ask to drop, and with the type that `sample_index` chooses. Of the settings,
+ * only that, the filter and the comparison count. With `is_last` there will be no further call, so
+ * nothing has to be copied. */
+Profile *sources_profile(Sources *sources, const Settings *settings, bool is_last, GError **error);
 
-/* If the only source is a trace, that; or NULL. */
+/* If the only source but the base is a trace, that; or NULL. */
 Recording *sources_recording(const Sources *sources);
 
 /* What `sample_index` can name, for g_strfreev(). */

@@ -63,7 +63,7 @@ const Verb *const VERBS[] = {
                     "  sonde entries xmalloc --sample_index=alloc_space server.sonde\n",
         .operands = OPERANDS_FUNCTION_SOURCE,
         .options = OF_REPORTS | OPTIONS_MEASURE | OPTIONS_SOURCES | OPTIONS_STACK_FILTER |
-                   OPTIONS_ROWS | OPTIONS_ENTRIES,
+                   OPTIONS_ROWS | OPTIONS_ENTRIES | OPTIONS_BASE,
         .run = run_report,
         .on_profile = report_entries,
         .needs_names = true,

@@ -32,11 +32,11 @@ typedef struct {
     /* Each is followed by its descendants, and siblings are in the order of their names. The first
      * stands for all stacks, and has depth 0. */
     VEC(FlameBox) boxes;
-    uint32_t zoomed;    /* the box at the end of the zoom's path, or of as much of it as exists */
+    uint32_t zoomed; /* the box at the end of the zoom's path, or of as much of it as exists */
     bool is_diff;
     bool has_base;
     GraphSum matched; /* of the stacks with a frame that matches the search, drawn or not */
-    Notes notes; /* the profile's, and what the rules named in vain */
+    Notes notes;      /* the profile's, and what the rules named in vain */
 } Flame;
 
 /* Borrows `names`, and marks those that the search matches. */

@@ -1,4 +1,5 @@
-/* A complete picture, and a script (web/flame/svg.js) that draws it again for a zoom or a search. */
+/* A complete picture, and a script (web/flame/svg.js) that draws it again for a zoom or a search.
+ */
 #include "report/flame.h"
 
 #include "report/html.h"
@@ -55,7 +56,8 @@ static char *fit_label(const char *name, double width_px)
         return g_strdup(name);
     if (columns < 3)
         return g_strdup("");
-    return g_strdup_printf("%.*s…", (int)(g_utf8_offset_to_pointer(name, columns - 1) - name), name);
+    return g_strdup_printf("%.*s…", (int)(g_utf8_offset_to_pointer(name, columns - 1) - name),
+                           name);
 }
 
 /* As tint() and tintColor() in web/flame/tree.js. */
@@ -183,7 +185,8 @@ static int write_heading(const Picture *picture, const char *title)
         legend_of_profile(flame->names->table->profile, picture->options, &picture->scale);
     legend_add_filters(lines, picture->options->filter);
     if (flame->is_diff)
-        g_ptr_array_add(lines, g_strdup("Red has grown and blue has shrunk; width is both together"));
+        g_ptr_array_add(lines,
+                        g_strdup("Red has grown and blue has shrunk; width is both together"));
     g_ptr_array_add(lines, NULL);
     g_autofree char *heading = g_strjoinv("   ", (char **)lines->pdata);
     int y = write_paragraph(picture, "heading", heading, TITLE_PX);

@@ -10,8 +10,8 @@ GPtrArray *legend_of_profile(const Profile *profile, const ReportOptions *option
 /* Adds lines on those that are active. `filter` may be NULL. */
 void legend_add_filters(GPtrArray *lines, const StackFilter *filter);
 
-/* legend_of_profile() unless --compact-labels is given, which a picture ignores; then the active filters, how
- * much the graph's nodes account for, and what its `trim` says was dropped. */
+/* legend_of_profile() unless --compact-labels is given, which a picture ignores; then the active
+ * filters, how much the graph's nodes account for, and what its `trim` says was dropped. */
 GPtrArray *legend_of_graph(const Graph *graph, const ReportOptions *options, const Scale *scale,
                            bool is_picture);
 

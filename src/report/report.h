@@ -23,6 +23,12 @@ typedef struct {
     int64_t width_px;
     const char *order;    /* see top.h; may be NULL, as may the next */
     const char *expanded; /* see tree_view.h */
+    const char *search; /* these three are as in FlameRules */
+    const char *zoom;
+    const char *pivot;
+    int64_t first_lane;
+    int64_t lane_count; /* 0 for the default */
+    const char *unfold;
     EntryMode entry_mode;
     int64_t row_count; /* functions or sites; 0 for all */
     int64_t log_count; /* allocations; 0 for all */

@@ -19,13 +19,13 @@ typedef struct {
     Bundler *bundler;
     const char *folder;
     GString *exports;
-} Module;
+} Linking;
 
 static void write_module(Bundler *bundler, const char *path);
 
 static gboolean replace_import(const GMatchInfo *match, GString *result, void *context)
 {
-    Module *module = context;
+    Linking *module = context;
     g_autofree char *names = g_match_info_fetch(match, 1);
     g_autofree char *relative = g_match_info_fetch(match, 2);
     g_autofree char *path = g_canonicalize_filename(relative, module->folder);
@@ -36,7 +36,7 @@ static gboolean replace_import(const GMatchInfo *match, GString *result, void *c
 
 static gboolean replace_export(const GMatchInfo *match, GString *result, void *context)
 {
-    Module *module = context;
+    Linking *module = context;
     g_autofree char *kind = g_match_info_fetch(match, 1);
     g_autofree char *name = g_match_info_fetch(match, 2);
     g_string_append_printf(result, "%s %s", kind, name);
@@ -53,7 +53,7 @@ static void write_module(Bundler *bundler, const char *path)
     g_assert(asset);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GString) exports = g_string_new(NULL);
-    Module module = {bundler, folder, exports};
+    Linking module = {bundler, folder, exports};
     g_autofree char *bare =
         g_regex_replace_literal(bundler->needless, asset->text, -1, 0, "", 0, NULL);
     g_autofree char *linked =

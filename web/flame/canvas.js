@@ -35,7 +35,10 @@ function describe(tree, { kind, box }) {
     [diff ? "Change" : "Total", tree.figure(boxes.cum[box])],
     !inverted && box > 0 && ["Self", tree.figure(boxes.flat[box])],
     before !== undefined &&
-      !mean && ["From the base", `${tree.amount(before)} → ${tree.amount(before + boxes.cum[box])}`],
+      !mean && [
+        "From the base",
+        `${tree.amount(before)} → ${tree.amount(before + boxes.cum[box])}`,
+      ],
     module !== "" && ["Module", basename(module)],
   ]);
   return [el("strong", { class: "mono" }, fitLabel(tree.name(box), 600)), pairs];
@@ -136,7 +139,8 @@ export class FlameCanvas {
     const ends = [this.#rowAt(0), this.#rowAt(clientHeight)];
     for (let row = Math.max(0, Math.min(...ends)); row <= Math.max(...ends); row++) {
       const y = Math.round(this.#top(row));
-      for (const shape of this.#rows[row] ?? []) this.#paintShape(context, tree, shape, y, columnPx);
+      for (const shape of this.#rows[row] ?? [])
+        this.#paintShape(context, tree, shape, y, columnPx);
     }
   }
 

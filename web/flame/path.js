@@ -22,6 +22,7 @@ export function zoomPath(names) {
   if (!count) return steps.join(";");
 
   let digest = 0;
-  for (const name of names.slice(0, count)) digest = (Math.imul(digest, PRIME) + digestOf(name)) | 0;
+  for (const name of names.slice(0, count))
+    digest = (Math.imul(digest, PRIME) + digestOf(name)) | 0;
   return [`\\${count}:${(digest >>> 0).toString(16)}`, ...steps.slice(count)].join(";");
 }
