@@ -23,7 +23,7 @@ typedef struct {
     int64_t width_px;
     const char *order;    /* see top.h; may be NULL, as may the next */
     const char *expanded; /* see tree_view.h */
-    const char *search; /* these three are as in FlameRules */
+    const char *search;   /* these three are as in FlameRules */
     const char *zoom;
     const char *pivot;
     int64_t first_lane;
