@@ -88,18 +88,16 @@ int main(void)
     char *mapped = mmap(NULL, LARGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memset(mapped, 1, LARGE / 2);
     collector = sonde_gc_register("cells");
-    SondeCollector slow = sonde_gc_register("slow");
-    SONDE_GC_BEGIN(slow, SONDE_GC_COLLECTION);
 
     pthread_mutex_lock(&gate);
     pthread_t worker = start_thread(work, NULL), blocked = start_thread(queue_up, NULL);
     await_end_of_input();
 
     pthread_mutex_unlock(&gate);
-    SONDE_GC_END(slow, SONDE_GC_COLLECTION);
     free(early);
     munmap(mapped, LARGE);
     join_thread(start_thread(latecomer, NULL));
+    CHECK(system("true") == 0);
     should_stop = 1;
     join_thread(worker);
     join_thread(blocked);
