@@ -6,6 +6,7 @@
 #include "cli/streams.h"
 #include "record/self.h"
 #include "report/print.h"
+#include "server/scrape.h"
 #include "server/trace_route.h"
 
 #include <poll.h>
@@ -42,7 +43,7 @@ static void serve(void *context, SidecarLinks links)
 
     web_route(server, &source.web);
     trace_route(server, feed);
-    if (!http_server_start(server, NULL))
+    if (!scrape_new(server, feed, NULL) || !http_server_start(server, NULL))
         _exit(EXIT_FAILURE);
     await(links.ended_fd, &source);
     trace_feed_end(feed);

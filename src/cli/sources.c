@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "cli/progress_line.h"
 #include "cli/source_group.h"
+#include "cli/streams.h"
 #include "model/profile_merge.h"
 #include "model/profile_prune.h"
 #include "model/profile_symbolize.h"
@@ -50,19 +51,13 @@ static bool check_options(const SourceOptions *options, GError **error)
     return true;
 }
 
-/* A file's name may well look like HOST:PORT. */
-static bool is_url(const char *name)
-{
-    return access(name, F_OK) != 0 && fetch_is_url(name);
-}
-
 static bool fetch_urls(Sources *sources, GError **error)
 {
     g_autoptr(GPtrArray) remote = g_ptr_array_new(), urls = g_ptr_array_new();
     SourceGroup *groups[] = {&sources->main, &sources->base};
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
         vec_each (source, &groups[i]->sources) {
-            if (is_url(source->name)) {
+            if (streams_is_url(source->name)) {
                 g_ptr_array_add(remote, source);
                 g_ptr_array_add(urls, (char *)source->name);
             }

@@ -64,17 +64,18 @@ static void set_span(Pace *pace, const Selection *selection, const Heap *heap)
         (double)(span_ns < SHORTEST_RUN_NS ? 10 * SHORTEST_RUN_NS : span_ns);
 }
 
-static Bins count_heap_events(const Pace *pace, size_t cpu_sample_count)
+/* Nothing from `limit_ns` on has a say, so the result stays as it is while a recording grows. */
+static Bins count_heap_events(const Pace *pace, size_t cpu_sample_count, int64_t limit_ns)
 {
     const Heap *heap = pace->heap;
-    size_t bin_count = (heap->blocks.count + cpu_sample_count) / EVENTS_PER_BIN;
+    size_t bin_count = (heap_first_block_from(heap, limit_ns) + cpu_sample_count) / EVENTS_PER_BIN;
     bin_count = CLAMP(bin_count, MIN_BINS, MAX_BINS);
 
     Bins bins = {0};
     double width_ns = pace->span_ns[CLOCK_WALL] / (double)bin_count;
     for (size_t i = 0; i < bin_count; i++) {
-        int64_t from_ns = pace->start_ns + (int64_t)(width_ns * (double)i);
-        int64_t to_ns = pace->start_ns + (int64_t)(width_ns * (double)(i + 1));
+        int64_t from_ns = MIN(pace->start_ns + (int64_t)(width_ns * (double)i), limit_ns);
+        int64_t to_ns = MIN(pace->start_ns + (int64_t)(width_ns * (double)(i + 1)), limit_ns);
         size_t allocations =
             heap_first_block_from(heap, to_ns) - heap_first_block_from(heap, from_ns);
         size_t frees =
@@ -159,7 +160,7 @@ Paces paces_new(const Selection *selection)
     Bins *bins = arena_new(&scratch, Bins, count);
     for (size_t i = 0; i < count; i++) {
         if (paces.items[i].heap)
-            bins[i] = count_heap_events(&paces.items[i], sample_counts[i]);
+            bins[i] = count_heap_events(&paces.items[i], sample_counts[i], selection->to_ns);
     }
     vec_each (sample, &samples) {
         uint32_t i = process_of(recording, sample);

@@ -121,8 +121,10 @@ static bool select_heaps(Selection *selection, GError **error)
 static bool reaches_end(const Selection *selection)
 {
     const Recording *recording = selection->recording;
+    /* One that has no end yet goes on beyond its watermark. */
+    int64_t last_ns = MAX(recording->end_ns, recording->watermark_ns + !recording->has_end);
     for (size_t i = 0; i < recording->processes.count; i++) {
-        int64_t end_ns = MIN(recording->processes.items[i].end_ns, recording->end_ns);
+        int64_t end_ns = MIN(recording->processes.items[i].end_ns, last_ns);
         if (selection->has_process[i] && selection->to_ns < end_ns)
             return false;
     }

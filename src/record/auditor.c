@@ -68,6 +68,7 @@ typedef struct {
 typedef struct {
     Audit audit;
     Account *account; /* NULL while there is no job */
+    int64_t time_ns;
     Need need;
     bool is_idle;
     uint32_t segment;
@@ -265,6 +266,7 @@ static void start_job(Auditor *auditor, Account *account, const Process *process
                   .ledger = {process->key, MAX(journal->time.horizon_ns - 1, heap->last_ns),
                              .sees_heap = heap->is_seen, .sees_mappings = heap->sees_mappings}},
         .account = account,
+        .time_ns = journal->time.horizon_ns - 1,
         .need = account->need,
         .is_idle = is_idle,
         .segment = journal->segment,
@@ -396,6 +398,12 @@ void auditor_run(Auditor *auditor, bool is_due)
         glance_at_some(auditor);
     }
     start_next_job(auditor);
+}
+
+void auditor_owe(const Auditor *auditor)
+{
+    if (auditor->job.account)
+        journal_owe(auditor->tasks->journal, auditor->job.time_ns);
 }
 
 void auditor_demand(Auditor *auditor)

@@ -15,6 +15,9 @@ void auditor_free(Auditor *auditor);
  * becomes due for one. */
 void auditor_run(Auditor *auditor, bool is_due);
 
+/* Keeps the watermark behind the reading that is under way. */
+void auditor_owe(const Auditor *auditor);
+
 /* Has every process read as soon as possible, whatever that costs. */
 void auditor_demand(Auditor *auditor);
 

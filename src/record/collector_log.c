@@ -229,6 +229,10 @@ static void keep_up(Session *session, int64_t now_ns)
             read_counters(session, process, collector);
             collector_write_totals(collector, &session->journal, now_ns - 1);
         }
+        for (size_t i = 0; all && i < COLLECTOR_LIMIT; i++) {
+            if (all->by_number[i])
+                collector_owe(all->by_number[i], &session->journal);
+        }
     }
 }
 

@@ -151,6 +151,14 @@ void collector_end_span(Collector *collector, Journal *journal, const AgentEvent
     }
 }
 
+void collector_owe(const Collector *collector, Journal *journal)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(collector->spans); i++) {
+        if (collector->spans[i].is_open)
+            journal_owe(journal, collector->spans[i].since_ns);
+    }
+}
+
 static void raise_to(Collector *collector, uint64_t *figure, uint64_t value)
 {
     collector->has_news |= value > *figure;

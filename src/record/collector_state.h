@@ -46,6 +46,9 @@ void collector_begin_span(Collector *collector, const Journal *journal, const Ag
 void collector_end_span(Collector *collector, Journal *journal, const AgentEvent *event,
                         SondeGcSpan span);
 
+/* Keeps the watermark behind what is under way, which will count where it began. */
+void collector_owe(const Collector *collector, Journal *journal);
+
 void collector_set_heap(Collector *collector, Journal *journal, uint64_t size_bytes);
 void collector_set_count(Collector *collector, Journal *journal, uint64_t collections);
 

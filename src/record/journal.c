@@ -1,5 +1,8 @@
 #include "record/journal.h"
 
+#include "base/units.h"
+static const int64_t LONGEST_DEBT_NS = 5 * NS_PER_SECOND;
+
 enum {
     MAX_WARNINGS = 100,
     MAX_PLACES = 1 << 20,
@@ -148,6 +151,12 @@ void journal_warn(Journal *journal, Subject subject, const char *format, ...)
     uint32_t index = interner_add(&journal->warnings, warning->str, warning->len, &added);
     if (added)
         write_warning(journal, index);
+}
+
+void journal_owe(Journal *journal, int64_t since_ns)
+{
+    if (journal->time.horizon_ns - since_ns < LONGEST_DEBT_NS)
+        journal->owed_since_ns = MIN(journal->owed_since_ns, since_ns);
 }
 
 bool journal_flush(Journal *journal, GError **error)

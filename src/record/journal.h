@@ -16,6 +16,7 @@ typedef struct {
     size_t place_text_bytes;
     Interner places; /* for the whole recording, since their numbers serve as addresses */
     uint64_t lost[LOSS_KIND_COUNT]; /* and not yet written */
+    int64_t owed_since_ns;          /* see journal_owe() */
 
     /* While a checkpoint is written: the previous segment's tables, and its stacks' new ids. */
     TraceTables previous;
@@ -60,6 +61,10 @@ StackId journal_add_label(Journal *journal, StackId callers, const char *label);
 
 /* Says something once, however often it is called. */
 void journal_warn(Journal *journal, Subject subject, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Keeps the next watermark from passing a time about which a record is still to come. After some
+ * seconds it is no longer waited for. */
+void journal_owe(Journal *journal, int64_t since_ns);
 
 /* Writes the counts of `lost`, and a chunk of all that has collected. */
 bool journal_flush(Journal *journal, GError **error);

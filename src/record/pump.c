@@ -112,7 +112,9 @@ static bool keep_up(Pump *pump, GError **error)
     int64_t now_ns = journal->time.horizon_ns;
     pump->upkeep_due_ns = now_ns + UPKEEP_NS;
 
+    journal->owed_since_ns = now_ns - LATENESS_NS;
     update_tasks(session, now_ns);
+    auditor_owe(session->auditor);
     instruments_call(keep_up, session, now_ns);
     for (size_t i = 0; i < INSTRUMENT_COUNT; i++)
         bequests_expire(&session->bequests[i], now_ns);
@@ -125,7 +127,7 @@ static bool keep_up(Pump *pump, GError **error)
 
     pump->flush_due_ns = now_ns + FLUSH_NS;
     journal_write(journal, TRACE_WATERMARK,
-                  .watermark_ns = MAX(MIN(named_until_ns, now_ns - LATENESS_NS), 0));
+                  .watermark_ns = MAX(MIN(named_until_ns, journal->owed_since_ns), 0));
     return journal_flush(journal, error);
 }
 

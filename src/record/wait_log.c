@@ -176,6 +176,17 @@ static void write_held_before(WaitLog *log, Thread *thread, int64_t time_ns)
         vec_clear(&state->held);
 }
 
+/* A look will give a wait another stack, and sampled time is placed in the past. */
+static void owe_the_unsettled(WaitLog *log, const WaitState *state)
+{
+    if (state->is_waiting && (state->unseen.data || state->is_stale))
+        journal_owe(log->journal, state->start_ns);
+    if (state->sampled.time_ns)
+        journal_owe(log->journal, state->sampled.time_ns - MAX(state->sampled.blocked_ns, 0));
+    if (state->sampled.growing.duration_ns)
+        journal_owe(log->journal, state->sampled.growing.time_ns);
+}
+
 void wait_log_update(WaitLog *log, Thread *thread, int64_t now_ns)
 {
     WaitState *state = &thread->wait;
@@ -187,6 +198,7 @@ void wait_log_update(WaitLog *log, Thread *thread, int64_t now_ns)
         state->is_declared = true;
         state->is_stale = state->look.time_ns > now_ns;
     }
+    owe_the_unsettled(log, state);
 }
 
 static void write_everything(WaitLog *log, Thread *thread)

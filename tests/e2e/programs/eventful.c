@@ -1,5 +1,5 @@
 /* Makes events of every kind, and reports "ready" with much left unfinished: a zone, a wait for a
- * mutex, a collection, live blocks and a child. At the end of its input it finishes them, and does
+ * mutex, live blocks and a child. At the end of its input it finishes them, and does
  * what might change a report on the past. */
 #include "common.h"
 
