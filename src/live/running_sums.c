@@ -295,11 +295,6 @@ int64_t running_sums_frontier_ns(const RunningSums *sums)
     return sums->frontier_ns;
 }
 
-size_t running_sums_stack_count(const RunningSums *sums)
-{
-    return table_of(sums)->stacks.count;
-}
-
 /* The backdrop has no heaps, so it is asked about the heap only for its reasons. */
 static bool require(RunningSums *sums, Subject subject, bool has_heap, GError **error)
 {

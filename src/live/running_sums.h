@@ -50,6 +50,3 @@ Window *running_sums_open(RunningSums *sums, Measure measure, int64_t time_ns, i
 Profile *running_sums_profile(RunningSums *sums, const Window *window, GError **error);
 
 void running_sums_close(RunningSums *sums, Window *window);
-
-/* The stacks that it holds, each beginning of one included. */
-size_t running_sums_stack_count(const RunningSums *sums);

@@ -191,6 +191,8 @@ static bool add_cpu_sample(Tally *tally, const TraceCpuSample *sample, GError **
     if (sample->cpu_ns >= VALUE_LIMIT)
         return error_set(error, "a CPU sample is impossibly long");
     estimate_add(&tally->cpu_ns, (Estimate){.value = (int64_t)sample->cpu_ns});
+    if (tally->mode == TALLY_SILENT)
+        return true;
     Place *place = places_of_stack(tally->places, sample->stack);
     place->cpu_ns += sample->cpu_ns;
     places_list(tally->places, place);
