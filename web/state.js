@@ -14,7 +14,7 @@ export const STACK_KEYS = [
   ...["sample_index", "zone", "pool", "granularity", "noinlines", "hide_external", "mean"],
   ...["focus", "ignore", "hide", "show", "show_from", "prune_from", "relative_percentages"],
   ...["tagfocus", "tagignore", "tagshow", "taghide", "tagroot", "tagleaf"],
-  ...["drop_negative", "divide_by"],
+  ...["drop_negative", "divide_by", "base_from", "base_to", "no_base", "normalize"],
 ];
 
 /**

@@ -39,7 +39,7 @@ function comparisonControls(page) {
     const range = { base_from: state.from ?? "0s", base_to: state.to, no_base: status.has_base };
     page.go(hasBaseRange(state) ? { ...NO_BASE_RANGE, normalize: null } : range);
   };
-  const rangeButton = el("button", { name: "base_range", onclick });
+  const rangeButton = el("button", { name: "base_range", onclick }, "Use range as base");
   const normalize = toggle(page, "normalize", "Normalize");
   normalize.title = "Scale to the base's total, so that shares are compared";
 
@@ -51,9 +51,6 @@ function comparisonControls(page) {
     rangeButton.hidden = !has_trace;
     rangeButton.ariaPressed = String(hasBaseRange(state));
     rangeButton.title = hasBaseRange(state) ? "Stop comparing" : "Then choose another range";
-    rangeButton.textContent = hasBaseRange(state)
-      ? `Base: ${state.base_from ?? "0s"} to ${state.base_to ?? "the end"} ×`
-      : "Use range as base";
   });
   return [baseLabel, rangeButton, normalize];
 }
