@@ -35,6 +35,9 @@ typedef enum {
     OPTIONS_BASE = 1 << 24,
     OPTIONS_FLAME = 1 << 25,
     OPTIONS_TIMELINE = 1 << 26,
+    OPTIONS_LIMIT = 1 << 27,
+    OPTIONS_POINTS = 1 << 28,
+    OPTIONS_ZONES = 1 << 29,
 
     /* What every report on stacks takes. As in pprof, it may have no use for some. */
     OPTIONS_OF_STACKS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_MEASURE | OPTIONS_SOURCES |

@@ -41,7 +41,7 @@ const Verb *const VERBS[] = {
         .examples = "  sonde info\n"
                     "  sonde info --json server.sonde\n",
         .operands = OPERANDS_SOURCE,
-        .options = OF_REPORTS | OPTIONS_ROWS,
+        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LIMIT,
         .run = run_report,
         .on_selection = report_info,
         .refuses_zone = true,
@@ -91,7 +91,7 @@ const Verb *const VERBS[] = {
         .examples = "  sonde leaks\n"
                     "  sonde leaks --from 1m --pid 4242 server.sonde\n",
         .operands = OPERANDS_SOURCE,
-        .options = OF_REPORTS | OPTIONS_ROWS,
+        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_POINTS,
         .run = run_report,
         .on_selection = report_leaks,
         .needs = SUBJECT_HEAP,
@@ -119,7 +119,7 @@ const Verb *const VERBS[] = {
         .examples = "  sonde waits\n"
                     "  sonde waits '^handle_' --from 10s server.sonde\n",
         .operands = OPERANDS_PATTERN_SOURCE,
-        .options = OF_REPORTS | OPTIONS_ROWS,
+        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LIMIT,
         .run = run_report,
         .on_selection = report_waits,
         .needs = SUBJECT_WAIT,
@@ -134,7 +134,7 @@ const Verb *const VERBS[] = {
                     "  sonde memory --to 30s --pid 4242 server.sonde\n"
                     "  sonde top --sample_index=resident_space\n",
         .operands = OPERANDS_SOURCE,
-        .options = OF_REPORTS | OPTIONS_ROWS,
+        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LIMIT | OPTIONS_POINTS,
         .run = run_report,
         .on_selection = report_memory,
         .refuses_zone = true,

@@ -1,6 +1,7 @@
 #include "report/gc.h"
 
 #include "report/site.h"
+#include "report/zones.h"
 
 #define LINE_STYLE (JSON_ENCODE_ANY | JSON_REAL_PRECISION(9))
 
@@ -130,6 +131,11 @@ static void write_event(json_t *event, size_t index, FILE *out)
     write_value(event, out);
 }
 
+static size_t count_listed(const Writer *writer, size_t count)
+{
+    return report_limit(writer->options, writer->options->log_count, 0, count);
+}
+
 static void write_pauses(const Writer *writer, const GcFigures *figures)
 {
     if (!gc_figures_know(figures, GC_KNOWS_EACH | GC_KNOWS_PAUSES)) {
@@ -137,7 +143,7 @@ static void write_pauses(const Writer *writer, const GcFigures *figures)
         return;
     }
     fputc('[', writer->out);
-    for (size_t i = 0; i < figures->pauses.count; i++) {
+    for (size_t i = 0; i < count_listed(writer, figures->pauses.count); i++) {
         GcPause at = figures->pauses.items[i];
         write_event(event_json(writer, at.time_ns, at.duration_ns, at.origin, at.is_shutdown), i,
                     writer->out);
@@ -152,7 +158,7 @@ static void write_history(const Writer *writer, const GcFigures *figures)
         return;
     }
     fputc('[', writer->out);
-    for (size_t i = 0; i < figures->collections.count; i++) {
+    for (size_t i = 0; i < count_listed(writer, figures->collections.count); i++) {
         GcCollection at = figures->collections.items[i];
         json_t *event = event_json(writer, at.time_ns, at.duration_ns, at.origin, at.is_shutdown);
         put_phases(event, figures, at.phase_ns);
@@ -160,6 +166,33 @@ static void write_history(const Writer *writer, const GcFigures *figures)
         write_event(event, i, writer->out);
     }
     fputs("\n      ]", writer->out);
+}
+
+static void put_pause_spread(json_t *object, const Writer *writer, const GcFigures *figures)
+{
+    if (!gc_figures_know(figures, GC_KNOWS_EACH | GC_KNOWS_PAUSES)) {
+        json_put(object, "pause_histogram", json_null());
+        json_put(object, "longest_pauses", json_null());
+        return;
+    }
+    Durations durations = {0};
+    Slowest longest = {0};
+    vec_each (pause, &figures->pauses) {
+        vec_push(&durations, pause->duration_ns);
+        durations_offer(&longest, (Instance){pause->time_ns, pause->duration_ns, .subject = pause});
+    }
+    DurationRanks ranks = durations_rank(&durations);
+    DurationBuckets buckets = durations_histogram(&durations, &ranks);
+    json_put(object, "pause_histogram", zones_json_histogram(&buckets));
+    vec_clear(&buckets);
+    vec_clear(&durations);
+
+    json_t *rows = json_put_array(object, "longest_pauses");
+    for (size_t i = 0; i < longest.count; i++) {
+        const GcPause *at = longest.items[i].subject;
+        json_array_append_new(
+            rows, event_json(writer, at->time_ns, at->duration_ns, at->origin, at->is_shutdown));
+    }
 }
 
 static json_t *collector_json(const Writer *writer, const GcFigures *figures)
@@ -178,6 +211,7 @@ static json_t *collector_json(const Writer *writer, const GcFigures *figures)
 
     g_auto(GcSites) triggers = gc_sites_triggers(writer->selection, figures, writer->triggers);
     json_put(object, "triggers", gc_json_triggers(figures, &triggers, count));
+    put_pause_spread(object, writer, figures);
     return object;
 }
 
@@ -211,10 +245,10 @@ void gc_json_write(const Selection *selection, const GcFiguresList *list, const 
     json_auto_t *root = json_object();
     json_put(root, "warnings", json_notes(notes));
     json_write_open(root, "collectors", out);
-    vec_each (figures, list) {
-        if (figures != list->items)
+    for (size_t i = 0; i < count_listed(&writer, list->count); i++) {
+        if (i)
             fputc(',', out);
-        write_collector(&writer, figures);
+        write_collector(&writer, &list->items[i]);
     }
     json_write_close(out);
 }

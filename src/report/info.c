@@ -212,8 +212,29 @@ static int64_t memory_interval_ns(const Recording *recording)
     return (int64_t)MIN(recording->settings.memory_interval_ns, (uint64_t)TIME_NEVER);
 }
 
-static void put_tasks(const Info *info, json_t *root)
+static int compare_busiest(const void *left, const void *right)
 {
+    const ThreadRow *a = left, *b = right;
+    return a->cpu_ns.value != b->cpu_ns.value ? COMPARE(b->cpu_ns.value, a->cpu_ns.value)
+                                              : COMPARE(a->thread, b->thread);
+}
+
+/* Keeps the first processes, and the busiest threads. */
+static void limit_tasks(Info *info, const ReportOptions *options)
+{
+    size_t limit = report_limit(options, options->log_count, 0, SIZE_MAX);
+    if (info->threads.count > limit)
+        vec_sort(&info->threads, compare_busiest);
+    info->threads.count = MIN(info->threads.count, limit);
+    info->processes.count = MIN(info->processes.count, limit);
+}
+
+static void put_tasks(Info *info, const ReportOptions *options, json_t *root)
+{
+    json_put_integer(root, "process_count", (int64_t)info->processes.count);
+    json_put_integer(root, "thread_count", (int64_t)info->threads.count);
+    limit_tasks(info, options);
+
     json_t *processes = json_put_array(root, "processes");
     vec_each (item, &info->processes) {
         const Process *process = *item;
@@ -238,7 +259,7 @@ static void put_tasks(const Info *info, json_t *root)
     }
 }
 
-static void write_json(const Info *info, FILE *out)
+static void write_json(Info *info, const ReportOptions *options, FILE *out)
 {
     const Recording *recording = info->recording;
     json_t *root = json_object();
@@ -248,6 +269,7 @@ static void write_json(const Info *info, FILE *out)
     json_put_integer(root, "duration_ns", info->duration_ns);
     json_put(root, "format_version",
              json_integer_if(recording->extent.major, recording->extent.major));
+    json_put_integer(root, "trace_bytes", (int64_t)recording->extent.whole_bytes);
     json_put_integer(root, "segments", recording->segment_count);
     json_put_integer(root, "watermark_ns", recording->watermark_ns);
 
@@ -270,8 +292,11 @@ static void write_json(const Info *info, FILE *out)
 
     json_put(root, "ending", ending_json(recording_command(recording)));
     json_t *marks = marks_json(info->selection);
+    size_t mark_count = json_array_size(marks);
     json_put(root, "marks", marks);
-    put_tasks(info, root);
+    for (size_t i = mark_count; i > report_limit(options, options->log_count, 0, mark_count); i--)
+        json_array_remove(marks, i - 1);
+    put_tasks(info, options, root);
     json_put(root, "pools", info_pools_json(info->selection));
 
     json_t *events = json_put_object(root, "events");
@@ -281,7 +306,7 @@ static void write_json(const Info *info, FILE *out)
     json_put_integer(events, "frees", info->free_count);
     json_put_integer(events, "memory_readings", info->reading_count);
     json_put_integer(events, "ledgers", info->ledger_count);
-    json_put_integer(events, "marks", (int64_t)json_array_size(marks));
+    json_put_integer(events, "marks", (int64_t)mark_count);
     json_put_integer(events, "zones", info->zone_count);
     json_put_integer(events, "messages", info->message_count);
     json_put_integer(events, "collections", info->collection_count);
@@ -357,13 +382,6 @@ static void print_processes(const Info *info, size_t shown, FILE *out)
     print_hidden(shown, info->processes.count, out);
 }
 
-static int compare_busiest(const void *left, const void *right)
-{
-    const ThreadRow *a = left, *b = right;
-    return a->cpu_ns.value != b->cpu_ns.value ? COMPARE(b->cpu_ns.value, a->cpu_ns.value)
-                                              : COMPARE(a->thread, b->thread);
-}
-
 static void print_threads(Info *info, size_t shown, FILE *out)
 {
     vec_sort(&info->threads, compare_busiest);
@@ -398,7 +416,7 @@ static void write_text(Info *info, const ReportOptions *options, FILE *out)
                    print_plural(info->message_count, "message").text,
                    print_plural(info->collection_count, "garbage collection").text);
 
-    int64_t count = options->row_count;
+    int64_t count = options->log_count > 0 ? options->log_count : options->row_count;
     print_processes(info, report_limit(options, count, SCREENFUL, info->processes.count), out);
     print_threads(info, report_limit(options, count, SCREENFUL, info->threads.count), out);
     info_pools_print(info->selection, options, out);
@@ -410,7 +428,7 @@ void report_info(const Selection *selection, const ReportOptions *options, FILE 
 {
     Info info = gather(selection);
     if (options->json)
-        write_json(&info, out);
+        write_json(&info, options, out);
     else
         write_text(&info, options, out);
     vec_clear(&info.processes);

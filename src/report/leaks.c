@@ -3,6 +3,7 @@
 
 #include "model/label_shares.h"
 #include "model/leaks.h"
+#include "model/site_history.h"
 #include "report/print.h"
 #include "report/site.h"
 
@@ -19,6 +20,22 @@ typedef struct {
     Estimate live_bytes;
     Notes notes;
 } Leaks;
+
+/* `rows` are the JSON of the first findings. */
+static void put_histories(const Leaks *leaks, json_t *rows, size_t step_count)
+{
+    size_t count = json_array_size(rows);
+    g_autofree SiteId *ids = g_new(SiteId, count);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = leaks->findings.items[i].id;
+    g_autofree int64_t *levels =
+        site_history_new(leaks->selection, leaks->sites, ids, count, step_count);
+    for (size_t i = 0; i < count; i++) {
+        json_t *history = json_put_array(json_array_get(rows, i), "history_bytes");
+        for (size_t step = 0; step < step_count; step++)
+            json_array_append_new(history, json_integer(levels[i * step_count + step]));
+    }
+}
 
 static void write_json(const Leaks *leaks, const ReportOptions *options, FILE *out)
 {
@@ -40,6 +57,8 @@ static void write_json(const Leaks *leaks, const ReportOptions *options, FILE *o
         json_put(row, "mean_age_ns", json_integer_if(has_ages, finding->mean_age_ns));
         json_put(row, "newest_age_ns", json_integer_if(has_ages, finding->newest_age_ns));
     }
+    if (options->point_count)
+        put_histories(leaks, sites, (size_t)options->point_count);
     json_put(root, "warnings", json_notes(&leaks->notes));
     json_write(root, out);
 }

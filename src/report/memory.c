@@ -16,20 +16,23 @@ enum {
     COMMAND_COLUMNS = 60,
 };
 
-static void write_json(const MemoryAccounts *accounts, const Notes *notes,
+static void write_json(const MemoryAccounts *accounts, size_t count, const Notes *notes,
                        const ReportOptions *options, FILE *out)
 {
     json_t *root = json_object();
     json_t *processes = json_put_array(root, "processes");
     json_t *warnings = json_notes(notes);
-    vec_each (account, accounts) {
+    for (size_t index = 0; index < count; index++) {
+        const MemoryAccount *account = &accounts->items[index];
         json_t *row = json_push_object(processes);
         memory_json_put_account(row, accounts, account);
         json_t *sites = json_put_array(row, "sites");
         size_t shown = report_limit(options, options->row_count, SITES_SHOWN, account->sites.count);
         for (size_t i = 0; i < shown; i++)
             json_array_append_new(sites, memory_json_site(accounts, &account->sites.items[i]));
-        json_put(row, "series", memory_json_series(accounts->selection, &account->process->memory));
+        json_put(row, "series",
+                 memory_json_series(accounts->selection, &account->process->memory,
+                                    options->point_count));
 
         vec_each (note, &account->notes) {
             g_autofree char *text = g_strdup_printf("process %u: %s", account->process->pid, *note);
@@ -176,7 +179,8 @@ static void write_text(const MemoryAccounts *accounts, size_t shown, const Notes
 void report_memory(const Selection *selection, const ReportOptions *options, FILE *out)
 {
     g_auto(MemoryAccounts) accounts = memory_accounts_new(selection);
-    size_t shown = options->json ? accounts.count : count_shown(&accounts);
+    size_t shown = report_limit(options, options->log_count, 0,
+                                options->json ? accounts.count : count_shown(&accounts));
     memory_accounts_explain(&accounts, shown);
 
     g_auto(Notes) notes = {0};
@@ -187,7 +191,7 @@ void report_memory(const Selection *selection, const ReportOptions *options, FIL
                   print_plural((int64_t)accounts.unread_count, "short-lived process").text);
 
     if (options->json)
-        write_json(&accounts, &notes, options, out);
+        write_json(&accounts, shown, &notes, options, out);
     else
         write_text(&accounts, shown, &notes, options, out);
 }

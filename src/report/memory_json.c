@@ -97,16 +97,36 @@ static void put_point(json_t *row, const Reading *reading, const TraceTick *tick
     json_put(row, "ledger", ledger_json(ledger));
 }
 
-json_t *memory_json_series(const Selection *selection, const MemoryHistory *history)
+typedef struct {
+    const Reading *reading;
+    const TraceTick *tick;
+    const TraceLedger *ledger;
+    int64_t step;
+} Point;
+
+json_t *memory_json_series(const Selection *selection, const MemoryHistory *history,
+                           int64_t point_count)
 {
     const Recording *recording = selection->recording;
-    json_t *series = json_array();
+    int64_t start_ns = selection_start_ns(selection);
+    int64_t step_ns = point_count ? selection_duration_ns(selection) / point_count + 1 : 1;
+    VEC(Point) points = {0};
     Readings readings = memory_history_readings(history, selection->from_ns, selection->to_ns);
     vec_each (reading, &readings) {
         const TraceTick *tick = find_tick(recording, reading);
-        if (tick)
-            put_point(json_push_object(series), reading, tick,
-                      find_ledger(recording, history, reading->tick));
+        if (!tick)
+            continue;
+        Point point = {reading, tick, find_ledger(recording, history, reading->tick),
+                       (reading->counters.time_ns - start_ns) / step_ns};
+        if (!point_count || !points.count || vec_last(&points)->step != point.step)
+            vec_push(&points, point);
+        else if (point.ledger || !vec_last(&points)->ledger)
+            *vec_last(&points) = point;
     }
+
+    json_t *series = json_array();
+    vec_each (point, &points)
+        put_point(json_push_object(series), point->reading, point->tick, point->ledger);
+    vec_clear(&points);
     return series;
 }

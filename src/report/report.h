@@ -29,6 +29,8 @@ typedef struct {
     int64_t first_lane;
     int64_t lane_count; /* 0 for the default */
     const char *unfold;
+    int64_t point_count; /* of a series over time; 0 if not given */
+    bool with_histogram;
     EntryMode entry_mode;
     int64_t row_count; /* functions or sites; 0 for all */
     int64_t log_count; /* allocations; 0 for all */

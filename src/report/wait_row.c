@@ -108,6 +108,7 @@ static void put_row(json_t *json, const Recording *recording, const WaitRow *row
     const WaitScene *example = row->example;
     json_put_text(json, "cause", wait_kinds_cause_name(example->cause));
     json_put(json, "idle", json_boolean(row->kind == WAIT_KIND_IDLE));
+    json_put(json, "unplaced", json_boolean(row->kind == WAIT_KIND_UNPLACED));
     json_put_text(json, "call", *example->call ? example->call : NULL);
     json_put_text(json, "object", *example->object ? example->object : NULL);
     site_put_place(json, row->site);

@@ -92,7 +92,8 @@ static void print_kind(const WaitTotals *totals, WaitKind kind, const ReportOpti
 
     fprintf(out, "\n%s:\n", TITLES[kind]);
     print_line(out, ROW_FORMAT, "time", "count", "longest", "on what, where: threads");
-    size_t shown = report_limit(options, options->row_count, SCREENFUL, count);
+    int64_t wanted = options->log_count > 0 ? options->log_count : options->row_count;
+    size_t shown = report_limit(options, wanted, SCREENFUL, count);
     for (size_t i = 0; i < shown; i++)
         print_row(totals, &totals->rows.items[first + i], out);
     if (shown < count)
@@ -112,6 +113,26 @@ static void write_text(const WaitTotals *totals, const ReportOptions *options, F
         print_kind(totals, kind, options, out);
 }
 
+/* --limit keeps the first rows of each kind, and the first threads and holders of each row. */
+static json_t *limited_json(const WaitTotals *totals, const ReportOptions *options)
+{
+    size_t limit = report_limit(options, options->log_count, 0, SIZE_MAX);
+    size_t counts[WAIT_KIND_COUNT] = {0};
+    WaitTotals kept = *totals;
+    memset(&kept.rows, 0, sizeof kept.rows);
+    vec_each (row, &totals->rows) {
+        WaitRow cut = *row;
+        cut.threads.count = MIN(cut.threads.count, limit);
+        cut.holders.count = MIN(cut.holders.count, limit);
+        if (counts[row->kind]++ < limit)
+            vec_push(&kept.rows, cut);
+    }
+    json_t *root = wait_row_totals_json(
+        &kept, report_limit(options, options->row_count, SCREENFUL, kept.rows.count));
+    vec_clear(&kept.rows);
+    return root;
+}
+
 void report_waits(const Selection *selection, const ReportOptions *options, FILE *out)
 {
     const StackTable *table = &selection->recording->stacks;
@@ -123,8 +144,7 @@ void report_waits(const Selection *selection, const ReportOptions *options, FILE
     notes_add_all(&notes, &totals.notes);
 
     if (options->json) {
-        size_t shown = report_limit(options, options->row_count, SCREENFUL, totals.rows.count);
-        json_t *root = wait_row_totals_json(&totals, shown);
+        json_t *root = limited_json(&totals, options);
         json_put(root, "warnings", json_notes(&notes));
         json_write(root, out);
     } else {

@@ -203,10 +203,22 @@ static void note_sources(ZonesReport *report, const Selection *selection)
     }
 }
 
+static void detail_first_zone(ZoneTotals *totals, const Selection *selection)
+{
+    Selection first = *selection;
+    first.zone = totals->rows.items[0].name;
+    g_auto(ZoneTotals) alone = zone_totals_new(&first, NULL);
+    totals->has_detail = alone.has_detail;
+    totals->detail = alone.detail;
+    alone.detail = (ZoneDetail){0};
+}
+
 void report_zones(const Selection *selection, const ReportOptions *options, FILE *out)
 {
     ZonesReport report = {selection->recording,
                           .totals = zone_totals_new(selection, options->pattern)};
+    if (options->with_histogram && report.totals.rows.count && !report.totals.has_detail)
+        detail_first_zone(&report.totals, selection);
     zone_walk_note(selection, &report.notes);
     note_sources(&report, selection);
     if (!selection->zone)

@@ -26,4 +26,5 @@ typedef struct {
 ZoneNotes zones_notes_of(const Instance *instance);
 
 json_t *zones_json(const ZonesReport *report, const ReportOptions *options);
+json_t *zones_json_histogram(const DurationBuckets *buckets);
 json_t *zones_json_row(const ZoneTotals *totals, const ZoneRow *row);

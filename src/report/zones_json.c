@@ -51,15 +51,21 @@ static void push_zone(json_t *array, const Recording *recording, const Instance 
     }
 }
 
-static void put_detail(json_t *row, const Recording *recording, const ZoneDetail *detail)
+json_t *zones_json_histogram(const DurationBuckets *buckets)
 {
-    json_t *histogram = json_put_array(row, "histogram");
-    vec_each (bucket, &detail->histogram) {
+    json_t *histogram = json_array();
+    vec_each (bucket, buckets) {
         json_t *object = json_push_object(histogram);
         json_put_integer(object, "from_ns", bucket->from_ns);
         json_put_integer(object, "to_ns", bucket->to_ns);
         json_put_integer(object, "count", bucket->count);
     }
+    return histogram;
+}
+
+static void put_detail(json_t *row, const Recording *recording, const ZoneDetail *detail)
+{
+    json_put(row, "histogram", zones_json_histogram(&detail->histogram));
     json_t *slowest = json_put_array(row, "slowest");
     for (size_t i = 0; i < detail->slowest.count; i++)
         push_zone(slowest, recording, &detail->slowest.items[i]);
@@ -101,7 +107,7 @@ json_t *zones_json(const ZonesReport *report, const ReportOptions *options)
     json_t *zones = json_put_array(root, "zones");
     for (size_t i = 0; i < report_limit(options, options->row_count, 0, totals->rows.count); i++) {
         json_t *row = zones_json_row(totals, &totals->rows.items[i]);
-        if (totals->has_detail)
+        if (totals->has_detail && i == 0)
             put_detail(row, report->recording, &totals->detail);
         json_array_append_new(zones, row);
     }
