@@ -4,7 +4,7 @@ import { el } from "../dom.js";
 import { basename, formatPercent, formatValue } from "../format.js";
 import { functionName } from "../functions.js";
 import { exactPattern } from "../state.js";
-import { choice, emptyState } from "../widgets.js";
+import { emptyState } from "../widgets.js";
 
 /** @typedef {import("../view.js").Page} Page */
 
@@ -138,17 +138,6 @@ export function searchRegExp(text) {
 export function searchPattern(text) {
   const expression = searchRegExp(text);
   return expression && `(?i)${expression.source}`;
-}
-
-/** @param {Page} page */
-export function granularityChoice(page) {
-  return choice(page, "granularity", "By", [
-    ["functions", "function"],
-    ["filefunctions", "function and file"],
-    ["files", "file"],
-    ["lines", "line"],
-    ["addresses", "address"],
-  ]);
 }
 
 /**

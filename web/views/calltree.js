@@ -47,7 +47,6 @@ export const view = {
     toolbar.append(
       searchBox(page, "search", "Only stacks with…"),
       toggle(page, "inverted", "Inverted"),
-      nodes.granularityChoice(page),
       el("span", { class: "spacer" }),
       summary,
     );

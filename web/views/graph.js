@@ -162,7 +162,6 @@ export const view = {
     toolbar.append(
       searchBox(page, "search", "Search names"),
       choice(page, "nodecount", "Nodes", counts),
-      nodes.granularityChoice(page),
       toggle(page, "call_tree", "Keep callers apart"),
       el("button", { "aria-label": "Zoom out", onclick: () => stage.zoomBy(1 / ZOOM_STEP) }, "−"),
       el("button", { "aria-label": "Zoom in", onclick: () => stage.zoomBy(ZOOM_STEP) }, "+"),

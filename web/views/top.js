@@ -65,7 +65,7 @@ export const view = {
     let rowCount = FIRST_ROWS;
     const summary = el("span", { class: "muted", role: "status" });
     const search = searchBox(page, "search", "Search names");
-    toolbar.append(search, nodes.granularityChoice(page), el("span", { class: "spacer" }), summary);
+    toolbar.append(search, el("span", { class: "spacer" }), summary);
 
     /** @type {Table<Row>} */
     const table = new Table({
