@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct {
     Interner edges;
-    VEC(Tally) tallies;    /* by edge */
-    const bool *is_wanted; /* by location */
+    VEC(Tally) tallies; /* by edge */
+    const Location *const *sites;
 } Tallies;
 
 static const char *outermost_name(const Profile *profile, const Location *location)
@@ -43,8 +43,8 @@ static void add_sample(Tallies *all, const Profile *profile, const Sample *sampl
     Estimate value = profile_value(profile, sample);
     const LocationId *stack = profile->stacks.items + sample->stack.first;
     for (uint32_t i = 1; value.value && i < sample->stack.count; i++) {
-        const Location *call = &profile->locations.items[stack[i].index];
-        if (!all->is_wanted[stack[i].index])
+        const Location *call = all->sites[stack[i].index];
+        if (!call)
             continue;
         const char *callee = outermost_name(profile, &profile->locations.items[stack[i - 1].index]);
         tally(all, (Edge){call, NULL}, sample, value);
@@ -71,27 +71,33 @@ static int compare_calls(const void *left, const void *right, void *context)
 
 /* Where there are addresses, a frame without one is a label. Profilers of scripts give none, and
  * their lines stand for calls. */
-static bool *find_wanted(const Profile *profile, const bool *is_caller)
+const Location **call_costs_find_sites(const Profile *profile, const bool *is_caller)
 {
     bool has_addresses = false;
     vec_each (location, &profile->locations)
         has_addresses |= location->address != 0;
-    bool *is_wanted = g_new0(bool, profile->locations.count + 1);
+    const Location **sites = g_new0(const Location *, profile->locations.count + 1);
     for (size_t i = 0; i < profile->locations.count; i++) {
         const Location *location = &profile->locations.items[i];
         if (has_addresses && !location->address)
             continue;
-        for (uint32_t j = 0; j < location->lines.count; j++)
-            is_wanted[i] |=
-                is_caller[profile->lines.items[location->lines.first + j].function.index];
+        for (uint32_t j = 0; j < location->lines.count; j++) {
+            if (is_caller[profile->lines.items[location->lines.first + j].function.index])
+                sites[i] = location;
+        }
     }
-    return is_wanted;
+    return sites;
 }
 
 CallCosts call_costs_new(const Profile *profile, const bool *is_caller)
 {
-    g_autofree bool *is_wanted = find_wanted(profile, is_caller);
-    Tallies all = {.is_wanted = is_wanted};
+    g_autofree const Location **sites = call_costs_find_sites(profile, is_caller);
+    return call_costs_of_sites(profile, sites);
+}
+
+CallCosts call_costs_of_sites(const Profile *profile, const Location *const *sites)
+{
+    Tallies all = {.sites = sites};
     vec_each (sample, &profile->samples)
         add_sample(&all, profile, sample);
 

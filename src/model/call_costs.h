@@ -20,5 +20,11 @@ typedef VEC(CallCost) CallCosts;
 /* Those that have a value, largest first. They must not outlive the profile. `is_caller`, by
  * function, says whose calls are wanted. */
 CallCosts call_costs_new(const Profile *profile, const bool *is_caller);
+
+/* The two steps of that. `sites`, for g_free, has for each location NULL or the one that it counts
+ * as, at first itself. Making several count as one gives, say, the calls of a line. */
+const Location **call_costs_find_sites(const Profile *profile, const bool *is_caller);
+CallCosts call_costs_of_sites(const Profile *profile, const Location *const *sites);
+
 void call_costs_clear(CallCosts *calls);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallCosts, call_costs_clear)

@@ -20,31 +20,34 @@ enum {
 typedef struct {
     const CodeQuery *query;
     Scale scale;
-    CallCosts calls;
-    const CallCost **call_at; /* by location */
+    json_t **line_rows; /* by location, as is the next: where in the JSON its calls belong */
+    json_t **instruction_rows;
 } View;
 
-/* The calls that the chosen functions make. A mean has no such parts. */
-static void find_calls(View *view)
+/* Lists under each row the callees of the locations that belong to it. */
+static void put_calls(const View *view, json_t *const *rows)
 {
     const Profile *profile = view->query->profile;
     g_autofree bool *is_caller = g_new0(bool, profile->functions.count + 1);
-    for (size_t i = 0; i < profile->functions.count && !view->query->mean; i++)
+    for (size_t i = 0; i < profile->functions.count; i++)
         is_caller[i] = view->query->is_chosen[profile->functions.items[i].name.index];
-    view->calls = call_costs_new(profile, is_caller);
-    view->call_at = g_new0(const CallCost *, profile->locations.count + 1);
-    vec_each (call, &view->calls)
-        view->call_at[call->location - profile->locations.items] = call;
-}
+    g_autofree const Location **sites = call_costs_find_sites(profile, is_caller);
+    g_autoptr(GHashTable) site_of_row = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        if (sites[i] && rows[i] && !g_hash_table_contains(site_of_row, rows[i]))
+            g_hash_table_insert(site_of_row, rows[i], (void *)sites[i]);
+        sites[i] = sites[i] ? g_hash_table_lookup(site_of_row, rows[i]) : NULL;
+    }
 
-static void add_call(const View *view, const CallCost *call, json_t *row)
-{
-    json_t *calls = json_object_get(row, "calls") ?: json_put_array(row, "calls");
-    for (size_t i = 0; i < MIN(call->callees.count, MAX_CALLEES); i++) {
-        json_t *item = json_push_object(calls);
-        json_put_text(item, "name", call->callees.items[i].name);
-        json_put_integer(item, "value",
-                         scale_divide(&view->scale, call->callees.items[i].value.value));
+    g_auto(CallCosts) calls = call_costs_of_sites(profile, sites);
+    vec_each (call, &calls) {
+        json_t *items = json_put_array(rows[call->location - profile->locations.items], "calls");
+        for (size_t i = 0; i < MIN(call->callees.count, MAX_CALLEES); i++) {
+            const Callee *callee = &call->callees.items[i];
+            json_t *item = json_push_object(items);
+            json_put_text(item, "name", callee->name);
+            json_put_integer(item, "value", scale_divide(&view->scale, callee->value.value));
+        }
     }
 }
 
@@ -69,10 +72,13 @@ static void put_routine(const View *view, const CodeRoutine *routine, json_t *ob
     code_json_put_routine(routine, &view->scale, object);
     json_put_text(object, "remark", routine->source.remark);
     json_t *rows = json_object_get(object, "lines");
-    vec_each (call, &view->calls) {
-        const CodeLine *line = line_at(view, routine, call->location);
+    const Profile *profile = view->query->profile;
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        const CodeLine *line = view->query->roles[i] & CODE_AS_CALLER
+                                   ? line_at(view, routine, &profile->locations.items[i])
+                                   : NULL;
         if (line)
-            add_call(view, call, json_array_get(rows, (size_t)(line - routine->lines.items)));
+            view->line_rows[i] = json_array_get(rows, (size_t)(line - routine->lines.items));
     }
 }
 
@@ -82,9 +88,8 @@ static void put_body(const View *view, const CodeAssembly *assembly, const CodeB
     code_json_put_body(assembly, body, &view->scale, object);
     json_t *rows = json_object_get(object, "instructions");
     vec_each (hit, &body->hits) {
-        const CallCost *call = view->call_at[hit->location.index];
-        if (call && hit->role == CODE_AS_CALLER)
-            add_call(view, call, json_array_get(rows, hit->instruction));
+        if (hit->role == CODE_AS_CALLER)
+            view->instruction_rows[hit->location.index] = json_array_get(rows, hit->instruction);
     }
 }
 
@@ -147,19 +152,28 @@ static CodeCost sum_chosen(const CodeQuery *query)
     return cost;
 }
 
+/* If it can be, not one of the kernel's or a stand-in such as [unsampled], which have no code. */
 static GRegex *costliest_function(const Profile *profile, const ReportOptions *options,
                                   GError **error)
 {
     ReportOptions by_function = *options;
     by_function.granularity = GRANULARITY_FUNCTIONS;
     by_function.by_cum = false;
-    by_function.row_count = 1;
+    by_function.row_count = 0;
     g_autoptr(Ranking) ranking = ranking_new(profile, &by_function, 0);
     if (!ranking->row_count) {
         error_set(error, "the selection has no samples");
         return NULL;
     }
     const char *name = node_get(ranking->table, ranking->graph->nodes.items[0].id)->name;
+    vec_each (row, &ranking->graph->nodes) {
+        const Node *node = node_get(ranking->table, row->id);
+        const char *module = node_module(ranking->table, node);
+        if (*node_file(ranking->table, node) || (*module && *module != '[')) {
+            name = node->name;
+            break;
+        }
+    }
     g_autofree char *escaped = g_regex_escape_string(name, -1);
     g_autofree char *whole = g_strconcat("^", escaped, "$", NULL);
     return g_regex_new(whole, G_REGEX_RAW, 0, error);
@@ -185,16 +199,19 @@ bool report_source(const Profile *profile, const ReportOptions *options, FILE *o
         notes_add_all(&notes, &assembly->notes);
     notes_add_all(&notes, &profile->notes);
 
-    View view = {query, .scale = scale_new(profile, options)};
-    find_calls(&view);
+    g_autofree json_t **line_rows = g_new0(json_t *, profile->locations.count);
+    g_autofree json_t **instruction_rows = g_new0(json_t *, profile->locations.count);
+    View view = {query, scale_new(profile, options), line_rows, instruction_rows};
     json_t *root = code_parts_json(profile, &view.scale, &notes);
     CodeCost cost = sum_chosen(query);
     code_parts_put_cost(root, &view.scale, &cost);
     put_routines(&view, &listing, root);
     put_bodies(&view, assembly, root);
+    if (!options->mean) { /* which has no parts */
+        put_calls(&view, line_rows);
+        put_calls(&view, instruction_rows);
+    }
     json_put_text(root, "assembly_error", trouble ? trouble->message : NULL);
     json_write(root, out);
-    call_costs_clear(&view.calls);
-    g_free((void *)view.call_at);
     return true;
 }

@@ -284,7 +284,7 @@ GString *dot_compose(const Picture *picture, const ReportOptions *options, bool 
     g_string_append(out, "\" {\nnode [style=filled fillcolor=\"#f8f8f8\"]\n");
     if (is_for_page)
         g_string_append(out, "nodesep=0.15 ranksep=0.25\nnode [fontname=Helvetica]\n"
-                             "edge [fontname=Helvetica fontsize=9 arrowsize=0.7]\n");
+                             "edge [fontname=Helvetica fontsize=11 arrowsize=0.7]\n");
     else
         write_legend(&drawing, options, title_of(profile));
     for (uint32_t position = 0; position < graph->nodes.count; position++) {

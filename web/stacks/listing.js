@@ -2,7 +2,7 @@
 
 import { el, fill } from "../dom.js";
 import { functionName } from "../functions.js";
-import { cost } from "./nodes.js";
+import { cost, costText } from "./nodes.js";
 
 /**
  * @typedef {object} Entry A line or an instruction.
@@ -19,6 +19,8 @@ import { cost } from "./nodes.js";
 
 /** Rows are grouped so that the browser can skip those that are out of sight. */
 const ROWS_PER_GROUP = 100;
+/** Calls under this part of an entry's cost, as interrupts are, share one row. */
+const MINOR_SHARE = 0.05;
 
 /** @param {Entry[]} entries */
 export function costliest(entries) {
@@ -78,6 +80,11 @@ export class Listing {
       }
       return el("section", {}, el("header", {}, heading), groups);
     });
+    const columns = all.reduce(
+      (n, { text }) => Math.max(n, text.replaceAll("\t", "    ").length),
+      0,
+    );
+    this.element.style.setProperty("--columns", String(columns));
     const { scrollTop, scrollLeft } = this.element;
     fill(this.element, el("div", { class: "code-row code-titles" }, titles), sections);
     this.element.scrollTo(scrollLeft, scrollTop);
@@ -132,21 +139,33 @@ export class Listing {
         onclick: () => this.#choose(entry),
       },
       [cell(entry.flat), cell(entry.cum), el("span", { class: "muted" }, entry.number)],
-      el("code", { title: entry.text.length > 50 && entry.text }, entry.text),
+      el("code", {}, entry.text),
       entry.aside && el("span", { class: "code-aside", title: entry.aside }, entry.aside),
     );
     this.#rows.set(entry, row);
-    const calls = (entry.calls ?? []).map(({ name, value }) => {
-      const callee = el("span", { class: "code-callee" }, "↳ ", functionName(this.#page, name));
-      return el(
+    /** @type {(call: {name: string, value: number}) => boolean} */
+    const isMinor = ({ value }) => Math.abs(value) < MINOR_SHARE * Math.abs(entry.cum);
+    /** @type {(value: number, callees: import("../dom.js").Child[]) => HTMLElement} */
+    const callRow = (value, callees) =>
+      el(
         "div",
         { class: "code-row code-call" },
         el("span"),
         cell(value),
         el("span"),
-        callee,
+        el("span", { class: value ? "code-callee" : null }, "↳ ", callees),
       );
-    });
+    const calls = (entry.calls ?? [])
+      .filter((call) => !isMinor(call))
+      .map(({ name, value }) => callRow(value, [functionName(this.#page, name)]));
+    const minor = (entry.calls ?? [])
+      .filter(isMinor)
+      .flatMap(({ name, value }) => [
+        `${costText(value, scale)} `,
+        functionName(this.#page, name),
+        "  ",
+      ]);
+    if (minor.length) calls.push(callRow(0, minor));
     return [row, ...calls];
   }
 

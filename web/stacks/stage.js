@@ -3,7 +3,7 @@
 import { svg } from "../dom.js";
 
 const MOST_ZOOM = 6;
-const LEGIBLE_ZOOM = 1.1;
+const LEGIBLE_ZOOM = 0.8;
 const DRAG_PX = 4;
 const KEY_STEP_PX = 80;
 const MARGIN_PX = 12;
@@ -44,7 +44,7 @@ export class Stage {
    */
   open(part) {
     this.fit();
-    if (!part || this.#view.zoom >= 0.7 * LEGIBLE_ZOOM) return;
+    if (!part || this.#view.zoom >= 0.8 * LEGIBLE_ZOOM) return;
     this.zoomBy(LEGIBLE_ZOOM / this.#view.zoom);
     this.centre(part);
   }

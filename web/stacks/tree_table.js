@@ -22,7 +22,7 @@ import { placeLabel, sourceOf } from "./nodes.js";
 
 /** Beyond this many levels of indentation, the tree slides left under the chosen row. */
 const INDENTED_LEVELS = 32;
-const HEAVY_SHARE = 0.1;
+const HEAVY_SHARE = 0.4;
 
 /**
  * Sets `parent` and `children`, and returns the top.
