@@ -42,10 +42,10 @@ double gc_percent_of_span(const GcFigures *figures, int64_t part_ns)
     return print_percent(part_ns, figures->end_ns - figures->start_ns);
 }
 
-void gc_print_note(const Collector *collector, FILE *out)
+void gc_print_note(const char *note, FILE *out)
 {
     const char *label = "note:";
-    for (const char *rest = collector->note; *rest; label = "") {
+    for (const char *rest = note; *rest; label = "") {
         const char *space = strnlen(rest, NOTE_COLUMNS + 1) > NOTE_COLUMNS
                                 ? memrchr(rest, ' ', NOTE_COLUMNS)
                                 : NULL;
@@ -195,7 +195,7 @@ static void print_collector(const Selection *selection, const GcFigures *figures
     print_figures(figures, out);
     g_autofree char *line = gc_summary_line(figures);
     print_line(out, "%s", line);
-    gc_print_note(collector, out);
+    gc_print_note(collector->note, out);
 
     if (figures->pauses.count) {
         fputc('\n', out);

@@ -15,7 +15,7 @@ char *gc_summary_line(const GcFigures *figures);
 double gc_percent_of_span(const GcFigures *figures, int64_t part_ns);
 
 /* Its note, if it has one, in indented lines. */
-void gc_print_note(const Collector *collector, FILE *out);
+void gc_print_note(const char *note, FILE *out);
 
 /* Sets what describes the collector, and its sums. */
 void gc_json_put_figures(json_t *object, const GcFigures *figures);

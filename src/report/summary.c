@@ -3,7 +3,6 @@
 
 #include "report/ending.h"
 #include "report/summary_parts.h"
-#include "report/zones_summary.h"
 
 typedef struct {
     const Recording *recording;
@@ -17,6 +16,7 @@ typedef struct {
     GcSummary gc;
     ZoneSummary zones;
     MessageSummary messages;
+    Topics topics;
     Notes notes;
 } Summary;
 
@@ -36,24 +36,44 @@ static Summary gather(const Selection *selection)
     summary_memory_gather(&summary.memory, selection);
     summary_heap_gather(&summary.heap, selection, &summary.notes);
     summary_gc_gather(&summary.gc, selection);
-    zones_summary_gather(&summary.zones, selection, &summary.notes);
+    summary_zones_gather(&summary.zones, selection, &summary.notes);
     summary_messages_gather(&summary.messages, selection);
     return summary;
 }
 
+static void describe(Summary *summary)
+{
+    summary_cpu_describe(&summary->cpu, &summary->topics);
+    summary_waits_describe(&summary->waits, &summary->topics);
+    summary_memory_describe(&summary->memory, &summary->topics);
+    summary_heap_describe(&summary->heap, &summary->topics);
+    summary_gc_describe(&summary->gc, &summary->topics);
+    summary_zones_describe(&summary->zones, &summary->topics);
+    summary_messages_describe(&summary->messages, &summary->topics);
+}
+
+static char *outline_text(const Summary *summary)
+{
+    return g_strdup_printf("%s, %s, %s; the program %s", units_time(summary->duration_ns).text,
+                           print_plural(summary->process_count, "process").text,
+                           print_plural(summary->thread_count, "thread").text,
+                           ending_text(recording_command(summary->recording)).text);
+}
+
 static void summary_clear(Summary *summary)
 {
+    topics_clear(&summary->topics);
     summary_cpu_clear(&summary->cpu);
     summary_waits_clear(&summary->waits);
     summary_memory_clear(&summary->memory);
     summary_heap_clear(&summary->heap);
     summary_gc_clear(&summary->gc);
-    zones_summary_clear(&summary->zones);
+    summary_zones_clear(&summary->zones);
     summary_messages_clear(&summary->messages);
     notes_clear(&summary->notes);
 }
 
-static void write_json(const Summary *summary, FILE *out)
+static void write_json(const Summary *summary, const char *arguments, FILE *out)
 {
     const Recording *recording = summary->recording;
     json_t *root = json_object();
@@ -67,8 +87,11 @@ static void write_json(const Summary *summary, FILE *out)
     json_put(root, "heap", summary_heap_json(&summary->heap));
     json_put(root, "leaks", summary_heap_leaks_json(&summary->heap));
     json_put(root, "gc", summary_gc_json(&summary->gc));
-    json_put(root, "zones", zones_summary_json(&summary->zones));
+    json_put(root, "zones", summary_zones_json(&summary->zones));
     json_put(root, "messages", summary_messages_json(&summary->messages));
+    g_autofree char *outline = outline_text(summary);
+    json_put_text(root, "outline", outline);
+    json_put(root, "findings", topics_json(&summary->topics, arguments));
     json_put(root, "warnings", json_notes(&summary->notes));
     json_write(root, out);
 }
@@ -83,23 +106,9 @@ static void write_text(const Summary *summary, const char *arguments, FILE *out)
     const Recording *recording = summary->recording;
     g_autofree char *command = print_shorten(recording->settings.command, 2 * SUMMARY_COLUMNS);
     print_line(out, "%s", command);
-    print_line(out, "%s, %s, %s; the program %s", units_time(summary->duration_ns).text,
-               print_plural(summary->process_count, "process").text,
-               print_plural(summary->thread_count, "thread").text,
-               ending_text(recording_command(recording)).text);
-    fputc('\n', out);
-    summary_cpu_print(&summary->cpu, arguments, out);
-    fputc('\n', out);
-    summary_waits_print(&summary->waits, arguments, out);
-    fputc('\n', out);
-    summary_memory_print(&summary->memory, arguments, out);
-    fputc('\n', out);
-    summary_heap_print(&summary->heap, arguments, out);
-    summary_gc_print(&summary->gc, arguments, out);
-    if (summary->zones.totals.rows.count)
-        fputc('\n', out);
-    zones_summary_print(&summary->zones, arguments, out);
-    summary_messages_print(&summary->messages, arguments, out);
+    g_autofree char *outline = outline_text(summary);
+    print_line(out, "%s", outline);
+    topics_print(&summary->topics, arguments, out);
 
     g_auto(Notes) unsaid = {0};
     vec_each (note, &summary->notes) {
@@ -117,8 +126,9 @@ static void write_text(const Summary *summary, const char *arguments, FILE *out)
 void report_summary(const Selection *selection, const ReportOptions *options, FILE *out)
 {
     Summary summary = gather(selection);
+    describe(&summary);
     if (options->json)
-        write_json(&summary, out);
+        write_json(&summary, options->arguments, out);
     else
         write_text(&summary, options->arguments, out);
     summary_clear(&summary);

@@ -34,21 +34,23 @@ json_t *summary_cpu_json(const CpuSummary *cpu)
     return json;
 }
 
-void summary_cpu_print(const CpuSummary *cpu, const char *arguments, FILE *out)
+void summary_cpu_describe(const CpuSummary *cpu, Topics *topics)
 {
-    if (cpu->absence) {
-        print_line(out, "CPU: %s", cpu->absence->message);
-        return;
-    }
+    Topic *topic = topics_add(topics, "cpu", "CPU");
     if (!cpu->total_ns.value) {
-        print_line(out, "CPU: no sample was taken");
+        topic_conclude(topic, SEVERITY_UNMEASURED, "%s",
+                       cpu->absence ? cpu->absence->message : "no sample was taken");
         return;
     }
-    print_line(out, "CPU: %s, or %.0f%% of one core", units_time(cpu->total_ns.value).text,
-               print_percent(cpu->total_ns.value, cpu->profile->duration_ns));
-    vec_each (function, &cpu->functions)
-        summary_print_row(units_time, function->flat, cpu->total_ns, function->name, out);
-    print_line(out, "  more: sonde top%s", arguments);
+    topic_conclude(topic, SEVERITY_NORMAL, "%s, or %.0f%% of one core",
+                   units_time(cpu->total_ns.value).text,
+                   print_percent(cpu->total_ns.value, cpu->profile->duration_ns));
+    vec_each (function, &cpu->functions) {
+        TopicLine *line =
+            topic_add_share(topic, units_time, function->flat, cpu->total_ns, function->name);
+        line->function = function->name;
+    }
+    topic_add_evidence(topic, (Evidence){.verb = "top"});
 }
 
 void summary_cpu_clear(CpuSummary *cpu)

@@ -2,7 +2,6 @@
 #include "report/summary_parts.h"
 
 #include "report/gc.h"
-#include "report/site.h"
 
 enum {
     SITES_SHOWN = 3,
@@ -21,23 +20,30 @@ void summary_gc_gather(GcSummary *gc, const Selection *selection)
     gc->allocations = gc_sites_allocations(selection, gc->collectors.items, gc->sites);
 }
 
-static const char *verdict(const GcFigures *figures)
+typedef struct {
+    Severity severity;
+    const char *text;
+} GcVerdict;
+
+static GcVerdict judge(const GcFigures *figures)
 {
     bool knows_time = gc_figures_know(figures, GC_KNOWS_TIME);
     if (gc_figures_know(figures, GC_KNOWS_COUNT) && !figures->in_span.collections)
-        return "made no collection";
+        return (GcVerdict){SEVERITY_NORMAL, "made no collection"};
     if (!knows_time && !gc_figures_know(figures, GC_KNOWS_PAUSES))
-        return "ran, but its cost was not measured";
+        return (GcVerdict){SEVERITY_UNMEASURED, "ran, but its cost was not measured"};
 
     double percent = gc_percent_of_span(figures, knows_time ? figures->in_span.total_ns
                                                             : figures->in_span.pause_ns);
     if (percent > 50)
-        return "took most of the time";
+        return (GcVerdict){SEVERITY_PROBLEM, "took most of the time"};
     if (percent >= HEAVY_PERCENT)
-        return "took much of the time";
+        return (GcVerdict){SEVERITY_PROBLEM, "took much of the time"};
     if (figures->knows_max_pause && figures->max_pause_ns >= LONG_PAUSE_NS)
-        return "paused the program for long";
-    return percent >= NOTABLE_PERCENT ? "took some of the time" : "took little time";
+        return (GcVerdict){SEVERITY_NOTABLE, "paused the program for long"};
+    if (percent >= NOTABLE_PERCENT)
+        return (GcVerdict){SEVERITY_NOTABLE, "took some of the time"};
+    return (GcVerdict){SEVERITY_NORMAL, "took little time"};
 }
 
 json_t *summary_gc_json(const GcSummary *gc)
@@ -46,21 +52,22 @@ json_t *summary_gc_json(const GcSummary *gc)
         return json_null();
     const GcFigures *figures = gc->collectors.items;
     json_t *json = json_object();
-    json_put_text(json, "verdict", verdict(figures));
+    json_put_text(json, "verdict", judge(figures).text);
     gc_json_put_figures(json, figures);
     json_put(json, "allocation_sites", gc_json_allocations(figures, &gc->allocations, SITES_SHOWN));
     json_put_integer(json, "other_collectors", (int64_t)gc->collectors.count - 1);
     return json;
 }
 
-static void print_verdict(const GcSummary *gc, FILE *out)
+static void describe_cost(const GcSummary *gc, Topic *topic)
 {
     const GcFigures *figures = gc->collectors.items;
     const GcCounters *sums = &figures->in_span;
     g_autoptr(GString) line = g_string_new(figures->collector->name);
     if (gc->collectors.count > 1)
         g_string_append_printf(line, " in process %u", figures->process->pid);
-    g_string_append_printf(line, " %s", verdict(figures));
+    GcVerdict verdict = judge(figures);
+    g_string_append_printf(line, " %s", verdict.text);
     if (gc_figures_know(figures, GC_KNOWS_TIME) && sums->total_ns)
         g_string_append_printf(line, ": %s (%.1f%%)", units_time(sums->total_ns).text,
                                gc_percent_of_span(figures, sums->total_ns));
@@ -68,44 +75,46 @@ static void print_verdict(const GcSummary *gc, FILE *out)
         g_string_append_printf(line, " in %s", print_plural(sums->collections, "collection").text);
     if (gc_figures_know(figures, GC_KNOWS_HEAP))
         g_string_append_printf(line, "; peak heap %s", units_size(figures->max_heap_bytes).text);
-    print_line(out, "GC: %s", line->str);
+    topic_conclude(topic, verdict.severity, "%s", line->str);
 
     if (!gc_figures_know(figures, GC_KNOWS_PAUSES) || !sums->pause_ns)
         return;
-    print_line(out, "  the program was paused for %.1f%% of the time%s%s",
-               gc_percent_of_span(figures, sums->pause_ns),
-               figures->knows_max_pause ? "; the longest pause was " : "",
-               figures->knows_max_pause ? units_time(figures->max_pause_ns).text : "");
+    topic_add_line(topic, TOPIC_LINE_REMARK, NULL,
+                   "the program was paused for %.1f%% of the time%s%s",
+                   gc_percent_of_span(figures, sums->pause_ns),
+                   figures->knows_max_pause ? "; the longest pause was " : "",
+                   figures->knows_max_pause ? units_time(figures->max_pause_ns).text : "");
 }
 
-static void print_allocations(const GcSites *allocations, FILE *out)
+static void describe_allocations(const GcSites *allocations, Topic *topic)
 {
     if (!allocations->rows.count)
         return;
     Estimate whole = allocations->sum.allocated.bytes;
-    print_line(out,
-               "  %s was allocated from it, above all by:", print_figure(units_size, whole).text);
+    topic_add_line(topic, TOPIC_LINE_REMARK, NULL,
+                   "%s was allocated from it, above all by:", print_figure(units_size, whole).text);
     for (size_t i = 0; i < MIN(allocations->rows.count, SITES_SHOWN); i++) {
         const GcSite *row = &allocations->rows.items[i];
         if (i && print_percent(row->allocated.bytes.value, whole.value) < LEAST_SITE_PERCENT)
             break;
-        g_autofree char *name = site_text(row->site);
-        summary_print_row(units_size, row->allocated.bytes, whole, name, out);
+        topic_add_site(topic, row->allocated.bytes, whole, row->site);
     }
 }
 
-void summary_gc_print(const GcSummary *gc, const char *arguments, FILE *out)
+void summary_gc_describe(const GcSummary *gc, Topics *topics)
 {
     if (!gc->collectors.count)
         return;
-    fputc('\n', out);
-    print_verdict(gc, out);
-    print_allocations(&gc->allocations, out);
-    gc_print_note(gc->collectors.items->collector, out);
+    Topic *topic = topics_add(topics, "gc", "GC");
+    describe_cost(gc, topic);
+    describe_allocations(&gc->allocations, topic);
+    const char *note = gc->collectors.items->collector->note;
+    if (*note)
+        topic_add_line(topic, TOPIC_LINE_NOTE, NULL, "%s", note);
     if (gc->collectors.count > 1)
-        print_line(out, "  %s took less",
-                   print_plural((int64_t)gc->collectors.count - 1, "other collector").text);
-    print_line(out, "  more: sonde gc%s", arguments);
+        topic_add_line(topic, TOPIC_LINE_REMARK, NULL, "%s took less",
+                       print_plural((int64_t)gc->collectors.count - 1, "other collector").text);
+    topic_add_evidence(topic, (Evidence){.verb = "gc"});
 }
 
 void summary_gc_clear(GcSummary *gc)

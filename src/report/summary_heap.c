@@ -62,55 +62,56 @@ json_t *summary_heap_leaks_json(const HeapSummary *heap)
     return json;
 }
 
-static void print_leaks(const HeapSummary *heap, const char *arguments, FILE *out)
+static void describe_leaks(const HeapSummary *heap, Topics *topics)
 {
+    Topic *topic = topics_add(topics, "leaks", "Leaks");
     if (heap->leak_count)
-        print_line(out, "Leaks: %s growing steadily",
-                   print_plural((int64_t)heap->leak_count, "site").text);
+        topic_conclude(topic, SEVERITY_PROBLEM, "%s growing steadily",
+                       print_plural((int64_t)heap->leak_count, "site").text);
     else if (heap->unclear_count)
-        print_line(out, "Leaks: none found, but too few blocks to judge %s",
-                   print_plural((int64_t)heap->unclear_count, "site").text);
+        topic_conclude(topic, SEVERITY_NORMAL, "none found, but too few blocks to judge %s",
+                       print_plural((int64_t)heap->unclear_count, "site").text);
     else
-        print_line(out, "Leaks: none found");
+        topic_conclude(topic, SEVERITY_NORMAL, "none found");
 
     for (size_t i = 0; i < MIN(heap->leak_count, SITES_SHOWN); i++) {
         const Finding *finding = &heap->findings.items[i];
         g_autofree char *name = site_text(finding->site);
         g_autofree char *shortened = print_shorten(name, SUMMARY_NAME_COLUMNS);
-        print_line(out, "  %14s/s  %s holds %s", units_size(finding->bytes_per_second).text,
-                   shortened, print_figure(units_size, finding->live.bytes).text);
+        g_autofree char *rate = g_strconcat(units_size(finding->bytes_per_second).text, "/s", NULL);
+        TopicLine *line = topic_add_line(topic, TOPIC_LINE_FIGURE, rate, "%s holds %s", shortened,
+                                         print_figure(units_size, finding->live.bytes).text);
+        line->function = finding->site->function;
     }
-    print_line(out, "  more: sonde leaks%s", arguments);
+    topic_add_evidence(topic, (Evidence){.verb = "leaks"});
 }
 
-void summary_heap_print(const HeapSummary *heap, const char *arguments, FILE *out)
+void summary_heap_describe(const HeapSummary *heap, Topics *topics)
 {
+    Topic *topic = topics_add(topics, "heap", "Heap");
     const TraceSettings *settings = heap->settings;
     if (heap->absence) {
-        print_line(out, "Heap: %s", heap->absence->message);
+        topic_conclude(topic, SEVERITY_UNMEASURED, "%s", heap->absence->message);
         return;
     }
     if (settings->heap_mode == HEAP_MODE_SAMPLED && !heap->allocated.count &&
         !heap->peak_bytes.value) {
-        print_line(out,
-                   "Heap: malloc was asked for too little for a sample, which is taken every %s",
-                   units_size((int64_t)settings->heap_interval_bytes).text);
-        print_line(out, "  more: sonde record --heap=exact …");
+        topic_conclude(topic, SEVERITY_UNMEASURED,
+                       "malloc was asked for too little for a sample, which is taken every %s",
+                       units_size((int64_t)settings->heap_interval_bytes).text);
+        topic->remedy = "sonde record --heap=exact …";
         return;
     }
 
-    print_line(out, "Heap: %s allocated, %s at the peak, %s in use at the end",
-               print_figure(units_size, heap->allocated_sum.bytes).text,
-               print_figure(units_size, heap->peak_bytes).text,
-               print_figure(units_size, heap->inuse_bytes).text);
-    vec_each (total, &heap->allocated) {
-        g_autofree char *name = site_text(total->site);
-        summary_print_row(units_size, total->all.bytes, heap->allocated_sum.bytes, name, out);
-    }
-    print_line(out, "  more: sonde allocs%s", arguments);
-    print_line(out, "        sonde top --sample_index=peak_space%s", arguments);
-    fputc('\n', out);
-    print_leaks(heap, arguments, out);
+    topic_conclude(topic, SEVERITY_NORMAL, "%s allocated, %s at the peak, %s in use at the end",
+                   print_figure(units_size, heap->allocated_sum.bytes).text,
+                   print_figure(units_size, heap->peak_bytes).text,
+                   print_figure(units_size, heap->inuse_bytes).text);
+    vec_each (total, &heap->allocated)
+        topic_add_site(topic, total->all.bytes, heap->allocated_sum.bytes, total->site);
+    topic_add_evidence(topic, (Evidence){.verb = "allocs"});
+    topic_add_evidence(topic, (Evidence){"top", "sample_index", "peak_space"});
+    describe_leaks(heap, topics);
 }
 
 void summary_heap_clear(HeapSummary *heap)

@@ -120,91 +120,102 @@ static char *short_name(const Site *site)
     return print_shorten(name, SUMMARY_NAME_COLUMNS / 4 * 3);
 }
 
-static void print_culprit(int64_t size_bytes, const char *relation, const Site *site, FILE *out)
+static void describe_culprit(int64_t size_bytes, const char *relation, const Site *site,
+                             Topic *topic)
 {
     g_autofree char *name = short_name(site);
-    print_line(out, "%22s%s %s %s", "", units_size(size_bytes).text, relation, name);
+    TopicLine *line = topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "%s %s %s",
+                                     units_size(size_bytes).text, relation, name);
+    line->function = site->function;
 }
 
-static void print_free_cause(const MemorySummary *memory, FILE *out)
+static void describe_free_cause(const MemorySummary *memory, Topic *topic)
 {
     const MemoryAccount *account = memory->accounts.items;
     if (pauses_total_ns(memory->accounts.selection->recording, 0, account->audit->ledger.time_ns))
-        print_line(out, "%22sblocks allocated during a pause count here too", "");
+        topic_add_line(topic, TOPIC_LINE_DETAIL, NULL,
+                       "blocks allocated during a pause count here too");
     else if (account->has_much_free && !account->pins.count)
-        print_line(out, "%22sno site is seen to pin it", "");
+        topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "no site is seen to pin it");
     if (account->pins.count)
-        print_culprit(account->pins.items->pinned_bytes.value, "is pinned by blocks from",
-                      account->pins.items->site, out);
+        describe_culprit(account->pins.items->pinned_bytes.value, "is pinned by blocks from",
+                         account->pins.items->site, topic);
 }
 
-static void print_rows(const MemorySummary *memory, const TraceLedger *ledger, FILE *out)
+static void describe_rows(const MemorySummary *memory, const TraceLedger *ledger, Topic *topic)
 {
     LedgerRow ranked[LEDGER_ROW_COUNT];
     rank_rows(ledger, ranked);
     for (size_t i = 0; i < ROWS_SHOWN && percent_of_rss(ledger, ranked[i]) >= LEAST_ROW_PERCENT;
          i++) {
-        summary_print_row(units_size, (Estimate){.value = ledger_bytes(ledger, ranked[i])},
-                          (Estimate){.value = (int64_t)ledger->rss_bytes},
-                          meaning_in(ledger, ranked[i]), out);
+        topic_add_share(topic, units_size, (Estimate){.value = ledger_bytes(ledger, ranked[i])},
+                        (Estimate){.value = (int64_t)ledger->rss_bytes},
+                        meaning_in(ledger, ranked[i]));
         const ResidentSite *mapping = memory->largest_mapping;
         if (ranked[i] == LEDGER_HEAP_FREE)
-            print_free_cause(memory, out);
+            describe_free_cause(memory, topic);
         if (ranked[i] == LEDGER_MAPPED && mapping)
-            print_culprit(mapping->resident_bytes.value, "was mapped by", mapping->site, out);
+            describe_culprit(mapping->resident_bytes.value, "was mapped by", mapping->site, topic);
     }
 }
 
-static void print_findings(const MemorySummary *memory, FILE *out)
+static void describe_reading(const MemorySummary *memory, Topic *topic)
 {
     const MemoryAccount *account = memory->accounts.items;
     /* In a small process the rows are those of any program. */
     if (account->audit->ledger.rss_bytes >= MUCH_MORE_BYTES)
-        print_rows(memory, &account->audit->ledger, out);
+        describe_rows(memory, &account->audit->ledger, topic);
 
     const ResidentSite *site = memory->absent_site;
     if (site) {
         g_autofree char *name = short_name(site->site);
-        print_line(out, "  the heap's largest site is mostly not resident: %s of %s, from %s",
-                   units_size(site->resident_bytes.value).text,
-                   units_size(site->size_bytes.value).text, name);
+        TopicLine *line =
+            topic_add_line(topic, TOPIC_LINE_REMARK, NULL,
+                           "the heap's largest site is mostly not resident: %s of %s, from %s",
+                           units_size(site->resident_bytes.value).text,
+                           units_size(site->size_bytes.value).text, name);
+        line->function = site->site->function;
     }
     if (memory_account_is_outdated(account))
-        print_line(out, "  by %s RSS was %s, with no detailed reading",
-                   units_time(account->latest.time_ns).text,
-                   units_size(account->latest.rss_bytes).text);
+        topic_add_line(topic, TOPIC_LINE_REMARK, NULL, "by %s RSS was %s, with no detailed reading",
+                       units_time(account->latest.time_ns).text,
+                       units_size(account->latest.rss_bytes).text);
     int64_t peak_bytes = account->peak_rss_bytes;
     if (peak_bytes >= MUCH_MORE_FACTOR * account->latest.rss_bytes && peak_bytes >= MUCH_MORE_BYTES)
-        print_line(out, "  RSS had been %s before", units_size(peak_bytes).text);
+        topic_add_line(topic, TOPIC_LINE_REMARK, NULL, "RSS had been %s before",
+                       units_size(peak_bytes).text);
 }
 
-void summary_memory_print(const MemorySummary *memory, const char *arguments, FILE *out)
+void summary_memory_describe(const MemorySummary *memory, Topics *topics)
 {
+    Topic *topic = topics_add(topics, "memory", "Memory");
     if (memory->absence) {
-        print_line(out, "Memory: %s", memory->absence->message);
+        topic_conclude(topic, SEVERITY_UNMEASURED, "%s", memory->absence->message);
         return;
     }
     const MemoryAccount *account = memory->accounts.items;
     const Audit *audit = account->audit;
     if (!audit && account->latest.time_ns <= MAX(account->process->exec_ns, 0)) {
-        print_line(out, "Memory: no reading was taken once the program had started");
+        topic_conclude(topic, SEVERITY_UNMEASURED,
+                       "no reading was taken once the program had started");
         return;
     }
 
     /* After an excess, the rows say what it is made of. */
     g_autofree char *verdict = excess_text(account);
+    Severity severity = verdict ? SEVERITY_NOTABLE : SEVERITY_NORMAL;
     if (!verdict)
         verdict = makeup_text(account);
     g_autofree char *whose = memory->accounts.count + memory->accounts.unread_count > 1
                                  ? g_strdup_printf(" in process %u", account->process->pid)
                                  : g_strdup("");
-    print_line(
-        out, "Memory: %s resident%s at %s, %s",
+    topic_conclude(
+        topic, severity, "%s resident%s at %s, %s",
         units_size(audit ? (int64_t)audit->ledger.rss_bytes : account->latest.rss_bytes).text,
         whose, units_time(audit ? audit->ledger.time_ns : account->latest.time_ns).text, verdict);
     if (audit)
-        print_findings(memory, out);
-    print_line(out, "  more: sonde memory%s", arguments);
+        describe_reading(memory, topic);
+    topic_add_evidence(topic, (Evidence){.verb = "memory"});
 }
 
 void summary_memory_clear(MemorySummary *memory)

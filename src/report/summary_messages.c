@@ -36,20 +36,20 @@ json_t *summary_messages_json(const MessageSummary *summary)
     return json;
 }
 
-void summary_messages_print(const MessageSummary *summary, const char *arguments, FILE *out)
+void summary_messages_describe(const MessageSummary *summary, Topics *topics)
 {
     if (!summary->error_count)
         return;
-    fputc('\n', out);
-    print_line(out, "Messages: the program reported %s%s",
-               print_plural(summary->error_count, "error").text,
-               summary->error_count > ERRORS_SHOWN ? "; the first two and the last are" : "");
+    Topic *topic = topics_add(topics, "messages", "Messages");
+    topic_conclude(topic, SEVERITY_PROBLEM, "the program reported %s%s",
+                   print_plural(summary->error_count, "error").text,
+                   summary->error_count > ERRORS_SHOWN ? "; the first two and the last are" : "");
     vec_each (message, &summary->errors) {
         g_autofree char *text = print_shorten(message->text, SUMMARY_NAME_COLUMNS);
-        print_line(out, "%10s  %-5s  %s", units_time(message->time_ns).text,
-                   message_level_name(message->level), text);
+        topic_add_line(topic, TOPIC_LINE_EVENT, units_time(message->time_ns).text, "%-5s  %s",
+                       message_level_name(message->level), text);
     }
-    print_line(out, "  more: sonde messages --level=error%s", arguments);
+    topic_add_evidence(topic, (Evidence){"messages", "level", "error"});
 }
 
 void summary_messages_clear(MessageSummary *summary)

@@ -1,5 +1,5 @@
 /* The parts of `summary`, each in a file of its own. A part is gathered into zeroes, and has an
- * `absence` if its subject was not measured. Its JSON is then null, and its text says why. */
+ * `absence` if its subject was not measured. Its JSON is then null, and its topic says why. */
 #pragma once
 
 #include "model/function_totals.h"
@@ -9,17 +9,8 @@
 #include "model/message_table.h"
 #include "model/site_totals.h"
 #include "model/wait_totals.h"
-#include "report/json.h"
-#include "report/print.h"
-
-enum {
-    SUMMARY_COLUMNS = 100,
-    SUMMARY_NAME_COLUMNS = SUMMARY_COLUMNS - 20,
-};
-
-/* One line of a part's table. */
-void summary_print_row(UnitFormat format, Estimate part, Estimate whole, const char *name,
-                       FILE *out);
+#include "report/summary_topic.h"
+#include "report/zones.h"
 
 typedef struct {
     GError *absence;
@@ -30,7 +21,7 @@ typedef struct {
 
 void summary_cpu_gather(CpuSummary *cpu, const Selection *selection, Notes *notes);
 json_t *summary_cpu_json(const CpuSummary *cpu);
-void summary_cpu_print(const CpuSummary *cpu, const char *arguments, FILE *out);
+void summary_cpu_describe(const CpuSummary *cpu, Topics *topics);
 void summary_cpu_clear(CpuSummary *cpu);
 
 typedef struct {
@@ -42,7 +33,7 @@ typedef struct {
 
 void summary_waits_gather(WaitSummary *waits, const Selection *selection, Notes *notes);
 json_t *summary_waits_json(const WaitSummary *waits);
-void summary_waits_print(const WaitSummary *waits, const char *arguments, FILE *out);
+void summary_waits_describe(const WaitSummary *waits, Topics *topics);
 void summary_waits_clear(WaitSummary *waits);
 
 /* Of the largest process. */
@@ -55,7 +46,7 @@ typedef struct {
 
 void summary_memory_gather(MemorySummary *memory, const Selection *selection);
 json_t *summary_memory_json(const MemorySummary *memory);
-void summary_memory_print(const MemorySummary *memory, const char *arguments, FILE *out);
+void summary_memory_describe(const MemorySummary *memory, Topics *topics);
 void summary_memory_clear(MemorySummary *memory);
 
 typedef struct {
@@ -75,11 +66,10 @@ typedef struct {
 void summary_heap_gather(HeapSummary *heap, const Selection *selection, Notes *notes);
 json_t *summary_heap_json(const HeapSummary *heap);
 json_t *summary_heap_leaks_json(const HeapSummary *heap);
-void summary_heap_print(const HeapSummary *heap, const char *arguments, FILE *out);
+void summary_heap_describe(const HeapSummary *heap, Topics *topics);
 void summary_heap_clear(HeapSummary *heap);
 
-/* Without a collector there is no absence to explain, and no text. The text begins with a blank
- * line. */
+/* Without a collector there is no absence to explain, and no topic. */
 typedef struct {
     GcFiguresList collectors;
     Sites *sites;
@@ -88,10 +78,20 @@ typedef struct {
 
 void summary_gc_gather(GcSummary *gc, const Selection *selection);
 json_t *summary_gc_json(const GcSummary *gc);
-void summary_gc_print(const GcSummary *gc, const char *arguments, FILE *out);
+void summary_gc_describe(const GcSummary *gc, Topics *topics);
 void summary_gc_clear(GcSummary *gc);
 
-/* Of the program's messages. Its text is like that of collectors, and only tells of errors. */
+/* Without zones, the same. */
+typedef struct {
+    ZoneTotals totals;
+} ZoneSummary;
+
+void summary_zones_gather(ZoneSummary *zones, const Selection *selection, Notes *notes);
+json_t *summary_zones_json(const ZoneSummary *zones);
+void summary_zones_describe(const ZoneSummary *zones, Topics *topics);
+void summary_zones_clear(ZoneSummary *zones);
+
+/* Of the program's messages. It has a topic only if there are errors. */
 typedef struct {
     int64_t count;
     int64_t error_count; /* fatal ones included */
@@ -100,5 +100,5 @@ typedef struct {
 
 void summary_messages_gather(MessageSummary *summary, const Selection *selection);
 json_t *summary_messages_json(const MessageSummary *summary);
-void summary_messages_print(const MessageSummary *summary, const char *arguments, FILE *out);
+void summary_messages_describe(const MessageSummary *summary, Topics *topics);
 void summary_messages_clear(MessageSummary *summary);

@@ -5,6 +5,7 @@
 enum {
     WAITS_SHOWN = 3,
     LEAST_WAIT_PERCENT = 5, /* of the duration: less is not worth a look */
+    HEAVY_WAIT_PERCENT = 25,
 };
 
 static bool matters(const WaitSummary *waits, int64_t wait_ns)
@@ -48,28 +49,42 @@ static const char *wait_verdict(const WaitSummary *waits)
     return waits->shown ? "threads were held up" : "threads were held up, in many places";
 }
 
-void summary_waits_print(const WaitSummary *waits, const char *arguments, FILE *out)
+static Severity wait_severity(const WaitSummary *waits)
 {
+    int64_t blocked_ns = waits->totals.kinds_ns[WAIT_KIND_BLOCKED];
+    if (print_percent(blocked_ns, selection_duration_ns(waits->selection)) >= HEAVY_WAIT_PERCENT)
+        return SEVERITY_PROBLEM;
+    return matters(waits, blocked_ns) ? SEVERITY_NOTABLE : SEVERITY_NORMAL;
+}
+
+static void describe_row(const WaitSummary *waits, const WaitRow *row, Topic *topic)
+{
+    g_autofree char *name = wait_row_text(row);
+    Estimate blocked_ns = {.value = waits->totals.kinds_ns[WAIT_KIND_BLOCKED]};
+    TopicLine *line =
+        topic_add_share(topic, units_time, (Estimate){.value = row->wait_ns}, blocked_ns, name);
+    line->function = row->site ? row->site->function : NULL;
+    if (!row->holders.count)
+        return;
+    const WaitShare *holder = row->holders.items;
+    g_autofree char *text = wait_row_holder_text(waits->selection->recording, row, holder);
+    g_autofree char *shortened = print_shorten(text, 2 * SUMMARY_COLUMNS);
+    line = topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "%s", shortened);
+    line->function = holder->site ? holder->site->function : NULL;
+}
+
+void summary_waits_describe(const WaitSummary *waits, Topics *topics)
+{
+    Topic *topic = topics_add(topics, "waits", "Waits");
     if (waits->absence) {
-        print_line(out, "Waits: %s", waits->absence->message);
+        topic_conclude(topic, SEVERITY_UNMEASURED, "%s", waits->absence->message);
         return;
     }
     g_autofree char *kinds = wait_row_totals_text(&waits->totals);
-    print_line(out, "Waits: %s: %s", wait_verdict(waits), kinds);
-    for (size_t i = 0; i < waits->shown; i++) {
-        const WaitRow *row = &waits->totals.rows.items[i];
-        g_autofree char *name = wait_row_text(row);
-        summary_print_row(units_time, (Estimate){.value = row->wait_ns},
-                          (Estimate){.value = waits->totals.kinds_ns[WAIT_KIND_BLOCKED]}, name,
-                          out);
-        if (!row->holders.count)
-            continue;
-        g_autofree char *holder =
-            wait_row_holder_text(waits->selection->recording, row, row->holders.items);
-        g_autofree char *shortened = print_shorten(holder, 2 * SUMMARY_COLUMNS);
-        print_line(out, "%22s%s", "", shortened);
-    }
-    print_line(out, "  more: sonde waits%s", arguments);
+    topic_conclude(topic, wait_severity(waits), "%s: %s", wait_verdict(waits), kinds);
+    for (size_t i = 0; i < waits->shown; i++)
+        describe_row(waits, &waits->totals.rows.items[i], topic);
+    topic_add_evidence(topic, (Evidence){.verb = "waits"});
 }
 
 void summary_waits_clear(WaitSummary *waits)

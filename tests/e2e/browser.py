@@ -10,6 +10,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.select import Select
 
+from served import serve
 from support import wait_until
 
 WINDOW = (1400, 900)
@@ -52,19 +53,6 @@ def start_chromium(directory):
     return driver
 
 
-def served_url(running):
-    """Waits for the address that `sonde web` or `sonde record --listen` prints."""
-
-    def printed():
-        has_ended = running.process.poll() is not None
-        errors = running.errors.read_text(errors="replace")
-        match = re.search(r"(http://\S+)\n", errors)
-        assert match or not has_ended, errors
-        return match
-
-    return wait_until(printed)[1]
-
-
 class Page:
     """One test's use of the browser. Every action waits until the page has settled.
 
@@ -84,8 +72,9 @@ class Page:
 
     def serve(self, *arguments, **state):
         """Starts `sonde web` on these sources and options, and opens it in this state."""
-        self.server = self.sonde.start([self.sonde.path, "web", "--no-browser", *arguments])
-        return self.open(served_url(self.server), **state)
+        served = serve(self.sonde, *arguments)
+        self.server = served.running
+        return self.open(served.url, **state)
 
     def open(self, url=None, **state):
         """Loads the page afresh, by default from the same server."""

@@ -52,7 +52,7 @@ const TRACE_FIELDS = [
 ];
 
 /** Keys that a control always shows, so that they need no chip. */
-const SHOWN_ELSEWHERE = ["from", "to", "sample_index", "granularity"];
+const SHOWN_ELSEWHERE = ["from", "to", "sample_index", "granularity", "base_from", "base_to"];
 
 /** @param {string} key */
 const spelled = (key) => key.replaceAll("_", "-");
@@ -137,6 +137,8 @@ export class FilterBar {
     fill(
       this.#chips,
       (state.from || state.to) && this.#chip("range", rangeText(state), ["from", "to"]),
+      view.usesStacks && (state.base_from || state.base_to) &&
+        this.#chip("compared with", rangeText({ from: state.base_from, to: state.base_to }), ["base_from", "base_to"]),
       keys
         .filter((key) => state[key] && !SHOWN_ELSEWHERE.includes(key))
         .map((key) => this.#chip(spelled(key), state[key] === "true" ? "" : state[key], [key])),

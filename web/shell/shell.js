@@ -49,9 +49,10 @@ export class Shell {
   /** @type {Slot | null} */ #timeline = null;
   #views;
   #navigation;
-  #follower;
+  /** @type {Follower} */ #follower;
   #page;
   #filters;
+  /** @type {Loader} */
   #loader = new Loader({ jobs: () => this.#plan(), onOutcome: (error) => this.#report(error) });
   #panel = new TimelinePanel(() => this.#loader.update());
   #command = new CommandBar();
