@@ -50,7 +50,7 @@ void summary_cpu_describe(const CpuSummary *cpu, Topics *topics)
             topic_add_share(topic, units_time, function->flat, cpu->total_ns, function->name);
         line->function = function->name;
     }
-    topic_add_evidence(topic, (Evidence){.verb = "top"});
+    topic_add_evidence(topic, (TopicEvidence){.verb = "top"});
 }
 
 void summary_cpu_clear(CpuSummary *cpu)

@@ -114,7 +114,7 @@ void summary_gc_describe(const GcSummary *gc, Topics *topics)
     if (gc->collectors.count > 1)
         topic_add_line(topic, TOPIC_LINE_REMARK, NULL, "%s took less",
                        print_plural((int64_t)gc->collectors.count - 1, "other collector").text);
-    topic_add_evidence(topic, (Evidence){.verb = "gc"});
+    topic_add_evidence(topic, (TopicEvidence){.verb = "gc"});
 }
 
 void summary_gc_clear(GcSummary *gc)

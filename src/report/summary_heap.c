@@ -83,7 +83,7 @@ static void describe_leaks(const HeapSummary *heap, Topics *topics)
                                          print_figure(units_size, finding->live.bytes).text);
         line->function = finding->site->function;
     }
-    topic_add_evidence(topic, (Evidence){.verb = "leaks"});
+    topic_add_evidence(topic, (TopicEvidence){.verb = "leaks"});
 }
 
 void summary_heap_describe(const HeapSummary *heap, Topics *topics)
@@ -109,8 +109,8 @@ void summary_heap_describe(const HeapSummary *heap, Topics *topics)
                    print_figure(units_size, heap->inuse_bytes).text);
     vec_each (total, &heap->allocated)
         topic_add_site(topic, total->all.bytes, heap->allocated_sum.bytes, total->site);
-    topic_add_evidence(topic, (Evidence){.verb = "allocs"});
-    topic_add_evidence(topic, (Evidence){"top", "sample_index", "peak_space"});
+    topic_add_evidence(topic, (TopicEvidence){.verb = "allocs"});
+    topic_add_evidence(topic, (TopicEvidence){"top", "sample_index", "peak_space"});
     describe_leaks(heap, topics);
 }
 

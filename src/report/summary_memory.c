@@ -215,7 +215,7 @@ void summary_memory_describe(const MemorySummary *memory, Topics *topics)
         whose, units_time(audit ? audit->ledger.time_ns : account->latest.time_ns).text, verdict);
     if (audit)
         describe_reading(memory, topic);
-    topic_add_evidence(topic, (Evidence){.verb = "memory"});
+    topic_add_evidence(topic, (TopicEvidence){.verb = "memory"});
 }
 
 void summary_memory_clear(MemorySummary *memory)

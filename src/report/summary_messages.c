@@ -49,7 +49,7 @@ void summary_messages_describe(const MessageSummary *summary, Topics *topics)
         topic_add_line(topic, TOPIC_LINE_EVENT, units_time(message->time_ns).text, "%-5s  %s",
                        message_level_name(message->level), text);
     }
-    topic_add_evidence(topic, (Evidence){"messages", "level", "error"});
+    topic_add_evidence(topic, (TopicEvidence){"messages", "level", "error"});
 }
 
 void summary_messages_clear(MessageSummary *summary)

@@ -68,12 +68,12 @@ void topic_add_site(Topic *topic, Estimate part_bytes, Estimate whole_bytes, con
     topic_add_share(topic, units_size, part_bytes, whole_bytes, name)->function = site->function;
 }
 
-void topic_add_evidence(Topic *topic, Evidence evidence)
+void topic_add_evidence(Topic *topic, TopicEvidence evidence)
 {
     vec_push(&topic->evidence, evidence);
 }
 
-static char *command_of(const Evidence *evidence, const char *arguments)
+static char *command_of(const TopicEvidence *evidence, const char *arguments)
 {
     if (!evidence->option)
         return g_strdup_printf("sonde %s%s", evidence->verb, arguments);
@@ -145,7 +145,7 @@ static void put_line(json_t *json, const TopicLine *line)
     json_put(json, "is_detail", json_boolean(line->kind == TOPIC_LINE_DETAIL));
 }
 
-static void put_evidence(json_t *json, const Evidence *evidence, const char *arguments)
+static void put_evidence(json_t *json, const TopicEvidence *evidence, const char *arguments)
 {
     g_autofree char *command = command_of(evidence, arguments);
     json_put_text(json, "command", command);

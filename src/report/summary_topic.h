@@ -46,7 +46,7 @@ typedef struct {
     const char *verb;
     const char *option;
     const char *value;
-} Evidence;
+} TopicEvidence;
 
 typedef struct {
     const char *subject; /* for JSON */
@@ -54,7 +54,7 @@ typedef struct {
     Severity severity;
     const char *verdict;
     VEC(TopicLine) lines;
-    VEC(Evidence) evidence;
+    VEC(TopicEvidence) evidence;
     const char *remedy; /* a command that would record what is missing, or NULL */
     Arena *arena;
 } Topic;
@@ -82,4 +82,4 @@ TopicLine *topic_add_share(Topic *topic, UnitFormat format, Estimate part, Estim
 void topic_add_site(Topic *topic, Estimate part_bytes, Estimate whole_bytes, const Site *site);
 
 /* Its text is borrowed. */
-void topic_add_evidence(Topic *topic, Evidence evidence);
+void topic_add_evidence(Topic *topic, TopicEvidence evidence);

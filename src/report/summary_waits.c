@@ -84,7 +84,7 @@ void summary_waits_describe(const WaitSummary *waits, Topics *topics)
     topic_conclude(topic, wait_severity(waits), "%s: %s", wait_verdict(waits), kinds);
     for (size_t i = 0; i < waits->shown; i++)
         describe_row(waits, &waits->totals.rows.items[i], topic);
-    topic_add_evidence(topic, (Evidence){.verb = "waits"});
+    topic_add_evidence(topic, (TopicEvidence){.verb = "waits"});
 }
 
 void summary_waits_clear(WaitSummary *waits)

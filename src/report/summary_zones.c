@@ -42,7 +42,7 @@ void summary_zones_describe(const ZoneSummary *zones, Topics *topics)
                 units_time(row->ranks.median_ns).text, units_time(row->ranks.p99_ns).text);
         topic_add_line(topic, TOPIC_LINE_FIGURE, units_time(row->total_ns).text, "%s", line->str);
     }
-    topic_add_evidence(topic, (Evidence){.verb = "zones"});
+    topic_add_evidence(topic, (TopicEvidence){.verb = "zones"});
 }
 
 void summary_zones_clear(ZoneSummary *zones)

@@ -10,7 +10,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.select import Select
 
-from served import serve
+from served import Served, serve
 from support import wait_until
 
 WINDOW = (1400, 900)
@@ -51,6 +51,10 @@ def start_chromium(directory):
     metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
     driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
     return driver
+
+
+def served_url(running):
+    return Served(running).url
 
 
 class Page:

@@ -61,7 +61,9 @@ def test_the_findings_are_what_the_text_says(trace):
 
 
 def test_findings_are_ranked_and_lead_to_their_evidence(page, sonde, stage):
-    trace = sonde.record([stage.instrumented("complains.c"), HOSTILE], "--waits=off", "--heap=exact")
+    trace = sonde.record(
+        [stage.instrumented("complains.c"), HOSTILE], "--waits=off", "--heap=exact"
+    )
     findings = trace.json("summary")["findings"]
     severities = {finding["subject"]: finding["severity"] for finding in findings}
     assert (findings[0]["subject"], findings[0]["severity"]) == ("messages", "problem")

@@ -137,8 +137,12 @@ export class FilterBar {
     fill(
       this.#chips,
       (state.from || state.to) && this.#chip("range", rangeText(state), ["from", "to"]),
-      view.usesStacks && (state.base_from || state.base_to) &&
-        this.#chip("compared with", rangeText({ from: state.base_from, to: state.base_to }), ["base_from", "base_to"]),
+      view.usesStacks &&
+        (state.base_from || state.base_to) &&
+        this.#chip("compared with", rangeText({ from: state.base_from, to: state.base_to }), [
+          "base_from",
+          "base_to",
+        ]),
       keys
         .filter((key) => state[key] && !SHOWN_ELSEWHERE.includes(key))
         .map((key) => this.#chip(spelled(key), state[key] === "true" ? "" : state[key], [key])),

@@ -6,7 +6,7 @@
 int main(int argc, char **argv)
 {
     void *volatile block = malloc(1 << 20);
-    MESSAGE
+    SONDE_MESSAGE(SONDE_ERROR, argv[argc - 1]);
     free(block);
     return 0;
 }
