@@ -47,7 +47,7 @@ static void see_time(RunningSums *sums, int64_t time_ns)
     sums->frontier_ns = MAX(sums->frontier_ns, time_ns + 1);
 }
 
-static void post(RunningSums *sums, Subject subject, int64_t time_ns, SheetKey key,
+static void post(RunningSums *sums, Subject subject, int64_t time_ns, const SheetKey *key,
                  const Sums *terms)
 {
     see_time(sums, time_ns);
@@ -63,14 +63,15 @@ static void add_cpu_sample(RunningSums *sums, const TraceCpuSample *sample)
         roster_tag(sums->roster, sample->thread, sample->time_ns, sums->tag);
     SheetKey key = {stack_table_resolve(table_of(sums), sample->stack), sums->tag->str,
                     sums->tag->len};
-    post(sums, SUBJECT_CPU, sample->time_ns, key,
+    post(sums, SUBJECT_CPU, sample->time_ns, &key,
          &(Sums){{sample->count, (int64_t)sample->cpu_ns}});
 }
 
 static void post_heap(RunningSums *sums, int64_t time_ns, StackId stack, const Sums *terms)
 {
-    sheet_add(&sums->heap, (SheetKey){.stack = stack}, terms);
-    post(sums, SUBJECT_HEAP, time_ns, (SheetKey){.stack = stack}, terms);
+    SheetKey key = {.stack = stack};
+    sheet_add(&sums->heap, &key, terms);
+    post(sums, SUBJECT_HEAP, time_ns, &key, terms);
 }
 
 static void add_block(void *context, BlockChange change, StackId stack, int64_t time_ns,
@@ -118,14 +119,14 @@ static void add_wait_part(void *context, const WaitPart *part)
     see_time(sums, MAX(part->from_ns, part->to_ns - 1));
     add_saturating(&sums->draft.wait_ns[part->cause], wait_ns);
     add_saturating(&sums->draft.wait_counts[part->cause], part->count);
-    sheet_add(&sums->waits, key, &(Sums){{part->count, wait_ns}});
+    sheet_add(&sums->waits, &key, &(Sums){{part->count, wait_ns}});
 
     vec_each (item, &sums->windows) {
         Window *window = *item;
         int64_t count = covers(window, part->from_ns) ? part->count : 0;
         int64_t inside_ns = MIN(part->to_ns, window->to_ns) - MAX(part->from_ns, window->from_ns);
         if (is_of(window, SUBJECT_WAIT) && (count || inside_ns > 0))
-            sheet_add(&window->sheet, key, &(Sums){{count, inside_ns}});
+            sheet_add(&window->sheet, &key, &(Sums){{count, inside_ns}});
     }
 }
 

@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     Interner keys; /* in the order of the rows */
     VEC(Sums) rows;
-    VEC(char) key; /* the one being looked up */
+    VEC(uint32_t) untagged; /* by stack: its row without a tag, plus one */
+    VEC(char) key;          /* the one being looked up */
 } Sheet;
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     size_t tag_size;
 } SheetKey;
 
-void sheet_add(Sheet *sheet, SheetKey key, const Sums *sums);
+void sheet_add(Sheet *sheet, const SheetKey *key, const Sums *sums);
 
 /* Its tag is valid until the sheet is moved or cleared. */
 SheetKey sheet_key(const Sheet *sheet, size_t row);

@@ -39,7 +39,7 @@ static void trim_waits(const Sheet *sheet, const StackTable *table, Sheet *trimm
 {
     for (size_t row = 0; row < sheet->rows.count; row++) {
         SheetKey key = {.stack = wait_sums_trim_stack(table, sheet_key(sheet, row).stack)};
-        sheet_add(trimmed, key, &sheet->rows.items[row]);
+        sheet_add(trimmed, &key, &sheet->rows.items[row]);
     }
 }
 
