@@ -9,6 +9,7 @@
 enum {
     DEFAULT_NODE_LIMIT = 80,
     SMALLEST_FONT = 8,
+    SMALLEST_PAGE_FONT = 11,
     LARGEST_FONT = 24,
     MAX_LEGEND_LINES = 60,
     LEGEND_COLUMNS = 100,
@@ -22,6 +23,7 @@ typedef struct {
     char **names;       /* by position */
     bool *has_nodelets; /* the same */
     uint64_t largest_flat;
+    int smallest_font;
     bool has_fitted_unit; /* the user has not named one */
 } Drawing;
 
@@ -113,9 +115,10 @@ static void write_legend(const Drawing *drawing, const ReportOptions *options, c
 static int font_size(const Drawing *drawing, int64_t flat)
 {
     if (!flat)
-        return SMALLEST_FONT;
+        return drawing->smallest_font;
     double share = (double)graph_magnitude(flat) / (double)drawing->largest_flat;
-    return SMALLEST_FONT + (int)ceil((LARGEST_FONT - SMALLEST_FONT) * sqrt(share));
+    return drawing->smallest_font +
+           (int)ceil((LARGEST_FONT - drawing->smallest_font) * sqrt(share));
 }
 
 static void write_node(const Drawing *drawing, uint32_t position)
@@ -275,6 +278,7 @@ GString *dot_compose(const Picture *picture, const ReportOptions *options, bool 
     GString *out = g_string_new("digraph \"");
     Drawing drawing = {
         out, picture, graph, scale_new(profile, options), names, .has_nodelets = has_nodelets};
+    drawing.smallest_font = is_for_page ? SMALLEST_PAGE_FONT : SMALLEST_FONT;
     drawing.has_fitted_unit = g_str_equal(drawing.scale.to, "minimum");
     scale_fit(&drawing.scale, graph, false);
     vec_each (node, &graph->nodes)
@@ -283,7 +287,7 @@ GString *dot_compose(const Picture *picture, const ReportOptions *options, bool 
     dot_text_append_label(out, title_of(profile));
     g_string_append(out, "\" {\nnode [style=filled fillcolor=\"#f8f8f8\"]\n");
     if (is_for_page)
-        g_string_append(out, "nodesep=0.15 ranksep=0.25\nnode [fontname=Helvetica]\n"
+        g_string_append(out, "nodesep=0.15 ranksep=0.25 nslimit=5\nnode [fontname=Helvetica]\n"
                              "edge [fontname=Helvetica fontsize=11 arrowsize=0.7]\n");
     else
         write_legend(&drawing, options, title_of(profile));
@@ -313,5 +317,6 @@ bool report_drawing(const Profile *profile, const ReportOptions *options, const 
                     FILE *out, GError **error)
 {
     g_autoptr(GString) source = compose(profile, options);
-    return graphviz_draw(source->str, source->len, format, out, error);
+    unsigned limit_s = options->confines_source ? GRAPHVIZ_SERVED_LIMIT_S : 0;
+    return graphviz_draw(source->str, source->len, format, limit_s, out, error);
 }

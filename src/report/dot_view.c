@@ -6,8 +6,7 @@
 #include "report/ranking.h"
 
 enum {
-    /* A server answers nobody else while Graphviz works, which takes seconds at this size. */
-    MAX_NODES = 300
+    MAX_NODES = 300 /* more can be neither read nor laid out in time */
 };
 
 static bool put_svg(const Picture *picture, const ReportOptions *options, json_t *root,
@@ -20,7 +19,7 @@ static bool put_svg(const Picture *picture, const ReportOptions *options, json_t
         return error_set_errno(error, "cannot draw the graph");
     g_autoptr(GString) source = dot_compose(picture, options, true);
     g_autoptr(GError) trouble = NULL;
-    graphviz_draw(source->str, source->len, "svg", stream, &trouble);
+    graphviz_draw(source->str, source->len, "svg", GRAPHVIZ_SERVED_LIMIT_S, stream, &trouble);
     fclose(stream);
     json_put_text(root, "svg", trouble ? NULL : svg);
     json_put_text(root, "svg_error", trouble ? trouble->message : NULL);

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,15 +38,23 @@ static bool open_in_memory(FILE **file)
     return *file;
 }
 
-static bool run(const char *format, const Streams *streams, int *wait_status, GError **error)
+/* Where the two limits are one, the kernel sends SIGKILL, and so no core is dumped. */
+static void limit_cpu(void *seconds)
+{
+    rlim_t limit = *(const unsigned *)seconds;
+    setrlimit(RLIMIT_CPU, &(struct rlimit){limit, limit});
+}
+
+static bool run(const char *format, unsigned limit_s, const Streams *streams, int *wait_status,
+                GError **error)
 {
     g_autofree char *option = g_strconcat("-T", format, NULL);
     g_autoptr(GError) cause = NULL;
     GPid pid;
     if (!g_spawn_async_with_fds(NULL, (char *[]){"dot", option, NULL}, NULL,
-                                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &pid,
-                                fileno(streams->source), fileno(streams->picture),
-                                fileno(streams->complaints), &cause))
+                                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                                limit_s ? limit_cpu : NULL, &limit_s, &pid, fileno(streams->source),
+                                fileno(streams->picture), fileno(streams->complaints), &cause))
         return error_set(error,
                          "%s needs the program `dot`: install the package graphviz, or use "
                          "`sonde dot`. %s",
@@ -67,7 +76,8 @@ static bool fail(const char *format, const char *reason, FILE *complaints, GErro
                      *words ? words : reason);
 }
 
-bool graphviz_draw(const char *source, size_t size, const char *format, FILE *out, GError **error)
+bool graphviz_draw(const char *source, size_t size, const char *format, unsigned limit_s, FILE *out,
+                   GError **error)
 {
     g_auto(Streams) streams = {0};
     if (!open_in_memory(&streams.source) || !open_in_memory(&streams.picture) ||
@@ -76,8 +86,13 @@ bool graphviz_draw(const char *source, size_t size, const char *format, FILE *ou
         return error_set_errno(error, "cannot hand the graph to dot");
 
     int wait_status = 0;
-    if (!run(format, &streams, &wait_status, error))
+    if (!run(format, limit_s, &streams, &wait_status, error))
         return false;
+    if (limit_s && WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL)
+        return error_set(error,
+                         "`dot` was stopped, as it is after %u s of work: ask for fewer nodes, or "
+                         "use `sonde svg`",
+                         limit_s);
     g_autoptr(GError) cause = NULL;
     if (!g_spawn_check_wait_status(wait_status, &cause))
         return fail(format, cause->message, streams.complaints, error);

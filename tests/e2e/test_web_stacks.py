@@ -10,7 +10,7 @@ from selenium.webdriver import Keys
 from browser import served_url
 from protos import awkward_profile, encode
 from served import serve
-from support import Profile, Trace
+from support import PATH, Profile, Trace
 
 NAMES = ["<script>alert(1)</script>", '"; rm -rf x', '"] URL="javascript:x" ["', "<b>&amp;\\N</b>"]
 SMALL = [
@@ -198,3 +198,14 @@ def test_names_stay_text(page, sonde):
     assert page.script(f"return document.querySelectorAll('{markup}').length") == 0
     page.click(".node").menu("Entry stacks")
     assert page.state["function"] == labels[0] and "1 path" in page.text(".subject")
+
+
+def test_graphviz_cannot_hold_the_server_for_ever(sonde):
+    """This `dot` reports its limit, and then ends as the kernel would end it."""
+    fake = sonde.directory / "dot"
+    fake.write_text("#!/bin/sh\nulimit -t > limit\nkill -KILL $$\n")
+    fake.chmod(0o755)
+    server = serve(sonde, write(sonde, SMALL).path, env={"PATH": f"{sonde.directory}:{PATH}"})
+    message = server.api("graph")["svg_error"]
+    limit = int((sonde.directory / "limit").read_text())
+    assert f"after {limit} s" in message and server.get("/api/svg").json["error"] == message

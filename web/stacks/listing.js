@@ -139,7 +139,7 @@ export class Listing {
         onclick: () => this.#choose(entry),
       },
       [cell(entry.flat), cell(entry.cum), el("span", { class: "muted" }, entry.number)],
-      el("code", {}, entry.text),
+      el("code", { title: entry.text.length > 40 && entry.text }, entry.text),
       entry.aside && el("span", { class: "code-aside", title: entry.aside }, entry.aside),
     );
     this.#rows.set(entry, row);

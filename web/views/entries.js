@@ -14,6 +14,7 @@ import { choice, emptyState, link, searchBox, toggle } from "../widgets.js";
 
 const FIRST_PATHS = { list: 25, tree: 200 };
 const OPEN_LEVELS = 24;
+const NOT_TAKEN = { granularity: null, mean: null, drop_negative: null, divide_by: null };
 
 /** @type {Record<string, string>} */
 const MODES = {
@@ -106,15 +107,9 @@ export const view = {
      * @returns {import("../api.js").Query | null}
      */
     function entriesQuery(state) {
-      const options = {
-        ...stackOptions(state),
-        pattern: patternOf(state),
-        mode: state.mode,
-        tree: state.tree,
-      };
-      for (const key of ["granularity", "mean", "drop_negative", "divide_by"])
-        delete /** @type {any} */ (options)[key];
-      return options.pattern ? { verb: "entries", options } : null;
+      const own = { pattern: patternOf(state), mode: state.mode, tree: state.tree };
+      const options = { ...stackOptions(state), ...NOT_TAKEN, ...own };
+      return own.pattern ? { verb: "entries", options } : null;
     }
 
     /**
@@ -168,7 +163,7 @@ export const view = {
         const query = entriesQuery(state);
         if (!query) return /** @type {Record<string, import("../api.js").Query>} */ ({ functions });
         const nodecount = pages * FIRST_PATHS[state.tree ? "tree" : "list"];
-        return { functions, main: { ...query, options: { ...query.options, nodecount } } };
+        return { main: { ...query, options: { ...query.options, nodecount } }, functions };
       },
       command: entriesQuery,
       draw({ functions, main }, update) {

@@ -48,8 +48,9 @@ function assemblyPart(body, name) {
     /** @type {Origin[]} */
     const chain = [instruction, ...instruction.inlined_into];
     const own = chain.findLast((origin) => origin.function === name);
-    const inner = instruction.function === name ? "" : instruction.function;
-    const aside = instruction.line ? `${inner} ${lineName(instruction)}`.trim() : "";
+    const place =
+      instruction === own ? `:${own?.line}` : `${instruction.function} ${lineName(instruction)}`;
+    const aside = instruction.line ? place : "";
     const isRepeat = aside === lastAside;
     lastAside = aside;
     return {
@@ -177,10 +178,8 @@ export const view = {
     return {
       queries(state) {
         const options = { ...optionsOf(state, state.function), intel_syntax: state.intel_syntax };
-        return {
-          functions: picker.query(state),
-          main: { verb: "source", options, isOptional: true },
-        };
+        const main = { verb: "source", options, isOptional: true };
+        return { main, functions: picker.query(state) };
       },
       command(state) {
         const name = state.function ?? shownName;
