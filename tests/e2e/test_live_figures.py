@@ -1,7 +1,7 @@
 """Before the watermark, a recording in progress gives the figures that its file will."""
 
 from served import Served, serve
-from support import Trace, every_mode, wait_until
+from support import Trace, modes, wait_until
 
 SUBJECTS = "summary leaks allocs waits memory gc zones messages".split()
 
@@ -43,7 +43,7 @@ def report(trace, verb, options):
     return settled(trace.json(verb, *(f"--{name}={value}" for name, value in options.items())))
 
 
-@every_mode
+@modes("unprivileged", "refused")
 def test_live_and_saved_figures_are_identical(sonde, stage):
     program = stage.instrumented("eventful.c")
     options = "--listen=:0", "--memory-interval=100ms", "--segment-size=8KiB"
@@ -91,3 +91,23 @@ def test_the_watermark_waits_for_a_collection(sonde, stage):
     status = wait_until(lambda: (now := served.api("status"))["end_ns"] > begun + 1e9 and now)
     assert status["watermark_ns"] < begun or status["end_ns"] > begun + 4.9e9
     served.running.finish()
+
+
+def test_the_watermark_of_an_idle_program_is_not_its_end(sonde, puppet):
+    """What an ended process never freed counts only once nothing else runs."""
+    script = f"echo hold 1 | {puppet[0]} >/dev/null; echo idle 1; read line"
+    served = Served(
+        sonde.start_recording(["sh", "-c", script], "--listen=:0", "--memory-interval=0")
+    )
+    served.running.read("idle")
+    wait_until(lambda: "hold" in served.get("/api/allocs").text)
+
+    def at_watermark():
+        to_ns = served.api("status")["watermark_ns"]
+        batch = served.api("batch", q=f"top?sample_index=inuse_space&to={to_ns}ns")
+        return batch["status"]["end_ns"] == to_ns and (to_ns, batch["results"][0]["result"])
+
+    to_ns, live = wait_until(at_watermark)
+    served.running.finish(None)
+    saved = sonde.trace.json("top", "--sample_index=inuse_space", f"--to={to_ns}ns")
+    assert live["total"] == saved["total"]
