@@ -1,5 +1,6 @@
 #include "live/trace_feed.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/units.h"
 
@@ -131,7 +132,8 @@ bool trace_feed_pour(TraceFeed *feed, TraceReader *reader, uint64_t *offset, uin
         if (!trace_reader_feed(reader, &header, sizeof header, error))
             return false;
     }
-    g_autofree uint8_t *piece = g_malloc(PIECE_BYTES);
+    g_auto(Arena) scratch = {0};
+    uint8_t *piece = arena_alloc(&scratch, PIECE_BYTES);
     while (*offset < end) {
         size_t size = MIN(end - *offset, PIECE_BYTES);
         if (!trace_feed_read(feed, *offset, size, piece, error) ||

@@ -7,7 +7,7 @@ SUBJECTS = "summary leaks allocs waits memory gc zones messages".split()
 
 # These tell of what came after the range: how the recording, a block or a zone ended, and the last
 # name of a thread or a program. docs/live.md lists them.
-ABOUT_THE_END = {"warnings", "complete", "ending", "command"}
+ABOUT_THE_END = {"warnings", "complete", "ending", "outline", "command"}
 FATE_OF_A_BLOCK = {"free_ns", "free_tid", "free_stack", "ended_by"}
 FATE_OF_A_SITE = {"unfreed_count", "lifetime_histogram"}
 LENGTH_OF_A_ZONE = {"min_ns", "median_ns", "p99_ns", "max_ns", "unfinished"}
