@@ -1,12 +1,13 @@
 #include "cli/verbs.h"
+#include "report/timeline.h"
 
 const Verb VERB_TIMELINE = {
     .name = "timeline",
-    .purpose = "to be written",
+    .purpose = "sum up the tracks of a range to the pixel, for the web page",
     .details = "",
     .examples = "",
     .operands = OPERANDS_SOURCE,
-    .options = OPTIONS_OF_STACKS | OPTIONS_JSON | OPTIONS_WIDTH | OPTIONS_INVERTED,
+    .options = OPTIONS_RANGE | OPTIONS_JSON | OPTIONS_WIDTH | OPTIONS_TIMELINE,
     .run = run_report,
-    .on_profile = report_top,
+    .on_selection = report_timeline,
 };

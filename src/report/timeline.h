@@ -1,0 +1,7 @@
+#pragma once
+
+#include "report/report.h"
+
+/* The tracks in the lanes that the options ask for, summed to columns, as JSON. It takes only the
+ * range from the selection. The format is described in web/timeline/data.js. */
+void report_timeline(const Selection *selection, const ReportOptions *options, FILE *out);
