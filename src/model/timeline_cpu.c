@@ -81,19 +81,19 @@ int64_t cpu_index_thread_total(const CpuIndex *index, uint32_t thread)
     return (int64_t)sum_before(sums, sums->count);
 }
 
-static void add_sums(const CpuSums *sums, const Columns *columns, uint64_t *cpu_ns)
+static void add_sums(const CpuSums *sums, const Grid *columns, uint64_t *cpu_ns)
 {
     size_t first = vec_partition_point(sums, sum, sum->time_ns < columns->from_ns);
     while (first < sums->count && sums->items[first].time_ns < columns->to_ns) {
-        size_t column = columns_at(columns, sums->items[first].time_ns);
-        int64_t edge_ns = columns_edge(columns, column + 1);
+        size_t column = grid_at(columns, sums->items[first].time_ns);
+        int64_t edge_ns = grid_edge(columns, column + 1);
         size_t end = vec_gallop(sums, first + 1, sum, sum->time_ns < edge_ns);
         cpu_ns[column] += sum_before(sums, end) - sum_before(sums, first);
         first = end;
     }
 }
 
-void cpu_index_add_thread(const CpuIndex *index, uint32_t thread, const Columns *columns,
+void cpu_index_add_thread(const CpuIndex *index, uint32_t thread, const Grid *columns,
                           uint64_t *cpu_ns)
 {
     add_sums(&index->threads.items[thread].sums, columns, cpu_ns);
@@ -121,7 +121,7 @@ static void extend_process(CpuIndex *index, Recording *recording, uint32_t proce
 }
 
 void cpu_index_add_process(CpuIndex *index, Recording *recording, uint32_t process,
-                           const Columns *columns, uint64_t *cpu_ns)
+                           const Grid *columns, uint64_t *cpu_ns)
 {
     const ProcessCpu *own = &index->processes.items[process];
     if (own->threads.count <= FEW_THREADS) {
@@ -144,7 +144,7 @@ static uint64_t total_before(const CpuIndex *index, CpuSamples samples, size_t b
     return sum_ns;
 }
 
-void cpu_index_add_all(CpuIndex *index, Recording *recording, const Columns *columns,
+void cpu_index_add_all(CpuIndex *index, Recording *recording, const Grid *columns,
                        uint64_t *cpu_ns)
 {
     CpuSamples samples = all_samples(recording);
@@ -156,7 +156,7 @@ void cpu_index_add_all(CpuIndex *index, Recording *recording, const Columns *col
     size_t end = 0;
     uint64_t previous_ns = 0;
     for (size_t edge = 0; edge <= columns->count; edge++) {
-        int64_t edge_ns = columns_edge(columns, edge);
+        int64_t edge_ns = grid_edge(columns, edge);
         end = vec_gallop(&samples, end, sample, sample->time_ns < edge_ns);
         uint64_t sum_ns = total_before(index, samples, end / BLOCK, end);
         if (edge)

@@ -4,7 +4,7 @@
 
 #include "model/recording.h"
 #include "model/timeline_anchors.h"
-#include "model/timeline_columns.h"
+#include "model/timeline_grid.h"
 
 typedef struct {
     int64_t time_ns;
@@ -38,9 +38,9 @@ void cpu_index_clear(CpuIndex *index);
 int64_t cpu_index_thread_total(const CpuIndex *index, uint32_t thread);
 
 /* Each adds to `cpu_ns`, which has an item for each column. */
-void cpu_index_add_thread(const CpuIndex *index, uint32_t thread, const Columns *columns,
+void cpu_index_add_thread(const CpuIndex *index, uint32_t thread, const Grid *columns,
                           uint64_t *cpu_ns);
 void cpu_index_add_process(CpuIndex *index, Recording *recording, uint32_t process,
-                           const Columns *columns, uint64_t *cpu_ns);
-void cpu_index_add_all(CpuIndex *index, Recording *recording, const Columns *columns,
+                           const Grid *columns, uint64_t *cpu_ns);
+void cpu_index_add_all(CpuIndex *index, Recording *recording, const Grid *columns,
                        uint64_t *cpu_ns);

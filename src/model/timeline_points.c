@@ -86,7 +86,7 @@ static PointGroup group_of(const Points *points, size_t first, size_t end)
     return group;
 }
 
-PointGroups points_by_column(Points *points, const Columns *columns)
+PointGroups points_by_column(Points *points, const Grid *columns)
 {
     extend_levels(points);
     PointGroups groups = {0};
@@ -94,8 +94,8 @@ PointGroups points_by_column(Points *points, const Columns *columns)
     if (first)
         vec_push(&groups, group_of(points, first - 1, first));
     while (first < points->list.count && points->list.items[first].time_ns < columns->to_ns) {
-        size_t column = columns_at(columns, points->list.items[first].time_ns);
-        int64_t edge_ns = columns_edge(columns, column + 1);
+        size_t column = grid_at(columns, points->list.items[first].time_ns);
+        int64_t edge_ns = grid_edge(columns, column + 1);
         size_t end = vec_gallop(&points->list, first + 1, point, point->time_ns < edge_ns);
         vec_push(&groups, group_of(points, first, end));
         first = end;
@@ -103,7 +103,7 @@ PointGroups points_by_column(Points *points, const Columns *columns)
     return groups;
 }
 
-PointGroups points_as_spans(Points *points, const Columns *columns)
+PointGroups points_as_spans(Points *points, const Grid *columns)
 {
     extend_levels(points);
     PointGroups groups = {0};
@@ -114,7 +114,7 @@ PointGroups points_as_spans(Points *points, const Columns *columns)
             break;
         size_t end = first + 1;
         if (point->value < (double)columns->each_ns * 2) {
-            int64_t limit_ns = MIN(columns_merge_limit(columns, point->time_ns), columns->to_ns);
+            int64_t limit_ns = MIN(grid_merge_limit(columns, point->time_ns), columns->to_ns);
             end = vec_gallop(&points->list, end, next, next->time_ns < limit_ns);
         }
         vec_push(&groups, group_of(points, first, end));

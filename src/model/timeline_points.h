@@ -2,7 +2,7 @@
  * an empty list. */
 #pragma once
 
-#include "model/timeline_columns.h"
+#include "model/timeline_grid.h"
 
 #include <stdbool.h>
 
@@ -54,11 +54,11 @@ typedef struct {
 typedef VEC(PointGroup) PointGroups;
 
 /* A group for each column that has points, after one for the last point before the range. */
-PointGroups points_by_column(Points *points, const Columns *columns);
+PointGroups points_by_column(Points *points, const Grid *columns);
 
 /* For points that stand for stretches, by the time of their end and their length: those that reach
  * into the range, with narrow neighbours in one group. */
-PointGroups points_as_spans(Points *points, const Columns *columns);
+PointGroups points_as_spans(Points *points, const Grid *columns);
 
 static inline int64_t point_start_ns(const Point *point)
 {

@@ -73,7 +73,7 @@ static void update(WaitIndex *index, const Recording *recording, Waits waits)
     }
 }
 
-static void offer_wide(WaitColumns *out, const Columns *columns, const Wait *wait, int64_t end_ns)
+static void offer_wide(WaitColumns *out, const Grid *columns, const Wait *wait, int64_t end_ns)
 {
     bool is_new = !out->wide.count || *vec_last(&out->wide) != wait;
     if (is_new && (end_ns - wait->start_ns) / WIDE_COLUMNS >= columns->each_ns &&
@@ -82,13 +82,13 @@ static void offer_wide(WaitColumns *out, const Columns *columns, const Wait *wai
 }
 
 static void add_orderly(WaitColumns *out, const WaitIndex *index, const Recording *recording,
-                        Waits waits, const Columns *columns)
+                        Waits waits, const Grid *columns)
 {
     CauseSums started = {0}; /* of the first `count` waits */
     CauseSums previous = {0};
     size_t count = 0;
     for (size_t edge = 0; edge <= columns->count; edge++) {
-        int64_t edge_ns = MAX(columns_edge(columns, edge), recording->start_ns);
+        int64_t edge_ns = MAX(grid_edge(columns, edge), recording->start_ns);
         size_t end = vec_gallop(&waits, count, wait, wait->start_ns < edge_ns);
         if (end / BLOCK > count / BLOCK) {
             started = index->blocks.items[end / BLOCK];
@@ -111,7 +111,7 @@ static void add_orderly(WaitColumns *out, const WaitIndex *index, const Recordin
 }
 
 static void add_straggler(WaitColumns *out, const Recording *recording, uint32_t thread,
-                          const Wait *wait, const Columns *columns)
+                          const Wait *wait, const Grid *columns)
 {
     int64_t end_ns = timeline_wait_end(recording, thread, wait);
     int64_t at_ns = MAX(wait->start_ns, MAX(columns->from_ns, recording->start_ns));
@@ -120,15 +120,15 @@ static void add_straggler(WaitColumns *out, const Recording *recording, uint32_t
         return;
     offer_wide(out, columns, wait, end_ns);
     size_t cause = recording_wait_scene(recording, wait)->cause;
-    for (size_t column = columns_at(columns, at_ns); at_ns < stop_ns; column++) {
-        int64_t next_ns = MIN(columns_edge(columns, column + 1), stop_ns);
+    for (size_t column = grid_at(columns, at_ns); at_ns < stop_ns; column++) {
+        int64_t next_ns = MIN(grid_edge(columns, column + 1), stop_ns);
         out->ns[column * WAIT_CAUSE_COUNT + cause] += (uint64_t)(next_ns - at_ns);
         at_ns = next_ns;
     }
 }
 
 WaitColumns wait_columns_new(WaitIndex *index, Recording *recording, uint32_t thread,
-                             const Columns *columns)
+                             const Grid *columns)
 {
     WaitColumns out = {.ns = g_new0(uint64_t, (columns->count + 1) * WAIT_CAUSE_COUNT)};
     Waits waits = recording_waits(recording, thread, INT64_MIN, TIME_NEVER);

@@ -3,7 +3,7 @@
 
 #include "model/recording.h"
 #include "model/timeline_anchors.h"
-#include "model/timeline_columns.h"
+#include "model/timeline_grid.h"
 
 typedef struct {
     uint64_t ns[WAIT_CAUSE_COUNT];
@@ -30,7 +30,7 @@ typedef struct {
 } WaitColumns;
 
 WaitColumns wait_columns_new(WaitIndex *index, Recording *recording, uint32_t thread,
-                             const Columns *columns);
+                             const Grid *columns);
 void wait_columns_clear(WaitColumns *waits);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WaitColumns, wait_columns_clear)
 

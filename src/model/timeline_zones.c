@@ -44,7 +44,7 @@ static ZoneGroup group_of(const Zone *zones, const uint32_t *members, size_t cou
 }
 
 ZoneGroups zone_index_groups(const ZoneIndex *index, const ZoneTrack *track, size_t depth,
-                             const Columns *columns)
+                             const Grid *columns)
 {
     const ZoneLevel *level = &index->levels.items[depth];
     const Zone *zones = track->zones.items;
@@ -54,7 +54,7 @@ ZoneGroups zone_index_groups(const ZoneIndex *index, const ZoneTrack *track, siz
         const Zone *zone = &zones[level->items[first]];
         size_t end = first + 1;
         if (length_ns(zone) / 2 < columns->each_ns) {
-            int64_t limit_ns = MIN(columns_merge_limit(columns, zone->end_ns), columns->to_ns);
+            int64_t limit_ns = MIN(grid_merge_limit(columns, zone->end_ns), columns->to_ns);
             end = vec_gallop(level, end, next, zones[*next].end_ns < limit_ns);
         }
         vec_push(&groups, group_of(zones, level->items + first, end - first));

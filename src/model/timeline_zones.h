@@ -1,7 +1,7 @@
 /* The zones of a thread or fiber, by depth. Those of one depth follow each other in time. */
 #pragma once
 
-#include "model/timeline_columns.h"
+#include "model/timeline_grid.h"
 #include "model/zone_table.h"
 
 typedef VEC(uint32_t) ZoneLevel; /* indices into the track */
@@ -28,4 +28,4 @@ typedef VEC(ZoneGroup) ZoneGroups;
 
 /* Those of one depth that reach into the range. */
 ZoneGroups zone_index_groups(const ZoneIndex *index, const ZoneTrack *track, size_t depth,
-                             const Columns *columns);
+                             const Grid *columns);

@@ -37,8 +37,10 @@ static void write_track(TrackWriter *writer, const Track *track)
         start_ns = MAX(start_ns, process->start_ns);
         end_ns = MIN(end_ns, process->end_ns);
     }
-    if (track->kind == TRACK_THREAD)
+    if (track->kind == TRACK_THREAD) {
+        start_ns = MAX(start_ns, recording->threads.items[track->index].start_ns);
         end_ns = recording_thread_end(recording, track->index);
+    }
     compact_integer(json, "start_ns", start_ns);
     compact_integer(json, "end_ns", end_ns);
     timeline_tracks_write(writer, track);
@@ -48,7 +50,7 @@ static void write_track(TrackWriter *writer, const Track *track)
 /* One that begins in the column where the last ended is joined to it. */
 static void write_pauses(TrackWriter *writer)
 {
-    const Columns *columns = &writer->columns;
+    const Grid *columns = &writer->columns;
     TimeSet pauses = pause_times_new(writer->recording);
     compact_open(writer->json, "pauses", '[');
     size_t i = vec_partition_point(&pauses, pause, pause->end_ns <= columns->from_ns);
@@ -118,7 +120,7 @@ void report_timeline(const Selection *selection, const ReportOptions *options, F
     };
     /* The last event may be at the very end. */
     int64_t to_ns = MIN(selection->to_ns - 1, selection->recording->end_ns) + 1;
-    writer.columns = columns_new(selection->from_ns, to_ns, options->width_px);
+    writer.columns = grid_new(selection->from_ns, to_ns, options->width_px);
     write_scale(&writer);
 
     Tracks tracks = timeline_layout(writer.timeline, writer.recording, options->unfold);

@@ -20,9 +20,9 @@ static const char *const MARK_KINDS[] = {
 };
 
 /* For things that are drawn wider than a column. */
-static Columns coarse_columns(const Columns *columns)
+static Grid coarse_grid(const Grid *columns)
 {
-    return columns_new(columns->from_ns, columns->to_ns,
+    return grid_new(columns->from_ns, columns->to_ns,
                        (int64_t)columns->count / COARSE_COLUMNS + 1);
 }
 
@@ -47,7 +47,7 @@ static void write_cpu(TrackWriter *writer, const Track *track)
         compact_literal(writer->json, "cpu_ns", "null");
         return;
     }
-    const Columns *columns = &writer->columns;
+    const Grid *columns = &writer->columns;
     CpuIndex *index = &writer->timeline->cpu;
     g_autofree uint64_t *cpu_ns = g_new0(uint64_t, columns->count + 1);
     if (track->kind == TRACK_THREAD)
@@ -202,7 +202,7 @@ static void write_values(TrackWriter *writer, Points *points)
 static void write_events(TrackWriter *writer, const Track *track)
 {
     Recording *recording = writer->recording;
-    Columns columns = coarse_columns(&writer->columns);
+    Grid columns = coarse_grid(&writer->columns);
     PointGroups groups = points_by_column(track->points, &columns);
     compact_open(writer->json, "events", '[');
     vec_each (group, &groups) {
@@ -231,10 +231,10 @@ static void write_ledgers(TrackWriter *writer, uint32_t process)
     GString *json = writer->json;
     const Recording *recording = writer->recording;
     Audits audits = memory_history_audits(&recording->processes.items[process].memory, 0, TIME_NEVER);
-    Columns columns = coarse_columns(&writer->columns);
+    Grid columns = coarse_grid(&writer->columns);
     compact_open(json, "ledgers", '[');
     for (size_t edge = 0, seen = 0; edge <= columns.count; edge++) {
-        int64_t edge_ns = columns_edge(&columns, edge);
+        int64_t edge_ns = grid_edge(&columns, edge);
         size_t end = vec_gallop(&audits, seen, audit, audit->ledger.time_ns < edge_ns);
         if (end == seen)
             continue;

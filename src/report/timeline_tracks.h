@@ -8,7 +8,7 @@ typedef struct {
     GString *json;
     Recording *recording;
     Timeline *timeline;
-    Columns columns;
+    Grid columns;
     int64_t first_lane;
     int64_t end_lane;
     bool has_cpu;

@@ -6,3 +6,4 @@ foreach(subject code entries external graph filters heap leaks main_program memo
   sonde_unit_test(model_${subject} SOURCES test_${subject}.c USES model_script)
 endforeach()
 sonde_unit_test(model_gc SOURCES test_gc.c USES model_script sonde_live)
+sonde_unit_test(model_timeline SOURCES test_timeline.c USES model_script)

@@ -10,33 +10,33 @@ typedef struct {
     int64_t to_ns;
     int64_t each_ns; /* the last may be shorter */
     size_t count;
-} Columns;
+} Grid;
 
 /* At most `width` of them, and none if the range is empty. */
-static inline Columns columns_new(int64_t from_ns, int64_t to_ns, int64_t width)
+static inline Grid grid_new(int64_t from_ns, int64_t to_ns, int64_t width)
 {
     if (to_ns <= from_ns)
-        return (Columns){from_ns, from_ns, .each_ns = 1};
+        return (Grid){from_ns, from_ns, .each_ns = 1};
     int64_t each_ns = (to_ns - from_ns - 1) / width + 1;
-    return (Columns){from_ns, to_ns, each_ns, (size_t)((to_ns - from_ns - 1) / each_ns + 1)};
+    return (Grid){from_ns, to_ns, each_ns, (size_t)((to_ns - from_ns - 1) / each_ns + 1)};
 }
 
 /* Where a column starts. Those past the last start at the end of the range. */
-static inline int64_t columns_edge(const Columns *columns, size_t column)
+static inline int64_t grid_edge(const Grid *columns, size_t column)
 {
     return column < columns->count ? columns->from_ns + (int64_t)column * columns->each_ns
                                    : columns->to_ns;
 }
 
 /* The column of a time, or the first for one before the range. */
-static inline size_t columns_at(const Columns *columns, int64_t time_ns)
+static inline size_t grid_at(const Grid *columns, int64_t time_ns)
 {
     return (size_t)(MAX(time_ns - columns->from_ns, 0) / columns->each_ns);
 }
 
 /* Things that end before this time merge with a narrow one that starts at `start_ns`. The limits
  * lie on a grid that does not move with the range, so that panning leaves the groups as they are. */
-static inline int64_t columns_merge_limit(const Columns *columns, int64_t start_ns)
+static inline int64_t grid_merge_limit(const Grid *columns, int64_t start_ns)
 {
     int64_t cell_ns = MIN(columns->each_ns, INT64_MAX / 4) * 4;
     int64_t floor_ns = start_ns - start_ns % cell_ns;
