@@ -8,6 +8,7 @@
 struct MessageTable {
     Messages told; /* the program's, in the order of the trace */
     VEC(TraceLoss) losses;
+    bool has_late_messages;
 };
 
 static const char *const LEVELS[LEVEL_COUNT] = {
@@ -41,6 +42,8 @@ bool message_table_add(Recording *recording, const TraceRecord *record, GError *
         return false;
     if (told->stack.index)
         message.stack = stack_table_resolve(&recording->stacks, told->stack);
+    table->has_late_messages |=
+        table->told.list.count && vec_last(&table->told.list)->time_ns > message.time_ns;
     vec_push(&table->told.list, message);
     recording_see_time(recording, told->time_ns);
     return true;
@@ -102,6 +105,18 @@ static void add_sondes(Messages *messages, const Selection *selection)
 static int by_time(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 {
     return COMPARE(((const Message *)a)->time_ns, ((const Message *)b)->time_ns);
+}
+
+const Messages *message_table_told(Recording *recording)
+{
+    MessageTable *table = recording->messages;
+    if (!table)
+        return NULL;
+    if (table->has_late_messages)
+        g_qsort_with_data(table->told.list.items, (int)table->told.list.count, sizeof(Message),
+                          by_time, NULL);
+    table->has_late_messages = false;
+    return &table->told;
 }
 
 Messages messages_select(const Selection *selection, unsigned sources)

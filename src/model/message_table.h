@@ -29,6 +29,9 @@ bool message_table_add(Recording *recording, const TraceRecord *record, GError *
 
 void message_table_free(MessageTable *table);
 
+/* All of the program's, in order of time, or NULL. Valid until the recording grows. */
+const Messages *message_table_told(Recording *recording);
+
 /* Those from these sources. Sonde's belong to no thread, so any filter but the range drops them. */
 Messages messages_select(const Selection *selection, unsigned sources);
 

@@ -17,6 +17,8 @@ Recording *recording_new(void)
 
 void recording_free(Recording *recording)
 {
+    if (recording->timeline)
+        recording->free_timeline(recording->timeline);
     g_clear_pointer(&recording->zones, zone_table_free);
     g_clear_pointer(&recording->messages, message_table_free);
     g_clear_pointer(&recording->pools, pool_table_free);

@@ -12,6 +12,7 @@ typedef struct ZoneTable ZoneTable;
 typedef struct MessageTable MessageTable;
 typedef struct PoolTable PoolTable;
 typedef struct CollectorTable CollectorTable;
+typedef struct Timeline Timeline;
 
 typedef struct {
     uint32_t pid;
@@ -32,6 +33,7 @@ typedef struct {
     uint32_t process; /* an index into `processes` */
     uint32_t tid;
     const char *name;
+    int64_t start_ns;
     int64_t end_ns;   /* TIME_NEVER unless the trace tells of its end */
     bool is_declared; /* otherwise it is known only from the carried blocks that it left */
     WaitList waits;   /* private */
@@ -76,6 +78,10 @@ typedef struct {
     MessageTable *messages;
     PoolTable *pools;
     CollectorTable *collectors;
+
+    /* NULL until timeline_of() sets both. */
+    Timeline *timeline;
+    void (*free_timeline)(Timeline *timeline);
 
     /* Private. */
     VEC(CpuSample) cpu_samples;

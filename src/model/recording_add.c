@@ -109,8 +109,10 @@ static bool add_thread(Recording *recording, const TraceThread *thread, GError *
     uint32_t owner = recording_process_index(recording, process);
     uint32_t index = recording_intern_thread(recording, thread->key, owner, thread->tid);
     Thread *known = &recording->threads.items[index];
-    if (!known->is_declared)
+    if (!known->is_declared) {
         known->process = owner;
+        known->start_ns = thread->time_ns;
+    }
     known->is_declared = true;
     known->tid = thread->tid; /* an exec gives its thread the leader's */
     recording_see_time(recording, thread->time_ns);

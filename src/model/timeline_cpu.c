@@ -47,7 +47,8 @@ void cpu_index_update(CpuIndex *index, Recording *recording)
     if (samples.count == index->anchors.seen_count)
         return;
 
-    Anchor start = anchors_advance(&index->anchors, samples.items, sizeof(CpuSample), samples.count);
+    Anchor start =
+        anchors_advance(&index->anchors, samples.items, sizeof(CpuSample), samples.count);
     rewind_index(index, start);
     for (size_t i = start.index; i < samples.count; i++) {
         uint32_t thread = recording_origin(recording, samples.items[i].origin).thread;
@@ -144,8 +145,7 @@ static uint64_t total_before(const CpuIndex *index, CpuSamples samples, size_t b
     return sum_ns;
 }
 
-void cpu_index_add_all(CpuIndex *index, Recording *recording, const Grid *columns,
-                       uint64_t *cpu_ns)
+void cpu_index_add_all(CpuIndex *index, Recording *recording, const Grid *columns, uint64_t *cpu_ns)
 {
     CpuSamples samples = all_samples(recording);
     for (size_t i = index->blocks.count; i <= samples.count / BLOCK; i++) {

@@ -35,7 +35,8 @@ static inline size_t grid_at(const Grid *columns, int64_t time_ns)
 }
 
 /* Things that end before this time merge with a narrow one that starts at `start_ns`. The limits
- * lie on a grid that does not move with the range, so that panning leaves the groups as they are. */
+ * lie on a grid that does not move with the range, so that panning leaves the groups as they are.
+ */
 static inline int64_t grid_merge_limit(const Grid *columns, int64_t start_ns)
 {
     int64_t cell_ns = MIN(columns->each_ns, INT64_MAX / 4) * 4;
@@ -45,21 +46,21 @@ static inline int64_t grid_merge_limit(const Grid *columns, int64_t start_ns)
 
 /* As vec_partition_point(), given that it is at least `first`, in time that grows with the
  * logarithm of the distance from there. */
-#define vec_gallop(vec, first, item, is_before)                      \
-    ({                                                               \
-        size_t base_ = (first);                                      \
-        size_t step_ = 1;                                            \
-        for (; base_ + step_ <= (vec)->count; step_ *= 2) {          \
-            __auto_type item = (vec)->items + base_ + step_ - 1;     \
-            if (!(is_before))                                        \
-                break;                                               \
-            base_ += step_;                                          \
-        }                                                            \
-        for (step_ /= 2; step_; step_ /= 2) {                        \
-            if (base_ + step_ > (vec)->count)                        \
-                continue;                                            \
-            __auto_type item = (vec)->items + base_ + step_ - 1;     \
-            base_ += (is_before) ? step_ : 0;                        \
-        }                                                            \
-        base_;                                                       \
+#define vec_gallop(vec, first, item, is_before)                  \
+    ({                                                           \
+        size_t base_ = (first);                                  \
+        size_t step_ = 1;                                        \
+        for (; base_ + step_ <= (vec)->count; step_ *= 2) {      \
+            __auto_type item = (vec)->items + base_ + step_ - 1; \
+            if (!(is_before))                                    \
+                break;                                           \
+            base_ += step_;                                      \
+        }                                                        \
+        for (step_ /= 2; step_; step_ /= 2) {                    \
+            if (base_ + step_ > (vec)->count)                    \
+                continue;                                        \
+            __auto_type item = (vec)->items + base_ + step_ - 1; \
+            base_ += (is_before) ? step_ : 0;                    \
+        }                                                        \
+        base_;                                                   \
     })

@@ -136,7 +136,8 @@ static void add_points(Planner *planner)
     Timeline *timeline = planner->timeline;
     for (uint32_t i = 0; i < timeline->processes.count; i++) {
         ProcessPoints *own = &timeline->processes.items[i];
-        add_track(planner, (Track){TRACK_MEMORY, i, .points = &own->rss, .lane_count = CHART_LANES});
+        add_track(planner,
+                  (Track){TRACK_MEMORY, i, .points = &own->rss, .lane_count = CHART_LANES});
         add_track(planner, (Track){TRACK_GC, i, .points = &own->gc_pauses, .lane_count = 1});
         add_track(planner, (Track){TRACK_MESSAGES, i, .points = &own->messages, .lane_count = 1});
     }

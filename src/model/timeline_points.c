@@ -50,8 +50,9 @@ void points_clear(Points *points)
 static Extremes widen(Extremes sum, const Points *points, size_t height, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++) {
-        Extremes term = height ? points->levels[height - 1].items[i]
-                               : (Extremes){points->list.items[i].value, points->list.items[i].value};
+        Extremes term = height
+                            ? points->levels[height - 1].items[i]
+                            : (Extremes){points->list.items[i].value, points->list.items[i].value};
         sum = (Extremes){MIN(sum.min, term.min), MAX(sum.max, term.max)};
     }
     return sum;

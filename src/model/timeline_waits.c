@@ -1,5 +1,6 @@
 /* Apart from stragglers, waits do not overlap. So the time waited before a moment is the sum of the
- * waits that start before it, less what is left of the last; and a column is a difference of two. */
+ * waits that start before it, less what is left of the last; and a column is a difference of two.
+ */
 #include "model/timeline_waits.h"
 
 enum {
@@ -25,7 +26,8 @@ int64_t timeline_wait_end(const Recording *recording, uint32_t thread, const Wai
 
 static inline bool is_straggler(Waits waits, size_t i)
 {
-    return waits.items[i].end_ns > (i + 1 < waits.count ? waits.items[i + 1].start_ns : TIME_LATEST);
+    return waits.items[i].end_ns >
+           (i + 1 < waits.count ? waits.items[i + 1].start_ns : TIME_LATEST);
 }
 
 static inline void add_run(CauseSums *sums, const Recording *recording, Waits waits, size_t first,

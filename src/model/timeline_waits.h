@@ -25,7 +25,7 @@ typedef struct {
 void wait_index_clear(WaitIndex *index);
 
 typedef struct {
-    uint64_t *ns; /* by column, and then by cause */
+    uint64_t *ns;           /* by column, and then by cause */
     VEC(const Wait *) wide; /* those that are a few columns long, until the recording grows */
 } WaitColumns;
 

@@ -22,8 +22,7 @@ static const char *const MARK_KINDS[] = {
 /* For things that are drawn wider than a column. */
 static Grid coarse_grid(const Grid *columns)
 {
-    return grid_new(columns->from_ns, columns->to_ns,
-                       (int64_t)columns->count / COARSE_COLUMNS + 1);
+    return grid_new(columns->from_ns, columns->to_ns, (int64_t)columns->count / COARSE_COLUMNS + 1);
 }
 
 static void put_text_index(TrackWriter *writer, const char *text)
@@ -230,7 +229,8 @@ static void write_ledgers(TrackWriter *writer, uint32_t process)
 {
     GString *json = writer->json;
     const Recording *recording = writer->recording;
-    Audits audits = memory_history_audits(&recording->processes.items[process].memory, 0, TIME_NEVER);
+    Audits audits =
+        memory_history_audits(&recording->processes.items[process].memory, 0, TIME_NEVER);
     Grid columns = coarse_grid(&writer->columns);
     compact_open(json, "ledgers", '[');
     for (size_t edge = 0, seen = 0; edge <= columns.count; edge++) {

@@ -74,7 +74,12 @@ export class Brush {
     const fit = Math.floor(room / CHARACTER_PX);
     if (fit < 3) return;
     this.context.fillStyle = color;
-    this.context.fillText(text.length > fit ? `${text.slice(0, fit - 1)}…` : text, left, middle, room);
+    this.context.fillText(
+      text.length > fit ? `${text.slice(0, fit - 1)}…` : text,
+      left,
+      middle,
+      room,
+    );
   }
 
   /**

@@ -210,7 +210,11 @@ function find(probe) {
   const { data, track, lane, timeNs } = probe;
   const pause = itemAt(probe, data.pauses, 0);
   if (pause)
-    return { title: "The recording was paused", facts: [["For", formatTime(pause[1])]], item: pause };
+    return {
+      title: "The recording was paused",
+      facts: [["For", formatTime(pause[1])]],
+      item: pause,
+    };
   if (track.zones && lane >= firstZoneLane(track)) return findZone(probe);
   if (track.spans) return findSpan(probe);
   if (track.events) return findEvent(probe);

@@ -34,7 +34,8 @@ export function paintSpans(brush, { kind, spans = [] }, top) {
     brush.fill(span, top + LANE_PX - 1 - height, height, themeValue(isGc ? "gc" : "accent"));
   }
   brush.context.globalAlpha = 1;
-  if (isClose) for (const span of spans) brush.caption(span, top + LANE_PX / 2, formatTime(span[3]));
+  if (isClose)
+    for (const span of spans) brush.caption(span, top + LANE_PX / 2, formatTime(span[3]));
   else if (spans.length) brush.remark(`longest ${formatTime(longestNs)}`, top);
 }
 
@@ -111,7 +112,8 @@ export function paintPlot(brush, track, top) {
   /** @param {number} value */
   const shareOf = (value) => (value / 2 - least / 2) / (greatest / 2 - least / 2);
   /** @param {number} value */
-  const yOf = (value) => bottom - 3 - (greatest > least ? shareOf(value) : 0.5) * (bottom - top - 6);
+  const yOf = (value) =>
+    bottom - 3 - (greatest > least ? shareOf(value) : 0.5) * (bottom - top - 6);
 
   const { line, area } = stepsOf(brush, track, yOf, bottom);
   context.globalAlpha = 0.45;

@@ -48,7 +48,11 @@ export class Timeline {
     this.overlay = el("div", { class: "timeline-overlay" }, this.band);
     this.legend = el("div", { class: "timeline-legend" });
     this.gestures = new Gestures(this, [this.ruler, this.canvas]);
-    this.toRange = el("button", { onclick: () => this.gestures.zoomTo(this.range) }, "Zoom to range");
+    this.toRange = el(
+      "button",
+      { onclick: () => this.gestures.zoomTo(this.range) },
+      "Zoom to range",
+    );
     this.toWhole = el("button", { onclick: () => page.go(WHOLE) }, "Zoom out");
     const corner = el("div", { class: "timeline-corner" }, this.toWhole, this.toRange);
     const parts = [corner, this.ruler, this.scroller, this.legend, this.overlay];

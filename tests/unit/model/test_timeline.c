@@ -62,7 +62,8 @@ static void add_step(Run *run)
     Script *script = run->script;
     uint32_t busy = 1 + (uint32_t)below(run, BUSY_COUNT);
     run->now_ns += below(run, 8);
-    TraceCpuSample sample = {{1 + (uint32_t)below(run, THREAD_COUNT)}, a_while_ago(run), .count = 1};
+    TraceCpuSample sample = {
+        {1 + (uint32_t)below(run, THREAD_COUNT)}, a_while_ago(run), .count = 1};
     sample.stack = script_stack(script, "main;work");
     sample.cpu_ns = (uint64_t)below(run, 1000);
     script_write(script, TRACE_CPU_SAMPLE, .cpu_sample = sample);
@@ -125,7 +126,8 @@ static int64_t packed_value(const json_t *packed, int64_t column)
 }
 
 /* The whole range, and one of its columns. */
-static void check_sums(Recording *recording, const json_t *root, const json_t *track, int64_t column)
+static void check_sums(Recording *recording, const json_t *root, const json_t *track,
+                       int64_t column)
 {
     Filter all = RANGE(integer(root, "from_ns"), integer(root, "to_ns"));
     const json_t *tid = json_object_get(track, "tid");
@@ -186,7 +188,8 @@ static void check_round(Run *run, Recording *grown, Recording *fresh)
 {
     for (int i = 0; i < 3; i++) {
         int64_t from_ns = i ? below(run, run->now_ns) : 0;
-        Filter range = i ? RANGE(from_ns, from_ns + 1 + below(run, i == 1 ? 30000 : 90)) : FILTER_ALL;
+        Filter range =
+            i ? RANGE(from_ns, from_ns + 1 + below(run, i == 1 ? 30000 : 90)) : FILTER_ALL;
         ReportOptions options = {.width_px = 10 + below(run, 200)};
         json_t *root = timeline(grown, range, options);
         json_t *expected = timeline(fresh, range, options);
