@@ -94,7 +94,7 @@ function pager(page, report, sinceNs) {
  * @param {State} state
  */
 function nothing(page, state) {
-  if (state.pattern || state.level || state.source || state.since) {
+  if (state.pattern || state.level || state.source === "sonde" || state.since) {
     const all = { pattern: null, level: null, source: null, since: null };
     return emptyState("No message matches", link(page, all, "Show all messages"));
   }
