@@ -66,11 +66,14 @@ int flame_names_hue(const FlameNames *names, uint32_t key)
         WARM_FIRST = 12,
         WARM_COUNT = 38,
         COOL_FIRST = 75,
-        COOL_COUNT = 130,
+        COOL_COUNT = 105,
+        KERNEL_FIRST = 204,
         SPREAD = 16
     };
     const FlameName *name = &names->list.items[key];
     const char *file = text_basename(name->module);
+    if (g_str_has_prefix(file, "[kernel"))
+        return KERNEL_FIRST + (int)(name->digest % SPREAD);
     if (!strstr(file, ".so") && *file != '[')
         return WARM_FIRST + (int)(name->digest % WARM_COUNT);
     return COOL_FIRST + (int)(digest_of(file) % COOL_COUNT + name->digest % SPREAD);

@@ -58,12 +58,12 @@ static void put_boxes(const Flame *flame, const ReportOptions *options, const Sc
         push(boxes, "depth", box->depth);
         push(boxes, "cum", scale_divide(scale, graph_figure(box->cum)));
         push(boxes, "flat", scale_divide(scale, graph_figure(box->flat)));
-        push(boxes, "width", scale_divide(scale, box->width));
-        push(boxes, "flat_width", scale_divide(scale, box->flat_width));
+        push(boxes, "width", box->width);
+        push(boxes, "flat_width", box->flat_width);
         if (flame->has_base)
             push(boxes, "base", scale_divide(scale, box->base));
         if (options->search)
-            push(boxes, "matched_width", scale_divide(scale, box->matched_width));
+            push(boxes, "matched_width", box->matched_width);
     }
 }
 
@@ -82,6 +82,7 @@ json_t *flame_json(const Flame *flame, const ReportOptions *options)
     json_put(root, "inverted", json_boolean(options->is_inverted));
     json_put(root, "diff", json_boolean(flame->is_diff));
     json_put(root, "mean", json_boolean(options->mean));
+    json_put(root, "divide_by", json_real(1 / scale.ratio));
     json_put_text(root, "pivot", options->pivot);
     json_put_integer(root, "zoomed", flame->zoomed);
     put_boxes(flame, options, &scale, root);

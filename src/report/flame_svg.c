@@ -73,7 +73,7 @@ static char *color_of(const Picture *picture, const FlameBox *box)
         hue = graph_figure(box->cum) > 0 ? 4 : 214;
         strength = box->cum.value ? 0.25 + 0.75 * fmin(1, net) : 0;
     }
-    return g_strdup_printf("hsl(%d,%ld%%,%ld%%)", hue, lround(strength * (hue < 60 ? 84 : 56)),
+    return g_strdup_printf("hsl(%d,%ld%%,%ld%%)", hue, lround(strength * (hue < 60 || hue > 200 ? 80 : 42)),
                            lround(89 - 15 * strength));
 }
 
@@ -188,7 +188,7 @@ static int write_heading(const Picture *picture, const char *title)
         g_ptr_array_add(lines,
                         g_strdup("Red has grown and blue has shrunk; width is both together"));
     g_ptr_array_add(lines, NULL);
-    g_autofree char *heading = g_strjoinv("   ", (char **)lines->pdata);
+    g_autofree char *heading = g_strjoinv(" · ", (char **)lines->pdata);
     int y = write_paragraph(picture, "heading", heading, TITLE_PX);
     vec_each (note, &flame->notes)
         y = write_paragraph(picture, "warning", *note, y);

@@ -161,6 +161,8 @@ export class FlameCanvas {
     const fade = isAncestor ? 0.35 : tree.matchedWidth && !tree.data.diff ? 0.55 : 1;
     if (isMatch) context.fillStyle = `hsl(${MATCH_HUE},${isDark() ? "52%,44%" : "85%,76%"})`;
     else context.fillStyle = tintColor([hue, isBox ? strength * fade : 0], isDark());
+    if (isBox && !isMatch && tree.data.pivot && shape.depth === 1)
+      context.fillStyle = themeValue("selected");
     context.fillRect(x, y, width, ROW_PX - 1);
     if (!isBox) return;
 

@@ -28,6 +28,7 @@ import { formatPercent, formatValue } from "../format.js";
  * @property {boolean} inverted
  * @property {boolean} diff
  * @property {boolean} mean
+ * @property {number} divide_by Figures have been divided by it, and widths have not.
  * @property {string | null} pivot
  * @property {Name[]} names
  * @property {Boxes} boxes
@@ -204,9 +205,9 @@ export class FlameTree {
    * @param {number} box
    */
   tint(box) {
-    const { diff, mean, boxes, names } = this.data;
+    const { diff, mean, divide_by, boxes, names } = this.data;
     if (!diff) return box ? [names[boxes.name[box]].hue, 1] : [0, 0];
-    const net = mean ? 1 : Math.abs(boxes.cum[box]) / this.width[box];
+    const net = mean ? 1 : Math.abs(boxes.cum[box] * divide_by) / this.width[box];
     return [boxes.cum[box] > 0 ? 4 : 214, boxes.cum[box] ? 0.25 + 0.75 * Math.min(1, net) : 0];
   }
 
@@ -247,7 +248,8 @@ export const MATCH_HUE = 292;
  * @param {boolean} isDark
  */
 export function tintColor([hue, strength], isDark) {
-  const saturation = Math.round(strength * (isDark ? 46 : hue < 60 ? 84 : 56));
+  const fullSaturation = hue < 60 || hue > 200 ? 80 : 42; // green is loud
+  const saturation = Math.round(strength * fullSaturation * (isDark ? 0.6 : 1));
   const lightness = Math.round(isDark ? 24 + 11 * strength : 89 - 15 * strength);
   return `hsl(${hue},${saturation}%,${lightness}%)`;
 }
