@@ -7,7 +7,8 @@
 #include "model/flame_weights.h"
 
 enum {
-    HALF_RANK_DEPTH = 256, /* so that one endless recursion cannot crowd out all else */
+    /* Boxes far below it rank low, so that one endless recursion cannot crowd out all else. */
+    USUAL_DEPTH = 256,
 };
 
 typedef struct {
@@ -120,7 +121,8 @@ static GraphSum sum_matches(const Builder *builder)
 
 static double rank_of(const Builder *builder, int64_t width, uint32_t depth)
 {
-    return (double)width / (double)(HALF_RANK_DEPTH + depth - builder->zoom.count);
+    double distance = (double)(USUAL_DEPTH + depth - builder->zoom.count);
+    return (double)width / (distance * distance);
 }
 
 static int compare_descending(const void *a, const void *b)
@@ -226,7 +228,7 @@ Flame *flame_new(FlameNames *names, const FlameRules *rules, GError **error)
     Flame *flame = g_new0(Flame, 1);
     flame->names = names;
     flame->has_base = builder.weights.has_base;
-    flame->is_diff = builder.weights.is_diff || builder.weights.has_base;
+    flame->is_diff = builder.weights.is_diff || names->table->profile->is_difference;
     notes_add_all(&flame->notes, &names->table->profile->notes);
     if (rules->pivot && !call_tree_walk_top(walk)->samples.count)
         notes_add(&flame->notes, "no stack has a frame named '%s'", rules->pivot);

@@ -27,5 +27,6 @@ bool flame_names_find(const FlameNames *names, const char *text, uint32_t *key);
 /* Marks the names that contain `search`, or match it if it is a regular expression. */
 bool flame_names_search(FlameNames *names, const char *search, GError **error);
 
-/* Degrees on the colour wheel: warm for the program, a green for each library, blue for the kernel. */
+/* Degrees on the colour wheel: warm for the program, a green for each library, blue for the kernel.
+ */
 int flame_names_hue(const FlameNames *names, uint32_t key);

@@ -108,7 +108,8 @@ typedef struct {
     int64_t duration_ns;
     /* Sampling only shared out a total that is known, as with CPU time. */
     bool has_exact_total;
-    bool is_recorded; /* it was selected from a trace */
+    bool is_recorded;   /* it was selected from a trace */
+    bool is_difference; /* a base has been subtracted */
     bool has_whole;
     ProfileWhole whole;
     Notes notes;

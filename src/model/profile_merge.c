@@ -299,6 +299,7 @@ static void add_header(Adder *adder)
         to->doc_url = add_text(adder, from->doc_url);
     /* The parts of a difference are no shares of its total. */
     to->has_exact_total &= from->has_exact_total && !adder->term.is_negated;
+    to->is_difference |= adder->term.is_negated;
     to->is_recorded &= from->is_recorded;
     notes_add_all(&to->notes, &from->notes);
     add_comments(adder);

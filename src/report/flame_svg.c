@@ -73,7 +73,8 @@ static char *color_of(const Picture *picture, const FlameBox *box)
         hue = graph_figure(box->cum) > 0 ? 4 : 214;
         strength = box->cum.value ? 0.25 + 0.75 * fmin(1, net) : 0;
     }
-    return g_strdup_printf("hsl(%d,%ld%%,%ld%%)", hue, lround(strength * (hue < 60 || hue > 200 ? 80 : 42)),
+    return g_strdup_printf("hsl(%d,%ld%%,%ld%%)", hue,
+                           lround(strength * (hue < 60 || hue > 200 ? 80 : 42)),
                            lround(89 - 15 * strength));
 }
 

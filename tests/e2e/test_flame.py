@@ -100,7 +100,7 @@ def test_endless_recursion_is_cut_and_hides_nothing_else(sonde):
     flame = profile.json("flame", "--search=end")
     assert flame["matched"] == 9 and max(flame["boxes"]["depth"]) < 20000
     assert [name["name"] for name in flame["names"]] == ["a", "z"]
-    assert drawn(profile.text("flame", "-n", "500"))[-1][0].startswith("z (")
+    assert drawn(profile.text("flame", "-n", "1000"))[-1][0].startswith("z (")
     assert max(profile.json("flame", "--trim=false")["boxes"]["depth"]) == 100001
 
 

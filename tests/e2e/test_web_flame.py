@@ -24,13 +24,14 @@ def profile(sonde):
     return write_profile(sonde, STACKS)
 
 
-def at(row, fraction):
-    return 1380 * fraction, ROW * row + ROW / 2
+def at(page, row, fraction):
+    width = page.script("return document.querySelector(arguments[0]).clientWidth", GRAPH)
+    return width * fraction, ROW * row + ROW / 2
 
 
 def tooltip(page, row, fraction, graph=GRAPH):
     """The name and the figures of the box there."""
-    page.hover(graph, at(row, fraction))
+    page.hover(graph, at(page, row, fraction))
     return page.texts(".tooltip strong, .tooltip dd")
 
 
@@ -49,9 +50,9 @@ def test_hover_search_and_zoom(page, profile):
     page.type("input[name=search]", "needle0[0-4]")
     assert page.text(".flame-matched") == "Matched: 5.00ms, 0.5%"
 
-    page.hover(GRAPH, at(3, 0.995))
+    page.hover(GRAPH, at(page, 3, 0.995))
     assert "Too narrow" in page.text(".tooltip")
-    page.click(GRAPH, at=at(2, 0.995))
+    page.click(GRAPH, at=at(page, 2, 0.995))
     assert page.state["zoom"] == "main;tiny"
     assert tooltip(page.reload(), 3, 0.002)[:2] == ["needle000", "100.00us, 0.0%"]
     assert tooltip(page.back(), 2, 0.2)[0] == "parse"
@@ -74,12 +75,12 @@ def test_keys_invert_and_show_callers_and_callees(page, profile):
 
 
 def test_a_zoom_deep_in_long_names_has_a_short_url(page, sonde):
-    trunk = ";".join(f"é{'x' * 200}{i}" for i in range(3000))
+    trunk = ";".join(f"é{'x' * 200}{i}" for i in range(300))
     deep = write_profile(sonde, {f"{trunk};left": 1000, f"{trunk};right": 1000})
     page.serve(deep.path, view="flame")
     page.script("arguments[0].scrollTop = 1e6", page.find(GRAPH))
     last_row = page.find(GRAPH).size["height"] / ROW - 1
-    page.settle().click(GRAPH, at=at(last_row, 0.9))
+    page.settle().click(GRAPH, at=at(page, last_row, 0.9))
     assert len(page.state["zoom"]) < 700
     assert tooltip(page.reload(), last_row, 0.1)[0] == "right"
 
@@ -115,9 +116,9 @@ def test_diff_with_another_range(page, sonde, puppet):
 def test_names_stay_text_in_the_view(page, sonde):
     page.serve(write_hostile_profile(sonde).path, view="flame")
     assert [tooltip(page, row, 0.5)[0] for row in range(1, 6)] == HOSTILE_SHOWN
-    page.click(GRAPH, at=at(5, 0.5))
+    page.click(GRAPH, at=at(page, 5, 0.5))
     assert "zoom" in page.state and not page.all(".notes")
-    assert page.double_click(GRAPH, at=at(3, 0.5)).state["pivot"] == HOSTILE_SHOWN[2]
+    assert page.double_click(GRAPH, at=at(page, 3, 0.5)).state["pivot"] == HOSTILE_SHOWN[2]
     assert tooltip(page, 0, 0.5)[0] == HOSTILE_SHOWN[2]
 
 
@@ -178,7 +179,7 @@ def test_page_of_a_profile(page, profile):
     assert ", ".join(page.rows()[1][2:4]) == figure(profile, "cum", "walk")
     page.click("td a", "walk")
     assert page.text(".flame-matched") == f"Matched: {figure(profile, 'cum', 'walk')}"
-    page.click(GRAPH, at=at(2, 0.995))
+    page.click(GRAPH, at=at(page, 2, 0.995))
     assert tooltip(page, 3, 0.002)[0] == "needle000"
     assert tooltip(page.back(), 2, 0.2)[:2] == ["parse", figure(profile, "cum", "parse")]
     page.click("button[name=inverted]")

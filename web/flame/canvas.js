@@ -87,7 +87,8 @@ export class FlameCanvas {
     const old = this.#tree;
     if (old && old !== tree && this.#selected >= 0)
       this.#selected = tree.find(old.lineage(this.#selected).map((box) => old.name(box)));
-    const moves = old?.depth[this.#zoomed] !== tree.depth[zoomed] || old.name(1) !== tree.name(1);
+    const moves =
+      old?.depth[this.#zoomed] !== tree.depth[zoomed] || old.data.pivot !== tree.data.pivot;
     this.#tree = tree;
     this.#zoomed = zoomed;
     this.#firstDepth = firstDepth;
