@@ -66,6 +66,8 @@ static inline uint64_t cursor_u64(Cursor *cursor)
 /* Unsigned LEB128. */
 static inline uint64_t cursor_varint(Cursor *cursor)
 {
+    if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, true))
+        return *cursor->at++;
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
         uint8_t byte = *cursor->at++;

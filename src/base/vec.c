@@ -1,7 +1,26 @@
 #include "base/vec.h"
 
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    HUGE_BYTES = 16 << 20
+};
+
+/* Filling a large array is otherwise mostly page faults. The advice covers malloc's whole mapping,
+ * which could not be moved as one if it were split. */
+static void prefer_huge_pages(char *items, size_t size_bytes)
+{
+    size_t offset = (uintptr_t)items % (size_t)getpagesize();
+    madvise(items - offset, size_bytes + offset, MADV_HUGEPAGE);
+}
+
 void *vec_grow(void *items, size_t item_size, size_t needed, size_t *capacity)
 {
     *capacity = MAX(MAX(needed, 8), *capacity * 2);
-    return g_realloc_n(items, *capacity, item_size);
+    items = g_realloc_n(items, *capacity, item_size);
+    if (*capacity * item_size >= HUGE_BYTES)
+        prefer_huge_pages(items, *capacity * item_size);
+    return items;
 }

@@ -2,6 +2,10 @@
 
 #include "model/peak.h"
 
+enum {
+    BLOCKS_PER_PAGE = 1 << 17
+};
+
 /* Passes on the blocks of selected threads. */
 typedef struct {
     const Selection *selection;
@@ -103,18 +107,66 @@ void blocks_at_peak(const Selection *selection, BlockVisitor visit, void *contex
 
 typedef struct {
     const Recording *recording;
-    Weight sum;
+    const Heap *heap;
+} HeapOf;
+
+static void read_allocations(const void *context, size_t first, size_t end, EventSums *sums)
+{
+    const HeapOf *of = context;
+    for (size_t i = first; i < end; i++) {
+        const Block *block = &of->heap->blocks.items[i];
+        Weight weight = weight_of(of->recording, block);
+        event_sums_add(sums, block->allocated_by.index, weight.objects, weight.bytes);
+    }
+}
+
+static void sum_allocated(const Selection *selection, BlockSumVisitor visit, void *context)
+{
+    g_auto(EventSums) sums = {0};
+    vec_each (heap, selection->heaps) {
+        BlockRange range = blocks_range(selection, *heap);
+        EventSource source = {&(*heap)->allocation_index, BLOCKS_PER_PAGE, read_allocations,
+                              &(HeapOf){selection->recording, *heap}};
+        event_sums_add_run(&sums, &source, range.first, range.end);
+        vec_each (sum, &sums) {
+            OriginId origin = {sum->key};
+            if (selection_has_origin(selection, origin))
+                visit(context, *heap,
+                      &(BlockSum){origin, sum->event_count, {sum->count, sum->value}});
+        }
+        event_sums_reset(&sums);
+    }
+}
+
+typedef struct {
+    const Recording *recording;
+    BlockSumVisitor visit;
+    void *context;
 } Scales;
 
-static void weigh(void *context, const Heap *holder G_GNUC_UNUSED, const Block *block)
+static void weigh(void *context, const Heap *holder, const Block *block)
 {
-    Scales *scales = context;
-    weight_add(&scales->sum, weight_of(scales->recording, block));
+    const Scales *scales = context;
+    scales->visit(scales->context, holder,
+                  &(BlockSum){block->allocated_by, 1, weight_of(scales->recording, block)});
+}
+
+void blocks_sum(const Selection *selection, BlockSet blocks, BlockSumVisitor visit, void *context)
+{
+    if (blocks == blocks_allocated && !selection->in_zone)
+        sum_allocated(selection, visit, context);
+    else
+        blocks(selection, weigh, &(Scales){selection->recording, visit, context});
+}
+
+static void add_weight(void *total, const Heap *holder G_GNUC_UNUSED, const BlockSum *sum)
+{
+    weight_add(total, sum->weight);
 }
 
 Weight blocks_weigh(const Selection *selection, BlockSet blocks)
 {
-    Scales scales = {.recording = selection->recording};
-    blocks(selection, weigh, &scales);
-    return scales.sum;
+    Weight total = {0};
+    blocks_sum(selection, blocks, add_weight, &total);
+    return total;
 }

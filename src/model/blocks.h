@@ -10,6 +10,19 @@ typedef void (*BlockSet)(const Selection *selection, BlockVisitor visit, void *c
 /* Allocated in the range. Inherited and carried blocks are not. */
 void blocks_allocated(const Selection *selection, BlockVisitor visit, void *context);
 
+/* Blocks of one heap and origin. */
+typedef struct {
+    OriginId origin;
+    int64_t count; /* as recorded */
+    Weight weight;
+} BlockSum;
+
+typedef void (*BlockSumVisitor)(void *context, const Heap *holder, const BlockSum *sum);
+
+/* Visits a set in sums, of which an origin may have several. For blocks_allocated this is much
+ * quicker than visiting each block. */
+void blocks_sum(const Selection *selection, BlockSet blocks, BlockSumVisitor visit, void *context);
+
 /* Live at the end of the range.
  *
  * While a selected process still runs then, those that have ended hold nothing. Otherwise each

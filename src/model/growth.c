@@ -44,6 +44,24 @@ void growth_add(Growth *growth, double start, double end, Weight weight)
     growth->gain_variance[first] += bytes * bytes;
 }
 
+double growth_phase_end(double position)
+{
+    unsigned quarter = part_at(position, 4);
+    return position < STARTUP_END ? STARTUP_END : quarter < 3 ? (quarter + 1) / 4.0 : INFINITY;
+}
+
+void growth_add_brief(Growth *growth, double start, double position_per_ns, const BriefBlocks *blocks)
+{
+    growth->count += blocks->count;
+    growth->freed_count += blocks->count;
+    growth->bytes += blocks->bytes;
+    growth->variance += blocks->variance;
+    growth->byte_time += blocks->byte_ns * position_per_ns;
+    growth->object_time += blocks->object_ns * position_per_ns;
+    if (start < STARTUP_END)
+        growth->early_byte_time += blocks->byte_ns * position_per_ns;
+}
+
 /* Those allocated in the eighths `first` to `last`. */
 static double survivors(const Growth *growth, unsigned first, unsigned last)
 {

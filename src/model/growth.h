@@ -43,6 +43,21 @@ typedef struct {
 
 void growth_add(Growth *growth, double start, double end, Weight weight);
 
+/* Blocks that were all allocated and freed within one phase of the run. */
+typedef struct {
+    double count;
+    double bytes;
+    double variance;
+    double byte_ns; /* bytes and objects, each multiplied by the time that they lived */
+    double object_ns;
+} BriefBlocks;
+
+/* The position up to which growth_add() treats all as it does `position`; infinite for the last. */
+double growth_phase_end(double position);
+
+/* As growth_add() for each. `start` is any position in their phase. */
+void growth_add_brief(Growth *growth, double start, double position_per_ns, const BriefBlocks *blocks);
+
 /* Whether it was still growing at the end, as it had before. The evidence must hold even if
  * `lost_frees` of the survivors were in fact freed. */
 bool growth_is_steady(const Growth *growth, int64_t lost_frees);

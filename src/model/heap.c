@@ -29,6 +29,9 @@ void heap_destroy(Heap *heap)
     vec_clear(&heap->runs);
     vec_clear(&heap->frees);
     vec_clear(&heap->inherited_frees);
+    vec_clear(&heap->groups);
+    vec_clear(&heap->strides);
+    event_index_clear(&heap->allocation_index);
     g_free(heap);
 }
 
@@ -40,7 +43,7 @@ static bool advance(Heap *heap, int64_t time_ns, GError **error)
     return true;
 }
 
-static bool append(Heap *heap, uint64_t serial, Block block, GError **error)
+static inline bool append(Heap *heap, uint64_t serial, Block block, GError **error)
 {
     if (serial < heap->next_serial || serial == UINT64_MAX)
         return error_set(error, "the serial numbers of a process's blocks do not rise");
@@ -53,6 +56,8 @@ static bool append(Heap *heap, uint64_t serial, Block block, GError **error)
         vec_push(&heap->runs, (SerialRun){serial, heap->blocks.count});
     heap->next_serial = serial + 1;
     block.free_ns = TIME_NEVER;
+    if (heap->blocks.count % BLOCKS_PER_GROUP == 0)
+        vec_push(&heap->groups, (BlockGroup){0});
     vec_push(&heap->blocks, block);
     return true;
 }
@@ -77,7 +82,7 @@ bool heap_allocate(Heap *heap, uint64_t serial, Block block, GError **error)
     return append(heap, serial, block, error);
 }
 
-static Block *find_own(const Heap *heap, uint64_t serial)
+static inline Block *find_own(const Heap *heap, uint64_t serial)
 {
     size_t next = vec_partition_point(&heap->runs, run, run->first_serial <= serial);
     if (!next)
@@ -97,7 +102,11 @@ bool heap_free(Heap *heap, uint64_t serial, int64_t time_ns, OriginId origin, GE
     if (block && block->free_ns == TIME_NEVER) {
         block->free_ns = time_ns;
         block->freed_by = origin;
-        vec_push(&heap->frees, (uint32_t)(block - heap->blocks.items));
+        uint32_t index = (uint32_t)(block - heap->blocks.items);
+        vec_push(&heap->frees, index);
+        BlockGroup *group = &heap->groups.items[index / BLOCKS_PER_GROUP];
+        group->last_free_ns = time_ns;
+        group->freed_count++;
     } else if (!block && heap->parent && serial < heap->first_serial) {
         vec_push(&heap->inherited_frees, (InheritedFree){serial, time_ns, origin});
     } else {
@@ -122,6 +131,20 @@ static bool is_live(const Block *block, int64_t at_ns)
     return block->alloc_ns <= at_ns && at_ns < block->free_ns;
 }
 
+size_t heap_next_live(const Heap *heap, size_t first, size_t end, int64_t at_ns)
+{
+    for (size_t i = first; i < end;) {
+        const BlockGroup *group = &heap->groups.items[i / BLOCKS_PER_GROUP];
+        if (group->freed_count == BLOCKS_PER_GROUP && group->last_free_ns <= at_ns)
+            i += BLOCKS_PER_GROUP - i % BLOCKS_PER_GROUP;
+        else if (heap->blocks.items[i].free_ns <= at_ns)
+            i++;
+        else
+            return i;
+    }
+    return end;
+}
+
 const Block *heap_find_inherited(const Heap *heap, uint64_t serial)
 {
     for (; heap->parent; heap = heap->parent) {
@@ -143,10 +166,9 @@ void heap_visit_own(const Heap *heap, int64_t from_ns, int64_t at_ns, BlockVisit
                     void *context)
 {
     size_t end = heap_first_block_from(heap, at_ns + 1);
-    for (size_t i = heap_first_block_from(heap, from_ns); i < end; i++) {
-        if (is_live(&heap->blocks.items[i], at_ns))
-            visit(context, heap, &heap->blocks.items[i]);
-    }
+    size_t first = heap_first_block_from(heap, from_ns);
+    for (size_t i = first; (i = heap_next_live(heap, i, end, at_ns)) < end; i++)
+        visit(context, heap, &heap->blocks.items[i]);
 }
 
 void heap_visit_inherited(const Heap *heap, int64_t from_ns, int64_t at_ns, BlockVisitor visit,
@@ -165,9 +187,10 @@ void heap_visit_inherited(const Heap *heap, int64_t from_ns, int64_t at_ns, Bloc
         at_ns = child->start_ns;
         const Heap *owner = child->parent;
         size_t end = heap_first_block_from(owner, at_ns + 1);
-        for (size_t i = heap_first_block_from(owner, from_ns); i < end; i++) {
+        size_t first = heap_first_block_from(owner, from_ns);
+        for (size_t i = first; (i = heap_next_live(owner, i, end, at_ns)) < end; i++) {
             const Block *block = &owner->blocks.items[i];
-            if (is_live(block, at_ns) && !(any_gone && g_hash_table_contains(gone, block)))
+            if (!any_gone || !g_hash_table_contains(gone, block))
                 visit(context, heap, block);
         }
     }

@@ -4,7 +4,7 @@
  * has freed since. */
 #pragma once
 
-#include "base/vec.h"
+#include "model/event_sums.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -39,6 +39,25 @@ typedef struct {
     OriginId origin;
 } InheritedFree;
 
+enum {
+    BLOCKS_PER_GROUP = 32
+};
+
+/* What lets a search for live blocks pass over those that follow each other. */
+typedef struct {
+    int64_t last_free_ns;
+    uint32_t freed_count;
+} BlockGroup;
+
+/* The effect of a fixed number of a heap's own events. See peak.c. */
+typedef struct {
+    size_t allocations; /* how many there have been by its end; the other events are frees */
+    int64_t last_ns;
+    uint64_t change_bytes;
+    int64_t top_bytes; /* the highest level after any of them, over the level before them all */
+    int64_t top_ns;
+} HeapStride;
+
 typedef struct Heap Heap;
 struct Heap {
     uint32_t number;  /* its place among its HeapList, which is after its parent's */
@@ -56,6 +75,11 @@ struct Heap {
     VEC(uint32_t) frees;                /* indices of blocks, in order of time */
     VEC(InheritedFree) inherited_frees; /* in order of time */
     int64_t stray_free_count;           /* those that named no live block */
+
+    /* Private. The last two are made as they are needed. */
+    VEC(BlockGroup) groups;
+    VEC(HeapStride) strides;
+    EventIndex allocation_index;
 };
 
 /* All the heaps of one allocator: malloc, or a pool. */
@@ -77,6 +101,9 @@ size_t heap_first_block_from(const Heap *heap, int64_t time_ns);
 
 /* How many blocks, own or inherited, were freed before `time_ns`. */
 size_t heap_count_frees_before(const Heap *heap, int64_t time_ns);
+
+/* The index of the first block from `first` that is not freed by `at_ns`; at most `end`. */
+size_t heap_next_live(const Heap *heap, size_t first, size_t end, int64_t at_ns);
 
 /* The block of an ancestor that `serial` names, if it was live at the fork; or NULL. */
 const Block *heap_find_inherited(const Heap *heap, uint64_t serial);

@@ -63,17 +63,17 @@ typedef struct {
     LabelShares *shares;
 } BlockShares;
 
-static void add_block(void *context, const Heap *holder G_GNUC_UNUSED, const Block *block)
+static void add_blocks(void *context, const Heap *holder G_GNUC_UNUSED, const BlockSum *sum)
 {
-    const BlockShares *sum = context;
-    label_shares_add(sum->shares, recording_origin(sum->recording, block->allocated_by).stack,
-                     weight_of(sum->recording, block).bytes.value);
+    const BlockShares *blocks = context;
+    label_shares_add(blocks->shares, recording_origin(blocks->recording, sum->origin).stack,
+                     sum->weight.bytes.value);
 }
 
 void label_shares_note_blocks(const Selection *selection, BlockSet blocks, const char *figure,
                               Notes *notes)
 {
     g_auto(LabelShares) shares = label_shares_new(&selection->recording->stacks);
-    blocks(selection, add_block, &(BlockShares){selection->recording, &shares});
+    blocks_sum(selection, blocks, add_blocks, &(BlockShares){selection->recording, &shares});
     label_shares_note(&shares, figure, notes);
 }

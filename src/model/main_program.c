@@ -35,11 +35,11 @@ const Module *main_program_find(const Selection *selection)
     double *weights = arena_new(&scratch, double, table->modules.count + 1);
     for (size_t i = 1; i <= table->stacks.count; i++)
         weights[programs[i]]++;
-    CpuSamples samples = recording_cpu_samples(recording, selection->from_ns, selection->to_ns);
-    vec_each (sample, &samples) {
-        Origin origin = recording_origin(recording, sample->origin);
+    g_auto(EventSums) sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
+    vec_each (sum, &sums) {
+        Origin origin = recording_origin(recording, (OriginId){sum->key});
         if (selection_has_thread(selection, origin.thread))
-            weights[programs[origin.stack.index]] += (double)sample->cpu_ns;
+            weights[programs[origin.stack.index]] += (double)sum->value.value;
     }
 
     const Module *heaviest = NULL;

@@ -48,6 +48,24 @@ double pace_position(const Pace *pace, Clock clock, int64_t time_ns)
     return edge[0] + (edge[1] - edge[0]) * (position * (double)bin_count - (double)bin);
 }
 
+static bool is_work(const Pace *pace, size_t bin)
+{
+    return pace->edges.items[bin + 1] > pace->edges.items[bin];
+}
+
+int64_t pace_steady_until(const Pace *pace, int64_t time_ns)
+{
+    double position = 1;
+    if (pace->edges.count) {
+        size_t bin_count = pace->edges.count - 1;
+        size_t bin = bin_at(wall_position(pace, time_ns), bin_count), end = bin + 1;
+        while (end < bin_count && is_work(pace, end) == is_work(pace, bin))
+            end++;
+        position = (double)end / (double)bin_count;
+    }
+    return MAX(time_ns, pace->start_ns + (int64_t)(position * pace->span_ns[CLOCK_WALL]));
+}
+
 static void set_span(Pace *pace, const Selection *selection, const Heap *heap)
 {
     int64_t end_ns = recording_heap_end(selection->recording, heap);
@@ -138,9 +156,9 @@ static void set_work_clock(Pace *pace, const Bins *bins)
         *edge /= busy_count;
 }
 
-static uint32_t process_of(const Recording *recording, const CpuSample *sample)
+static uint32_t process_of(const Recording *recording, OriginId origin)
 {
-    return recording->threads.items[recording_origin(recording, sample->origin).thread].process;
+    return recording->threads.items[recording_origin(recording, origin).thread].process;
 }
 
 Paces paces_new(const Selection *selection)
@@ -154,8 +172,9 @@ Paces paces_new(const Selection *selection)
     CpuSamples samples = recording_cpu_samples(recording, selection->from_ns, selection->to_ns);
     g_auto(Arena) scratch = {0};
     size_t *sample_counts = arena_new(&scratch, size_t, count);
-    vec_each (sample, &samples)
-        sample_counts[process_of(recording, sample)]++;
+    g_auto(EventSums) sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
+    vec_each (sum, &sums)
+        sample_counts[process_of(recording, (OriginId){sum->key})] += sum->event_count;
 
     Bins *bins = arena_new(&scratch, Bins, count);
     for (size_t i = 0; i < count; i++) {
@@ -163,7 +182,7 @@ Paces paces_new(const Selection *selection)
             bins[i] = count_heap_events(&paces.items[i], sample_counts[i], selection->to_ns);
     }
     vec_each (sample, &samples) {
-        uint32_t i = process_of(recording, sample);
+        uint32_t i = process_of(recording, sample->origin);
         if (bins[i].count && sample->time_ns >= paces.items[i].start_ns) {
             size_t bin = bin_at(wall_position(&paces.items[i], sample->time_ns), bins[i].count);
             bins[i].items[bin].cpu_ns += (double)sample->cpu_ns;

@@ -30,3 +30,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Paces, paces_clear)
 
 /* From 0 at the start of the run, or of the range, to 1 at its end. */
 double pace_position(const Pace *pace, Clock clock, int64_t time_ns);
+
+/* A time up to which, from `time_ns`, both clocks keep their speed. */
+int64_t pace_steady_until(const Pace *pace, int64_t time_ns);

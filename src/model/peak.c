@@ -1,8 +1,15 @@
 /* Replays all heaps in order of time, keeping one level for each. A fork then costs one copy of a
- * number, however many blocks it passes on. */
+ * number, however many blocks it passes on.
+ *
+ * Each heap keeps the effect of every stride of its own events. While nothing else happens, the
+ * replay takes a whole stride in one step. */
 #include "model/peak.h"
 
 #include "model/weight.h"
+
+enum {
+    STRIDE_EVENTS = 256
+};
 
 /* In the order in which those of one instant apply: a child starts with what its parent has after
  * the parent's own events. */
@@ -86,6 +93,63 @@ static uint64_t take_step(const Recording *recording, const Replay *all, Replay 
     return change;
 }
 
+static void extend_strides(const Recording *recording, Heap *heap)
+{
+    const Block *blocks = heap->blocks.items;
+    size_t allocations = heap->strides.count ? vec_last(&heap->strides)->allocations : 0;
+    size_t frees = heap->strides.count * STRIDE_EVENTS - allocations;
+    while (allocations + frees + STRIDE_EVENTS <= heap->blocks.count + heap->frees.count) {
+        HeapStride stride = {.top_bytes = INT64_MIN};
+        for (int i = 0; i < STRIDE_EVENTS; i++) {
+            const Block *freed = frees < heap->frees.count ? &blocks[heap->frees.items[frees]] : NULL;
+            if (freed && (allocations == heap->blocks.count ||
+                          freed->free_ns < blocks[allocations].alloc_ns)) {
+                frees++;
+                stride.last_ns = freed->free_ns;
+                stride.change_bytes -= bytes_of(recording, freed);
+            } else {
+                stride.last_ns = blocks[allocations].alloc_ns;
+                stride.change_bytes += bytes_of(recording, &blocks[allocations++]);
+            }
+            if ((int64_t)stride.change_bytes > stride.top_bytes) {
+                stride.top_bytes = (int64_t)stride.change_bytes;
+                stride.top_ns = stride.last_ns;
+            }
+        }
+        stride.allocations = allocations;
+        vec_push(&heap->strides, stride);
+    }
+}
+
+/* The stride that the first of the queue is about to begin, if it ends before `limit_ns` and before
+ * anything else happens; or NULL. */
+static const HeapStride *find_clear_stride(Replay *const *queue, size_t count, int64_t limit_ns)
+{
+    const Replay *replay = queue[0];
+    const Heap *heap = replay->heap;
+    size_t events = replay->allocations + replay->frees;
+    if (events % STRIDE_EVENTS || events / STRIDE_EVENTS >= heap->strides.count ||
+        replay->awaits_fork)
+        return NULL;
+
+    limit_ns = MIN(limit_ns, replay->end_ns);
+    if (replay->inherited_frees < heap->inherited_frees.count)
+        limit_ns = MIN(limit_ns, heap->inherited_frees.items[replay->inherited_frees].time_ns);
+    for (size_t child = 1; child < MIN(count, 3); child++)
+        limit_ns = MIN(limit_ns, queue[child]->next_ns);
+    const HeapStride *stride = &heap->strides.items[events / STRIDE_EVENTS];
+    return stride->last_ns < limit_ns ? stride : NULL;
+}
+
+/* Returns the change in what the heap holds. */
+static uint64_t take_stride(Replay *replay, const HeapStride *stride)
+{
+    replay->frees += STRIDE_EVENTS - (stride->allocations - replay->allocations);
+    replay->allocations = stride->allocations;
+    replay->level_bytes += stride->change_bytes;
+    return stride->change_bytes;
+}
+
 static bool comes_before(const Replay *a, const Replay *b)
 {
     if (a->next_ns != b->next_ns)
@@ -118,7 +182,8 @@ bool peak_find(const Selection *selection, int64_t *peak_ns)
     Replay *all = arena_new(&scratch, Replay, count);
     Replay **queue = arena_new(&scratch, Replay *, count);
     for (size_t i = count; i-- > 0;) {
-        const Heap *heap = selection->heaps->items[i];
+        Heap *heap = selection->heaps->items[i];
+        extend_strides(recording, heap);
         all[i] = (Replay){.heap = heap,
                           .end_ns = recording_heap_end(recording, heap),
                           .awaits_fork = heap->parent != NULL};
@@ -131,17 +196,28 @@ bool peak_find(const Selection *selection, int64_t *peak_ns)
     uint64_t peak_bytes = 0;
     for (int64_t now_ns = MAX(selection->from_ns, recording->start_ns); now_ns < selection->to_ns;
          now_ns = queue[0]->next_ns) {
+        int64_t top_ns = now_ns;
+        uint64_t drop_bytes = 0; /* from the level at that time to the last */
         while (queue[0]->next_ns <= now_ns) {
             Replay *replay = queue[0];
-            uint64_t change = take_step(recording, all, replay);
-            if (selection->has_process[replay->heap->process])
+            bool is_selected = selection->has_process[replay->heap->process];
+            bool is_past = replay->next_ns < now_ns;
+            const HeapStride *stride =
+                find_clear_stride(queue, count, is_past ? now_ns : selection->to_ns);
+            if (stride && !is_past && is_selected) {
+                top_ns = stride->top_ns;
+                drop_bytes = (uint64_t)stride->top_bytes - stride->change_bytes;
+            }
+            uint64_t change =
+                stride ? take_stride(replay, stride) : take_step(recording, all, replay);
+            if (is_selected)
                 sum_bytes += change;
             plan_next(replay);
             sift_down(queue, count, 0);
         }
-        if (sum_bytes > peak_bytes) {
-            peak_bytes = sum_bytes;
-            *peak_ns = now_ns;
+        if (sum_bytes + drop_bytes > peak_bytes) {
+            peak_bytes = sum_bytes + drop_bytes;
+            *peak_ns = top_ns;
         }
     }
     return peak_bytes > 0;

@@ -155,6 +155,25 @@ static ValueType value_type(Profile *profile, const char *name, const char *unit
     return type;
 }
 
+static bool depends_on_time(const Builder *builder)
+{
+    return builder->labels || builder->selection->in_zone;
+}
+
+static void add_cpu_samples(Builder *builder, const Selection *selection)
+{
+    CpuSamples samples =
+        recording_cpu_samples(selection->recording, selection->from_ns, selection->to_ns);
+    vec_each (sample, &samples) {
+        uint32_t thread = recording_origin(builder->recording, sample->origin).thread;
+        if (selection_has_thread(selection, thread) &&
+            selection_is_in_zone(selection, thread, sample->time_ns))
+            add_values(builder, builder->recording->threads.items[thread].process, sample->origin,
+                       sample->time_ns, (Estimate){sample->count, sample->count},
+                       cpu_sample_time(sample));
+    }
+}
+
 static void add_cpu(Builder *builder, const Selection *selection)
 {
     Profile *profile = builder->profile;
@@ -162,20 +181,17 @@ static void add_cpu(Builder *builder, const Selection *selection)
     profile->period_type = value_type(profile, "cpu", "nanoseconds");
     profile->period = frequency_hz ? NS_PER_SECOND / frequency_hz : 0;
     profile->has_exact_total = !selection->zone;
-
-    CpuSamples samples =
-        recording_cpu_samples(selection->recording, selection->from_ns, selection->to_ns);
-    vec_each (sample, &samples) {
-        uint32_t thread = recording_origin(builder->recording, sample->origin).thread;
-        if (!selection_has_thread(selection, thread) ||
-            !selection_is_in_zone(selection, thread, sample->time_ns))
-            continue;
-        /* Time that was accounted without a sample is not a matter of chance. */
-        double cpu_ns = (double)sample->cpu_ns;
-        double variance = sample->count ? cpu_ns * cpu_ns / sample->count : 0;
-        add_values(builder, builder->recording->threads.items[thread].process, sample->origin,
-                   sample->time_ns, (Estimate){sample->count, sample->count},
-                   (Estimate){sample->cpu_ns, variance});
+    if (depends_on_time(builder)) {
+        add_cpu_samples(builder, selection);
+        return;
+    }
+    g_auto(EventSums) sums = recording_cpu_sums(selection->recording, selection->from_ns, selection->to_ns);
+    vec_each (sum, &sums) {
+        OriginId origin = {sum->key};
+        uint32_t thread = recording_origin(builder->recording, origin).thread;
+        if (selection_has_thread(selection, thread))
+            add_values(builder, builder->recording->threads.items[thread].process, origin, 0,
+                       sum->count, sum->value);
     }
 }
 
@@ -205,6 +221,11 @@ static void add_block(void *context, const Heap *holder, const Block *block)
                weight.bytes);
 }
 
+static void add_blocks(void *builder, const Heap *holder, const BlockSum *sum)
+{
+    add_values(builder, holder->process, sum->origin, 0, sum->weight.objects, sum->weight.bytes);
+}
+
 static void set_heap_period(Builder *builder)
 {
     const TraceSettings *settings = &builder->recording->settings;
@@ -220,7 +241,10 @@ static void add_heap(Builder *builder, const Selection *selection, Measure famil
         blocks_at_peak(selection, add_block, builder);
         return;
     }
-    blocks_allocated(selection, add_block, builder);
+    if (depends_on_time(builder))
+        blocks_allocated(selection, add_block, builder);
+    else
+        blocks_sum(selection, blocks_allocated, add_blocks, builder);
     builder->column = MEASURE_INUSE_SPACE - family;
     blocks_in_use(selection, add_block, builder);
 }

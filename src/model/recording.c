@@ -1,16 +1,22 @@
 #include "model/recording.h"
 
 #include "base/error.h"
+#include "base/late_sort.h"
 #include "model/collector_table.h"
 #include "model/message_table.h"
 #include "model/pool_table.h"
 #include "model/zone_table.h"
+
+enum {
+    SAMPLES_PER_PAGE = 1 << 18
+};
 
 Recording *recording_new(void)
 {
     Recording *recording = g_new0(Recording, 1);
     recording->settings.command = recording->settings.recorder_version = "";
     recording->last_pause_ns = -1;
+    recording->recent_origins = g_new0(uint32_t, RECENT_ORIGINS);
     stack_table_init(&recording->stacks);
     return recording;
 }
@@ -41,12 +47,13 @@ void recording_free(Recording *recording)
     memory_draft_reset(&recording->draft);
     vec_clear(&recording->warnings);
     vec_clear(&recording->cpu_samples);
+    event_index_clear(&recording->cpu_index);
     interner_clear(&recording->wait_scenes);
     interner_clear(&recording->process_keys);
     interner_clear(&recording->thread_keys);
     interner_clear(&recording->origin_keys);
     interner_clear(&recording->warning_keys);
-    vec_clear(&recording->recent_origins);
+    g_free(recording->recent_origins);
     g_free(recording);
 }
 
@@ -93,12 +100,19 @@ static int compare_samples(const void *left, const void *right, void *recording)
     return order ? order : COMPARE(a->count, b->count);
 }
 
+static void sort_samples(Recording *recording)
+{
+    LateArray samples = {recording->cpu_samples.items, sizeof(CpuSample),
+                         recording->cpu_samples.count, recording->sorted_sample_count};
+    size_t intact_count = late_sort(samples, compare_samples, recording);
+    event_index_truncate(&recording->cpu_index, intact_count / SAMPLES_PER_PAGE);
+    recording->sorted_sample_count = samples.count;
+}
+
 CpuSamples recording_cpu_samples(Recording *recording, int64_t from_ns, int64_t to_ns)
 {
-    if (recording->has_late_samples)
-        qsort_r(recording->cpu_samples.items, recording->cpu_samples.count, sizeof(CpuSample),
-                compare_samples, recording);
-    recording->has_late_samples = false;
+    if (recording->sorted_sample_count < recording->cpu_samples.count)
+        sort_samples(recording);
 
     size_t first = vec_partition_point(&recording->cpu_samples, sample, sample->time_ns < from_ns);
     size_t end = vec_partition_point(&recording->cpu_samples, sample, sample->time_ns < to_ns);
@@ -107,10 +121,39 @@ CpuSamples recording_cpu_samples(Recording *recording, int64_t from_ns, int64_t 
     return (CpuSamples){recording->cpu_samples.items + first, end - first};
 }
 
+static void read_samples(const void *context, size_t first, size_t end, EventSums *sums)
+{
+    const Recording *recording = context;
+    for (size_t i = first; i < end; i++) {
+        const CpuSample *sample = &recording->cpu_samples.items[i];
+        event_sums_add(sums, sample->origin.index, (Estimate){sample->count, sample->count},
+                       cpu_sample_time(sample));
+    }
+}
+
+EventSums recording_cpu_sums(Recording *recording, int64_t from_ns, int64_t to_ns)
+{
+    EventSums sums = {0};
+    CpuSamples samples = recording_cpu_samples(recording, from_ns, to_ns);
+    if (!samples.count)
+        return sums;
+    size_t first = (size_t)(samples.items - recording->cpu_samples.items);
+    EventSource source = {&recording->cpu_index, SAMPLES_PER_PAGE, read_samples, recording};
+    event_sums_add_run(&sums, &source, first, first + samples.count);
+    return sums;
+}
+
 Waits recording_waits(Recording *recording, uint32_t thread, int64_t from_ns, int64_t to_ns)
 {
     return wait_list_range(&recording->threads.items[thread].waits, &recording->wait_scenes,
                            from_ns, to_ns);
+}
+
+void recording_settle(Recording *recording)
+{
+    recording_cpu_samples(recording, 0, 0);
+    for (uint32_t i = 0; i < recording->threads.count; i++)
+        recording_waits(recording, i, 0, 0);
 }
 
 int64_t recording_thread_end(const Recording *recording, uint32_t thread)

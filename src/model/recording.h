@@ -51,6 +51,17 @@ typedef struct {
     uint32_t count;
 } CpuSample;
 
+enum {
+    RECENT_THREADS = 64,
+    RECENT_ORIGINS = 1 << 18,
+};
+
+/* A declared thread that has been looked up. */
+typedef struct {
+    ThreadKey key;
+    uint32_t index;
+} RecentThread;
+
 typedef struct {
     TraceExtent extent; /* set by whoever feeds the reader */
     bool has_settings;
@@ -85,7 +96,8 @@ typedef struct {
 
     /* Private. */
     VEC(CpuSample) cpu_samples;
-    bool has_late_samples;
+    size_t sorted_sample_count;
+    EventIndex cpu_index;
     MemoryDraft draft;
     int64_t last_pause_ns; /* -1 before the first */
     Interner wait_scenes;
@@ -93,9 +105,8 @@ typedef struct {
     Interner thread_keys;
     Interner origin_keys;
     Interner warning_keys;
-    ThreadKey recent_key; /* the thread that was looked up last, and its index */
-    uint32_t recent_thread;
-    VEC(uint32_t) recent_origins; /* by stack: the origin that had it last, plus one */
+    RecentThread recent_threads[RECENT_THREADS]; /* by the low bits of the key */
+    uint32_t *recent_origins; /* by a hash: the index of an origin plus one, or 0 */
 } Recording;
 
 Recording *recording_new(void);
@@ -114,6 +125,10 @@ bool recording_is_complete(const Recording *recording);
 /* The process that the recorder started or attached to, or NULL if it is not in these segments. */
 const Process *recording_command(const Recording *recording);
 
+/* Puts late samples and waits in order, as asking for them does. Until more are added, several
+ * threads may then ask. */
+void recording_settle(Recording *recording);
+
 typedef struct {
     const CpuSample *items;
     size_t count;
@@ -121,6 +136,16 @@ typedef struct {
 
 /* Those from `from_ns` and before `to_ns`, in order of time. Valid until more are added. */
 CpuSamples recording_cpu_samples(Recording *recording, int64_t from_ns, int64_t to_ns);
+
+/* The same, summed by origin. The variances are those of sampling. */
+EventSums recording_cpu_sums(Recording *recording, int64_t from_ns, int64_t to_ns);
+
+static inline Estimate cpu_sample_time(const CpuSample *sample)
+{
+    /* Time that was accounted without a sample is not a matter of chance. */
+    double cpu_ns = (double)sample->cpu_ns;
+    return (Estimate){sample->cpu_ns, sample->count ? cpu_ns * cpu_ns / sample->count : 0};
+}
 
 /* As wait_list_range(), for the thread with this index. */
 Waits recording_waits(Recording *recording, uint32_t thread, int64_t from_ns, int64_t to_ns);

@@ -146,9 +146,10 @@ static bool add_cpu_sample(Recording *recording, const TraceCpuSample *sample, G
     if (sample->cpu_ns >= VALUE_LIMIT)
         return error_set(error, "a CPU sample is impossibly long");
 
-    if (recording->cpu_samples.count &&
-        sample->time_ns <= vec_last(&recording->cpu_samples)->time_ns)
-        recording->has_late_samples = true;
+    size_t count = recording->cpu_samples.count;
+    if (recording->sorted_sample_count == count &&
+        (!count || sample->time_ns > vec_last(&recording->cpu_samples)->time_ns))
+        recording->sorted_sample_count++;
     OriginId origin = recording_intern_origin(recording, thread, sample->stack);
     vec_push(&recording->cpu_samples,
              (CpuSample){sample->time_ns, (int64_t)sample->cpu_ns, origin, sample->count});
@@ -225,7 +226,7 @@ static bool check_block(const Process *process, uint64_t size_bytes, GError **er
     return true;
 }
 
-static bool add_heap_event(Recording *recording, const TraceHeapEvent *event, GError **error)
+static __attribute__((noinline)) bool add_heap_event(Recording *recording, const TraceHeapEvent *event, GError **error)
 {
     uint32_t thread;
     if (!recording_find_thread(recording, event->thread, &thread, error))
@@ -305,9 +306,8 @@ static bool add_end(Recording *recording, const TraceEnd *end, GError **error)
     return true;
 }
 
-bool recording_add(void *context, const TraceRecord *record, GError **error)
+static __attribute__((noinline)) bool add_record(Recording *recording, const TraceRecord *record, GError **error)
 {
-    Recording *recording = context;
     switch (record->kind) {
     case TRACE_SEGMENT:
         return add_segment(recording, &record->segment, error) &&
@@ -339,8 +339,6 @@ bool recording_add(void *context, const TraceRecord *record, GError **error)
         return add_wait(recording, &record->wait, record->kind == TRACE_WAIT_OPEN, error);
     case TRACE_HEAP_START:
         return add_heap_start(recording, &record->heap_start, error);
-    case TRACE_HEAP_EVENTS:
-        return add_heap_event(recording, &record->heap_event, error);
     case TRACE_HEAP_CARRIED:
         return add_heap_carried(recording, &record->heap_carried, error);
     case TRACE_LOSS:
@@ -365,7 +363,6 @@ bool recording_add(void *context, const TraceRecord *record, GError **error)
     case TRACE_MARK:
         add_mark(recording, &record->mark);
         return true;
-    case TRACE_ZONE_EVENTS:
     case TRACE_ZONE_OPEN:
     case TRACE_ZONE_NOTE:
     case TRACE_FIBER:
@@ -383,8 +380,20 @@ bool recording_add(void *context, const TraceRecord *record, GError **error)
     case TRACE_GC_TOTALS:
     case TRACE_GC_ALLOC:
         return collector_table_add(recording, record, error);
+    case TRACE_HEAP_EVENTS:
+    case TRACE_ZONE_EVENTS:
     case TRACE_KIND_LIMIT:
         break;
     }
     g_assert_not_reached();
+}
+
+/* The events that come by the million are spared the large frame of add_record(). */
+bool recording_add(void *context, const TraceRecord *record, GError **error)
+{
+    if (record->kind == TRACE_ZONE_EVENTS)
+        return zone_table_add_event(context, &record->zone_event, error);
+    if (record->kind == TRACE_HEAP_EVENTS)
+        return add_heap_event(context, &record->heap_event, error);
+    return add_record(context, record, error);
 }

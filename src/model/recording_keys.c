@@ -11,18 +11,13 @@ Process *recording_find_process(Recording *recording, ProcessKey key, GError **e
     return NULL;
 }
 
-bool recording_find_thread(Recording *recording, ThreadKey key, uint32_t *index, GError **error)
+bool recording_recall_thread(Recording *recording, ThreadKey key, GError **error)
 {
-    if (!key.number || key.number != recording->recent_key.number) {
-        if (!interner_find(&recording->thread_keys, &key, sizeof key, index) ||
-            !recording->threads.items[*index].is_declared) {
-            error_set(error, "thread %u is not declared", key.number);
-            return false;
-        }
-        recording->recent_key = key;
-        recording->recent_thread = *index;
-    }
-    *index = recording->recent_thread;
+    uint32_t index;
+    if (!interner_find(&recording->thread_keys, &key, sizeof key, &index) ||
+        !recording->threads.items[index].is_declared)
+        return error_set(error, "thread %u is not declared", key.number);
+    recording->recent_threads[key.number % RECENT_THREADS] = (RecentThread){key, index};
     return true;
 }
 
@@ -37,20 +32,13 @@ uint32_t recording_intern_thread(Recording *recording, ThreadKey key, uint32_t p
     return index;
 }
 
-OriginId recording_intern_origin(Recording *recording, uint32_t thread, StackId in_segment)
+OriginId recording_recall_origin(Recording *recording, Origin origin)
 {
-    Origin origin = {thread, stack_table_resolve(&recording->stacks, in_segment)};
-    vec_extend_to(&recording->recent_origins, (size_t)origin.stack.index + 1);
-
-    /* Most stacks come from the thread that had them last, which saves the hashing. */
-    uint32_t *recent = &recording->recent_origins.items[origin.stack.index];
-    if (!*recent || recording->origins.items[*recent - 1].thread != thread) {
-        bool added;
-        *recent = interner_add(&recording->origin_keys, &origin, sizeof origin, &added) + 1;
-        if (added)
-            vec_push(&recording->origins, origin);
-    }
-    return (OriginId){*recent - 1};
+    bool added;
+    uint32_t index = interner_add(&recording->origin_keys, &origin, sizeof origin, &added);
+    if (added)
+        vec_push(&recording->origins, origin);
+    return (OriginId){index};
 }
 
 const Heap *recording_find_heap_at(Recording *recording, const Process *process, int64_t time_ns)

@@ -16,14 +16,38 @@ static inline uint32_t recording_process_index(const Recording *recording, const
 /* Fails if it is not declared. */
 Process *recording_find_process(Recording *recording, ProcessKey key, GError **error);
 
+/* The slow halves of recording_find_thread() and recording_intern_origin(). */
+bool recording_recall_thread(Recording *recording, ThreadKey key, GError **error);
+OriginId recording_recall_origin(Recording *recording, Origin origin);
+
 /* Gives its index. Fails if it is not declared. */
-bool recording_find_thread(Recording *recording, ThreadKey key, uint32_t *index, GError **error);
+static inline bool recording_find_thread(Recording *recording, ThreadKey key, uint32_t *index,
+                                         GError **error)
+{
+    const RecentThread *recent = &recording->recent_threads[key.number % RECENT_THREADS];
+    if (G_UNLIKELY(!key.number || recent->key.number != key.number) &&
+        !recording_recall_thread(recording, key, error))
+        return false;
+    *index = recent->index;
+    return true;
+}
 
 /* The thread with this key, which is undeclared if it is new. */
 uint32_t recording_intern_thread(Recording *recording, ThreadKey key, uint32_t process,
                                  uint32_t tid);
 
-OriginId recording_intern_origin(Recording *recording, uint32_t thread, StackId in_segment);
+static inline OriginId recording_intern_origin(Recording *recording, uint32_t thread,
+                                               StackId in_segment)
+{
+    /* A few threads that share a stack have their places side by side. */
+    StackId stack = stack_table_resolve(&recording->stacks, in_segment);
+    uint32_t hash = stack.index * 8 + thread % 8 + thread / 8 * UINT32_C(0x9e3779b8);
+    uint32_t *recent = &recording->recent_origins[hash % RECENT_ORIGINS];
+    if (!*recent || recording->origins.items[*recent - 1].thread != thread ||
+        recording->origins.items[*recent - 1].stack.index != stack.index)
+        *recent = recording_recall_origin(recording, (Origin){thread, stack}).index + 1;
+    return (OriginId){*recent - 1};
+}
 
 /* The heap that a process had at `time_ns`, or NULL. It may have run another program by the time
  * that a child reports the fork, or that a reading is written. */

@@ -37,20 +37,34 @@ static void count(int64_t *counter, Estimate objects)
     *counter = sum.value;
 }
 
-static void add_block(void *context, const Heap *holder G_GNUC_UNUSED, const Block *block)
+/* NULL if the query does not want them. */
+static inline SiteTotal *add_to_site(Tally *tally, const BlockSum *sum)
 {
-    Tally *tally = context;
-    StackId stack = recording_origin(tally->recording, block->allocated_by).stack;
+    StackId stack = recording_origin(tally->recording, sum->origin).stack;
     if (tally->query->has_stack && !tally->query->has_stack[stack.index])
-        return;
+        return NULL;
 
     SiteId site = sites_find(tally->sites, stack);
     vec_extend_to(&tally->totals, (size_t)site.index + 1);
     SiteTotal *total = &tally->totals.items[site.index];
+    weight_add(&total->all, sum->weight);
+    total->block_count += sum->count;
+    sites_vote(tally->sites, stack, sum->weight.bytes.value);
+    return total;
+}
+
+static void add_sum(void *tally, const Heap *holder G_GNUC_UNUSED, const BlockSum *sum)
+{
+    add_to_site(tally, sum);
+}
+
+static void add_block(void *context, const Heap *holder G_GNUC_UNUSED, const Block *block)
+{
+    Tally *tally = context;
     Weight weight = weight_of(tally->recording, block);
-    weight_add(&total->all, weight);
-    total->block_count++;
-    sites_vote(tally->sites, stack, weight.bytes.value);
+    SiteTotal *total = add_to_site(tally, &(BlockSum){block->allocated_by, 1, weight});
+    if (!total)
+        return;
     count(&total->sizes[size_class(block->size_bytes)], weight.objects);
 
     if (block->free_ns == TIME_NEVER) {
@@ -73,7 +87,10 @@ static int compare_bytes(const void *left, const void *right)
 SiteTotals site_totals_new(const Selection *selection, const SiteQuery *query, Sites *sites)
 {
     Tally tally = {.recording = selection->recording, .query = query, .sites = sites};
-    query->blocks(selection, add_block, &tally);
+    if (query->only_sums)
+        blocks_sum(selection, query->blocks, add_sum, &tally);
+    else
+        query->blocks(selection, add_block, &tally);
 
     SiteTotals totals = tally.totals;
     totals.count = 0;

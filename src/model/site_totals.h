@@ -28,6 +28,7 @@ typedef struct {
     BlockSet blocks;
     const bool *has_stack; /* by stack; NULL for all */
     int64_t short_lived_ns;
+    bool only_sums; /* leaves out all about sizes and lifetimes, which is quicker */
 } SiteQuery;
 
 /* The most bytes first. It casts the votes for the sites' examples. */

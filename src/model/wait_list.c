@@ -1,10 +1,9 @@
 #include "model/wait_list.h"
 
+#include "base/late_sort.h"
+
 void wait_list_add(WaitList *list, Wait wait)
 {
-    if (list->waits.count && wait.start_ns <= vec_last(&list->waits)->start_ns)
-        list->has_late_waits = true;
-    list->has_news = true;
     vec_push(&list->waits, wait);
 }
 
@@ -35,12 +34,11 @@ static int compare_waits(const void *left, const void *right, void *scenes)
 static void settle(WaitList *list, const Interner *scenes)
 {
     Wait *waits = list->waits.items;
-    if (list->has_late_waits)
-        g_qsort_with_data(waits, (int)list->waits.count, sizeof *waits, compare_waits,
-                          (void *)scenes);
-
-    size_t kept = 0;
-    for (size_t i = 0; i < list->waits.count; i++) {
+    size_t kept = late_sort((LateArray){waits, sizeof *waits, list->waits.count, list->settled_count},
+                            compare_waits, (void *)scenes);
+    /* The last that has not moved may be an open one that is about to give way. */
+    event_index_truncate(&list->index, (MAX(kept, 1) - 1) / WAITS_PER_PAGE);
+    for (size_t i = kept; i < list->waits.count; i++) {
         Wait wait = waits[i];
         if (kept && wait.end_ns == TIME_NEVER && wait.start_ns == waits[kept - 1].start_ns) {
             if (waits[kept - 1].end_ns != TIME_NEVER)
@@ -50,13 +48,12 @@ static void settle(WaitList *list, const Interner *scenes)
         wait.reach_ns = kept ? MAX(waits[kept - 1].reach_ns, wait.end_ns) : wait.end_ns;
         waits[kept++] = wait;
     }
-    list->waits.count = kept;
-    list->has_news = list->has_late_waits = false;
+    list->waits.count = list->settled_count = kept;
 }
 
 Waits wait_list_range(WaitList *list, const Interner *scenes, int64_t from_ns, int64_t to_ns)
 {
-    if (list->has_news)
+    if (list->settled_count < list->waits.count)
         settle(list, scenes);
 
     size_t first = vec_partition_point(&list->waits, wait, wait->reach_ns < from_ns);
@@ -69,4 +66,5 @@ Waits wait_list_range(WaitList *list, const Interner *scenes, int64_t from_ns, i
 void wait_list_clear(WaitList *list)
 {
     vec_clear(&list->waits);
+    event_index_clear(&list->index);
 }

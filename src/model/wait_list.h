@@ -26,10 +26,14 @@ typedef struct {
     uint32_t count;
 } Wait;
 
+enum {
+    WAITS_PER_PAGE = 1 << 13
+};
+
 typedef struct {
     VEC(Wait) waits;
-    bool has_news;
-    bool has_late_waits;
+    size_t settled_count;
+    EventIndex index; /* by scene, for wait_sums.c */
 } WaitList;
 
 typedef struct {

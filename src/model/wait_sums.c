@@ -37,19 +37,20 @@ typedef struct {
     uint32_t *places; /* by scene: the index plus one of its sum without labels */
     Interner labelled_keys;
     VEC(uint32_t) labelled_places; /* likewise, by key */
+    EventSums whole; /* a workspace */
 } Adder;
 
-static WaitSum *find_sum(Adder *adder, const Wait *wait, LabelSetId labels)
+static WaitSum *find_sum(Adder *adder, uint32_t scene_index, LabelSetId labels)
 {
-    uint32_t *place = &adder->places[wait->scene];
+    uint32_t *place = &adder->places[scene_index];
     if (labels.index) {
-        uint32_t key[] = {wait->scene, labels.index};
+        uint32_t key[] = {scene_index, labels.index};
         uint32_t index = interner_add(&adder->labelled_keys, key, sizeof key, NULL);
         vec_extend_to(&adder->labelled_places, (size_t)index + 1);
         place = &adder->labelled_places.items[index];
     }
     if (!*place) {
-        const WaitScene *scene = recording_wait_scene(adder->recording, wait);
+        const WaitScene *scene = interner_get(&adder->recording->wait_scenes, scene_index);
         StackId stack = wait_sums_trim_stack(&adder->recording->stacks, scene->stack);
         vec_push(&adder->sums, (WaitSum){scene, stack, .labels = labels});
         *place = (uint32_t)adder->sums.count;
@@ -69,7 +70,7 @@ static void add_part(Adder *adder, uint32_t thread, const Wait *wait, LabelSetId
     if (!wait_ns && !count)
         return;
 
-    WaitSum *sum = find_sum(adder, wait, labels);
+    WaitSum *sum = find_sum(adder, wait->scene, labels);
     bool is_estimated = sum->scene->evidence == EVIDENCE_ESTIMATED;
     estimate_add(&sum->wait_ns,
                  (Estimate){wait_ns, is_estimated ? (double)wait_ns * (double)wait_ns : 0});
@@ -77,12 +78,11 @@ static void add_part(Adder *adder, uint32_t thread, const Wait *wait, LabelSetId
     sum->longest_ns = MAX(sum->longest_ns, wait_ns);
 }
 
-static void add_thread(Adder *adder, const Selection *selection, uint32_t thread)
+static void add_clipped(Adder *adder, const Selection *selection, uint32_t thread, Waits waits)
 {
     Recording *recording = adder->recording;
     int64_t from_ns = MAX(selection->from_ns, recording->start_ns);
     int64_t open_end_ns = recording_thread_end(recording, thread);
-    Waits waits = recording_waits(recording, thread, from_ns, selection->to_ns);
     vec_each (wait, &waits) {
         int64_t at_ns = MAX(wait->start_ns, from_ns);
         int64_t end_ns = wait->end_ns == TIME_NEVER ? open_end_ns : wait->end_ns;
@@ -98,6 +98,50 @@ static void add_thread(Adder *adder, const Selection *selection, uint32_t thread
     }
 }
 
+/* Each gets the variance that it has if its stack is estimated. */
+static void read_waits(const void *list, size_t first, size_t end, EventSums *sums)
+{
+    for (size_t i = first; i < end; i++) {
+        const Wait *wait = &((const WaitList *)list)->waits.items[i];
+        int64_t wait_ns = wait->end_ns - wait->start_ns;
+        if (wait_ns || wait->count)
+            event_sums_add(sums, wait->scene, (Estimate){.value = wait->count},
+                           (Estimate){wait_ns, (double)wait_ns * (double)wait_ns});
+    }
+}
+
+static void add_whole(Adder *adder, uint32_t thread, Waits waits)
+{
+    WaitList *list = &adder->recording->threads.items[thread].waits;
+    size_t first = (size_t)(waits.items - list->waits.items);
+    event_sums_add_run(&adder->whole, &(EventSource){&list->index, WAITS_PER_PAGE, read_waits, list},
+                       first, first + waits.count);
+    vec_each (term, &adder->whole) {
+        WaitSum *sum = find_sum(adder, term->key, (LabelSetId){0});
+        bool is_estimated = sum->scene->evidence == EVIDENCE_ESTIMATED;
+        estimate_add(&sum->wait_ns,
+                     (Estimate){term->value.value, is_estimated ? term->value.variance : 0});
+        sum->count += term->count.value;
+        sum->longest_ns = MAX(sum->longest_ns, term->largest);
+    }
+    event_sums_reset(&adder->whole);
+}
+
+static void add_thread(Adder *adder, const Selection *selection, uint32_t thread)
+{
+    int64_t from_ns = MAX(selection->from_ns, adder->recording->start_ns);
+    Waits waits = recording_waits(adder->recording, thread, from_ns, selection->to_ns);
+    size_t first = vec_partition_point(&waits, wait, wait->start_ns < from_ns);
+    size_t end = vec_partition_point(&waits, wait, wait->reach_ns < selection->to_ns);
+    if (adder->in_zone || adder->labels || first >= end) {
+        add_clipped(adder, selection, thread, waits);
+        return;
+    }
+    add_clipped(adder, selection, thread, (Waits){waits.items, first});
+    add_whole(adder, thread, (Waits){waits.items + first, end - first});
+    add_clipped(adder, selection, thread, (Waits){waits.items + end, waits.count - end});
+}
+
 static WaitSums sum_threads(const Selection *selection, bool takes_all, const ThreadLabels *labels)
 {
     Recording *recording = selection->recording;
@@ -110,6 +154,7 @@ static WaitSums sum_threads(const Selection *selection, bool takes_all, const Th
     }
     interner_clear(&adder.labelled_keys);
     vec_clear(&adder.labelled_places);
+    event_sums_clear(&adder.whole);
     return adder.sums;
 }
 

@@ -67,10 +67,10 @@ static Background survey(const Selection *selection, const WaitSums *sums,
         return background;
 
     background.thread_cpu_ns = arena_new(arena, double, recording->threads.count);
-    CpuSamples samples = recording_cpu_samples(recording, selection->from_ns, selection->to_ns);
-    vec_each (sample, &samples)
-        background.thread_cpu_ns[recording_origin(recording, sample->origin).thread] +=
-            (double)sample->cpu_ns;
+    g_auto(EventSums) cpu = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
+    vec_each (sum, &cpu)
+        background.thread_cpu_ns[recording_origin(recording, (OriginId){sum->key}).thread] +=
+            (double)sum->value.value;
     return background;
 }
 

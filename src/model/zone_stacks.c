@@ -60,14 +60,14 @@ static ZoneStackSum *find_sum(Builder *builder, ZoneStackSum wanted)
 static void leave_zone(void *context, ZoneVisit *visit)
 {
     Builder *builder = context;
-    if (!visit->is_selected || (!visit->is_counted && !visit->self_ns))
+    if (!visit->is_selected || (!visit->count && !visit->self_ns))
         return;
     ZoneStackSum wanted = {visit->thread, .path = {(uint32_t)visit->marks[0]}};
     if (builder->labels)
         wanted.labels = thread_labels_at(builder->labels, builder->recording, visit->thread,
                                          visit->zone->start_ns, NULL);
     ZoneStackSum *sum = find_sum(builder, wanted);
-    sum->count += visit->is_counted;
+    sum->count += visit->count;
     if (__builtin_add_overflow(sum->self_ns, visit->self_ns, &sum->self_ns))
         sum->self_ns = INT64_MAX;
 }
@@ -82,7 +82,7 @@ ZoneStacks zone_stacks_new(const Selection *selection, Notes *notes)
     g_auto(Arena) scratch = {0};
     Builder builder = {recording, thread_labels_of(recording), .stacks = &stacks};
     builder.recent_paths = arena_new(&scratch, uint32_t, recording->zones->sites.count);
-    zone_walk(selection, (ZoneVisitor){enter_zone, leave_zone}, &builder);
+    zone_walk(selection, (ZoneVisitor){enter_zone, leave_zone, zone_walk_any_bundle}, &builder);
     if (builder.is_cut)
         notes_add(notes, "zones nest more than %s deep; the deeper ones are shown at that depth",
                   units_count(DEPTH_LIMIT).text);

@@ -3,21 +3,13 @@
 #include "base/error.h"
 #include "model/execs.h"
 #include "model/recording_keys.h"
+#include "model/zone_pages.h"
 
-static bool find_thread(Recording *recording, ThreadKey key, uint32_t *index, GError **error)
+static inline bool find_thread(Recording *recording, ThreadKey key, uint32_t *index, GError **error)
 {
-    ZoneTable *table = recording->zones;
-    if (!key.number || key.number != table->recent_key.number) {
-        if (!interner_find(&recording->thread_keys, &key, sizeof key, index) ||
-            !recording->threads.items[*index].is_declared) {
-            error_set(error, "thread %u is not declared", key.number);
-            return false;
-        }
-        table->recent_key = key;
-        table->recent_thread = *index;
-        vec_extend_to(&table->threads, (size_t)*index + 1);
-    }
-    *index = table->recent_thread;
+    if (!recording_find_thread(recording, key, index, error))
+        return false;
+    vec_extend_to(&recording->zones->threads, (size_t)*index + 1);
     return true;
 }
 
@@ -50,7 +42,7 @@ static void end_open_zones(ZoneTrack *track, int64_t end_ns)
 }
 
 /* The track of an event, with its clock moved on to that event. */
-static ZoneTrack *reach_track(Recording *recording, uint32_t thread, uint32_t fiber,
+static inline __attribute__((always_inline)) ZoneTrack *reach_track(Recording *recording, uint32_t thread, uint32_t fiber,
                               int64_t time_ns)
 {
     uint32_t process = recording->threads.items[thread].process;
@@ -69,7 +61,7 @@ static ZoneTrack *reach_track(Recording *recording, uint32_t thread, uint32_t fi
     return track;
 }
 
-static uint32_t intern_site(Recording *recording, FrameId in_segment)
+static inline uint32_t intern_site(Recording *recording, FrameId in_segment)
 {
     ZoneTable *table = recording->zones;
     FrameId frame = recording->stacks.segment_frames.items[in_segment.index - 1];
@@ -82,7 +74,7 @@ static uint32_t intern_site(Recording *recording, FrameId in_segment)
     return *known - 1;
 }
 
-static bool begin_zone(Recording *recording, ZoneTrack *track, uint32_t thread, FrameId frame,
+static inline __attribute__((always_inline)) bool begin_zone(Recording *recording, ZoneTrack *track, uint32_t thread, FrameId frame,
                        bool is_carried, GError **error)
 {
     uint32_t site = intern_site(recording, frame);
@@ -97,8 +89,15 @@ static bool begin_zone(Recording *recording, ZoneTrack *track, uint32_t thread, 
     return true;
 }
 
-static bool add_zone_event(Recording *recording, const TraceZoneEvent *event, GError **error)
+static void make_table(Recording *recording)
 {
+    if (!recording->zones)
+        recording->zones = g_new0(ZoneTable, 1);
+}
+
+bool zone_table_add_event(Recording *recording, const TraceZoneEvent *event, GError **error)
+{
+    make_table(recording);
     uint32_t thread;
     if (!find_thread(recording, event->thread, &thread, error))
         return false;
@@ -210,11 +209,8 @@ static bool add_label(Recording *recording, const TraceLabel *label, GError **er
 
 bool zone_table_add(Recording *recording, const TraceRecord *record, GError **error)
 {
-    if (!recording->zones)
-        recording->zones = g_new0(ZoneTable, 1);
+    make_table(recording);
     switch (record->kind) {
-    case TRACE_ZONE_EVENTS:
-        return add_zone_event(recording, &record->zone_event, error);
     case TRACE_ZONE_OPEN:
         return add_open_zone(recording, &record->zone_event, error);
     case TRACE_ZONE_NOTE:
@@ -339,6 +335,7 @@ void zone_table_free(ZoneTable *table)
         vec_clear(&(*track)->starters);
         vec_clear(&(*track)->notes);
         vec_clear(&(*track)->runs);
+        zone_pages_clear(*track);
         g_free(*track);
     }
     vec_clear(&table->tracks);

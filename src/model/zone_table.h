@@ -38,6 +38,8 @@ typedef struct {
     uint32_t thread;
 } ZoneRun;
 
+typedef struct ZonePage ZonePage;
+
 /* The zones of one thread, or of one fiber. */
 typedef struct {
     uint32_t process;
@@ -55,6 +57,7 @@ typedef struct {
     uint32_t restated_segment;
     int64_t last_ns;
     bool has_late_notes;
+    VEC(ZonePage) pages;
 } ZoneTrack;
 
 typedef struct {
@@ -104,12 +107,11 @@ struct ZoneTable {
     VEC(uint32_t) frame_sites; /* by frame: its site's index plus one */
     Interner fiber_keys;
     VEC(ZoneTrack *) fibers; /* in the order of their keys */
-    ThreadKey recent_key;    /* the thread that was looked up last, and its index */
-    uint32_t recent_thread;
 };
 
 /* Takes in a record of its kinds, and makes the table if the recording has none yet. */
 bool zone_table_add(Recording *recording, const TraceRecord *record, GError **error);
+bool zone_table_add_event(Recording *recording, const TraceZoneEvent *event, GError **error);
 
 /* Brings the table, if there is one, up to date with the records so far: it names the sites, ends
  * what is still open, and puts things in order. selection_new() calls it. */
@@ -137,6 +139,8 @@ const FrameSymbol *zone_table_symbol(const Recording *recording, uint32_t site);
 /* The thread on which the zone with this index began. */
 static inline uint32_t zone_track_thread(const ZoneTrack *track, size_t zone)
 {
+    if (track->starters.count == 1)
+        return track->starters.items[0].thread;
     size_t count = vec_partition_point(&track->starters, starter, starter->first_zone <= zone);
     return track->starters.items[count - 1].thread;
 }

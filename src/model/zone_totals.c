@@ -17,11 +17,17 @@ static void add_ns(int64_t *sum_ns, int64_t time_ns)
 static void enter_zone(void *context, ZoneVisit *visit)
 {
     Adder *adder = context;
-    if (!visit->is_selected || visit->is_recursive || !adder->rows[visit->name].name)
+    if (visit->bundle || !visit->is_selected || visit->is_recursive || !adder->rows[visit->name].name)
         return;
     ZoneReading reading = zone_meter_read(adder->meter, visit->track, visit->from_ns);
     visit->marks[0] = reading.cpu_ns;
     visit->marks[1] = reading.wait_ns;
+}
+
+static ZoneReading measure_zone(Adder *adder, const ZoneVisit *visit)
+{
+    ZoneReading end = zone_meter_read(adder->meter, visit->track, visit->to_ns);
+    return (ZoneReading){end.cpu_ns - visit->marks[0], end.wait_ns - visit->marks[1]};
 }
 
 static void leave_zone(void *context, ZoneVisit *visit)
@@ -33,37 +39,55 @@ static void leave_zone(void *context, ZoneVisit *visit)
     adder->is_seen[visit->name] = true;
     add_ns(&row->self_ns, visit->self_ns);
     row->unfinished_count += visit->zone->is_unfinished;
-    if (visit->is_counted)
-        vec_push(&row->durations, visit->zone->end_ns - visit->zone->start_ns);
+    const ZoneBundle *bundle = visit->bundle;
+    if (bundle)
+        vec_push(&row->durations.runs, (DurationRun){bundle->durations_ns, bundle->count});
+    else if (visit->count)
+        vec_push(&row->durations.loose, visit->zone->end_ns - visit->zone->start_ns);
     if (visit->is_recursive)
         return;
 
-    ZoneReading reading = zone_meter_read(adder->meter, visit->track, visit->to_ns);
-    add_ns(&row->total_ns, visit->to_ns - visit->from_ns);
-    add_ns(&row->cpu_ns, reading.cpu_ns - visit->marks[0]);
-    add_ns(&row->wait_ns, reading.wait_ns - visit->marks[1]);
+    ZoneReading usage = bundle ? bundle->usage : measure_zone(adder, visit);
+    add_ns(&row->total_ns, visit->total_ns);
+    add_ns(&row->cpu_ns, usage.cpu_ns);
+    add_ns(&row->wait_ns, usage.wait_ns);
 }
 
 typedef struct {
-    const ZoneTable *table;
+    const Selection *selection;
     const char *name;
     Slowest *slowest;
+    int64_t slow_ns; /* the duration of the last that will be among the slowest */
     int64_t *site_counts;
     bool *has_site;
 } Inspector;
 
+static bool has_name(const Inspector *inspector, const Zone *zone)
+{
+    const ZoneTable *table = inspector->selection->recording->zones;
+    return zone_table_name(table, zone_table_name_of(table, zone)) == inspector->name;
+}
+
+static bool has_no_slow_zone(void *context, const ZoneTrack *track, const ZoneBundle *bundle)
+{
+    const Inspector *inspector = context;
+    const Zone *first = &track->zones.items[bundle->first];
+    return bundle->longest_ns < inspector->slow_ns || !has_name(inspector, first) ||
+           !inspector->selection->has_thread[bundle->thread] ||
+           !durations_would_take(inspector->slowest, first->start_ns, bundle->longest_ns);
+}
+
 static void inspect_zone(void *context, ZoneVisit *visit)
 {
     Inspector *inspector = context;
-    if (!visit->is_selected || zone_table_name(inspector->table, visit->name) != inspector->name)
-        return;
     const Zone *zone = visit->zone;
-    inspector->has_site[zone->site] = true;
-    if (!visit->is_counted)
+    if (!visit->is_selected || !has_name(inspector, zone))
         return;
-    inspector->site_counts[zone->site]++;
-    durations_offer(inspector->slowest, (Instance){zone->start_ns, zone->end_ns - zone->start_ns,
-                                                   visit->thread, visit->track, zone});
+    inspector->has_site[zone->site] = true;
+    inspector->site_counts[zone->site] += visit->count;
+    if (visit->count && !visit->bundle)
+        durations_offer(inspector->slowest, (Instance){zone->start_ns, zone->end_ns - zone->start_ns,
+                                                       visit->thread, visit->track, zone});
 }
 
 static int compare_locations(const void *left, const void *right)
@@ -78,10 +102,12 @@ static void inspect(const Selection *selection, const ZoneRow *row, ZoneDetail *
 {
     const ZoneTable *table = selection->recording->zones;
     g_auto(Arena) scratch = {0};
-    Inspector inspector = {table, row->name, .slowest = &detail->slowest};
+    Inspector inspector = {selection, row->name, .slowest = &detail->slowest};
+    if (row->ranks.count > SLOWEST_LIMIT)
+        inspector.slow_ns = durations_at(&row->durations, row->ranks.count - SLOWEST_LIMIT);
     inspector.site_counts = arena_new(&scratch, int64_t, table->sites.count);
     inspector.has_site = arena_new(&scratch, bool, table->sites.count);
-    zone_walk(selection, (ZoneVisitor){.enter = inspect_zone}, &inspector);
+    zone_walk(selection, (ZoneVisitor){inspect_zone, NULL, has_no_slow_zone}, &inspector);
 
     g_auto(Interner) keys = {0};
     for (uint32_t i = 0; i < table->sites.count; i++) {
@@ -126,12 +152,12 @@ ZoneTotals zone_totals_new(const Selection *selection, const GRegex *pattern)
             (!pattern || g_regex_match(pattern, name, 0, NULL)))
             adder.rows[i].name = name;
     }
-    zone_walk(selection, (ZoneVisitor){enter_zone, leave_zone}, &adder);
+    zone_walk(selection, (ZoneVisitor){enter_zone, leave_zone, zone_walk_any_bundle}, &adder);
 
     for (uint32_t i = 0; i < name_count; i++) {
         if (!adder.is_seen[i])
             continue;
-        adder.rows[i].ranks = durations_rank(&adder.rows[i].durations);
+        adder.rows[i].ranks = durations_rank_set(&adder.rows[i].durations);
         vec_push(&totals.rows, adder.rows[i]);
     }
     vec_sort(&totals.rows, compare_rows);
@@ -144,7 +170,7 @@ ZoneTotals zone_totals_new(const Selection *selection, const GRegex *pattern)
 void zone_totals_clear(ZoneTotals *totals)
 {
     vec_each (row, &totals->rows)
-        vec_clear(&row->durations);
+        durations_clear_set(&row->durations);
     vec_clear(&totals->rows);
     vec_clear(&totals->detail.histogram);
     vec_clear(&totals->detail.locations);

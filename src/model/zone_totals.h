@@ -13,7 +13,7 @@ typedef struct {
     int64_t wait_ns;
     int64_t unfinished_count;
     DurationRanks ranks;
-    Durations durations;
+    DurationSet durations;
 } ZoneRow;
 
 typedef struct {

@@ -5,19 +5,21 @@
 #pragma once
 
 #include "model/notes.h"
-#include "model/zone_table.h"
+#include "model/zone_pages.h"
 
 typedef struct {
     const ZoneTrack *track;
-    const Zone *zone;
+    const Zone *zone;         /* the first, if it is a bundle */
+    const ZoneBundle *bundle; /* NULL for a single zone */
     uint32_t name;
     uint32_t thread;
     uint32_t depth;   /* 0 for an outermost zone */
+    uint32_t count;   /* of the zones that begin in the range */
     bool is_selected; /* by thread and by zone; the others are visited for what is inside them */
-    bool is_counted;
     bool is_recursive; /* it is inside a selected zone of its name */
-    int64_t from_ns;   /* clipped */
+    int64_t from_ns;   /* clipped; these two are of a single zone */
     int64_t to_ns;
+    int64_t total_ns;
     int64_t self_ns;  /* known only on leaving */
     int64_t marks[2]; /* the visitor's, from entering to leaving */
 } ZoneVisit;
@@ -26,9 +28,15 @@ typedef struct {
 typedef struct {
     void (*enter)(void *context, ZoneVisit *visit);
     void (*leave)(void *context, ZoneVisit *visit);
+    /* Without this, every zone is visited singly. With it, only those in pages with a bundle that
+     * it refuses, and those that no bundle holds. */
+    bool (*takes_bundle)(void *context, const ZoneTrack *track, const ZoneBundle *bundle);
 } ZoneVisitor;
 
-/* Track by track. Within one, the times of entering and leaving never fall. */
+/* A `takes_bundle` that takes all. */
+bool zone_walk_any_bundle(void *context, const ZoneTrack *track, const ZoneBundle *bundle);
+
+/* Track by track. Within one, the times of entering and leaving single zones never fall. */
 void zone_walk(const Selection *selection, ZoneVisitor visitor, void *context);
 
 /* How many zones begin in the selection. */

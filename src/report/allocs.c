@@ -147,7 +147,7 @@ void report_allocs(const Selection *selection, const ReportOptions *options, FIL
     g_autofree bool *has_stack =
         options->pattern ? stack_table_match(table, options->pattern) : NULL;
     g_autoptr(Sites) sites = sites_new(table);
-    SiteQuery query = {blocks_allocated, has_stack, options->short_lived_ns};
+    SiteQuery query = {blocks_allocated, has_stack, .short_lived_ns = options->short_lived_ns};
 
     Allocs allocs = {.sites = sites, .short_lived_ns = options->short_lived_ns};
     allocs.totals = site_totals_new(selection, &query, sites);

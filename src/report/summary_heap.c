@@ -14,7 +14,7 @@ void summary_heap_gather(HeapSummary *heap, const Selection *selection, Notes *n
     heap->settings = &selection->recording->settings;
     heap->sites = sites_new(&selection->recording->stacks);
     heap->allocated =
-        site_totals_new(selection, &(SiteQuery){.blocks = blocks_allocated}, heap->sites);
+        site_totals_new(selection, &(SiteQuery){blocks_allocated, .only_sums = true}, heap->sites);
     heap->allocated_sum = site_totals_sum(&heap->allocated);
     heap->allocated.count = MIN(heap->allocated.count, SITES_SHOWN);
     heap->peak_bytes = blocks_weigh(selection, blocks_at_peak).bytes;
