@@ -94,8 +94,9 @@ int64_t durations_at(const DurationSet *set, int64_t index)
         rank -= is_below ? 0 : below;
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
-            runs[kept] = is_below ? (DurationRun){runs[i].items, splits[i]}
-                                  : (DurationRun){runs[i].items + splits[i], runs[i].count - splits[i]};
+            runs[kept] = is_below
+                             ? (DurationRun){runs[i].items, splits[i]}
+                             : (DurationRun){runs[i].items + splits[i], runs[i].count - splits[i]};
             kept += runs[kept].count > 0;
         }
         count = kept;
@@ -176,7 +177,8 @@ static bool is_before(const Instance *a, const Instance *b)
 bool durations_would_take(const Slowest *slowest, int64_t start_ns, int64_t duration_ns)
 {
     return slowest->count < SLOWEST_LIMIT ||
-           is_before(&(Instance){.start_ns = start_ns, .duration_ns = duration_ns}, vec_last(slowest));
+           is_before(&(Instance){.start_ns = start_ns, .duration_ns = duration_ns},
+                     vec_last(slowest));
 }
 
 void durations_offer(Slowest *slowest, Instance instance)

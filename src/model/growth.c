@@ -50,7 +50,8 @@ double growth_phase_end(double position)
     return position < STARTUP_END ? STARTUP_END : quarter < 3 ? (quarter + 1) / 4.0 : INFINITY;
 }
 
-void growth_add_brief(Growth *growth, double start, double position_per_ns, const BriefBlocks *blocks)
+void growth_add_brief(Growth *growth, double start, double position_per_ns,
+                      const BriefBlocks *blocks)
 {
     growth->count += blocks->count;
     growth->freed_count += blocks->count;

@@ -56,7 +56,8 @@ typedef struct {
 double growth_phase_end(double position);
 
 /* As growth_add() for each. `start` is any position in their phase. */
-void growth_add_brief(Growth *growth, double start, double position_per_ns, const BriefBlocks *blocks);
+void growth_add_brief(Growth *growth, double start, double position_per_ns,
+                      const BriefBlocks *blocks);
 
 /* Whether it was still growing at the end, as it had before. The evidence must hold even if
  * `lost_frees` of the survivors were in fact freed. */

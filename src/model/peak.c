@@ -101,7 +101,8 @@ static void extend_strides(const Recording *recording, Heap *heap)
     while (allocations + frees + STRIDE_EVENTS <= heap->blocks.count + heap->frees.count) {
         HeapStride stride = {.top_bytes = INT64_MIN};
         for (int i = 0; i < STRIDE_EVENTS; i++) {
-            const Block *freed = frees < heap->frees.count ? &blocks[heap->frees.items[frees]] : NULL;
+            const Block *freed =
+                frees < heap->frees.count ? &blocks[heap->frees.items[frees]] : NULL;
             if (freed && (allocations == heap->blocks.count ||
                           freed->free_ns < blocks[allocations].alloc_ns)) {
                 frees++;

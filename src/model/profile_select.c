@@ -5,6 +5,7 @@
 #include "model/gc_allocations.h"
 #include "model/label_shares.h"
 #include "model/main_program.h"
+#include "model/profile_stacks.h"
 #include "model/resident.h"
 #include "model/wait_sums.h"
 #include "model/weight.h"
@@ -24,64 +25,12 @@ typedef struct {
 
     const Selection *selection;
     const ThreadLabels *labels; /* may be NULL */
-    const TraceStack *nodes;    /* what the ids of stacks stand for */
 
-    uint32_t *locations;  /* by frame: the id plus one */
-    Span *stacks;         /* by stack */
+    ProfileStacks stacks;
     RecentSample *recent; /* by origin */
     Interner sample_keys; /* in the order of the samples */
     VEC(StackId) sources; /* by sample */
 } Builder;
-
-static MappingId add_mapping(Profile *profile, const Module *module)
-{
-    return profile_add_mapping(
-        profile,
-        (Mapping){profile_add_text(profile, module->path),
-                  profile_add_text(profile, module->build_id),
-                  .flags = MAPPING_HAS_ALL | (module->kind == MODULE_ELF ? MAPPING_IS_LINKED : 0)});
-}
-
-static LocationId add_location(Builder *builder, FrameId id)
-{
-    uint32_t *known = &builder->locations[id.index];
-    if (*known)
-        return (LocationId){*known - 1};
-
-    Profile *profile = builder->profile;
-    const StackTable *table = &builder->recording->stacks;
-    const Frame *frame = stack_table_frame(table, id);
-    MappingId mapping = add_mapping(profile, &table->modules.items[frame->module]);
-    Span lines = {(uint32_t)profile->lines.count, frame->symbol_count};
-    for (uint32_t i = 0; i < frame->symbol_count; i++) {
-        const FrameSymbol *symbol = &table->symbols.items[frame->first_symbol + i];
-        Function function = {.start_line = (int32_t)symbol->function_line, .mapping = mapping};
-        function.name = profile_add_text(profile, symbol->function);
-        function.system_name = profile_add_text(profile, symbol->system_name);
-        function.file = profile_add_text(profile, symbol->file);
-        vec_push(&profile->lines,
-                 (Line){profile_add_function(profile, function), (int32_t)symbol->line, 0});
-    }
-    vec_push(&profile->locations, (Location){frame->address, mapping, lines, false});
-    *known = (uint32_t)profile->locations.count;
-    return (LocationId){*known - 1};
-}
-
-static Span add_stack(Builder *builder, StackId id)
-{
-    Span *span = &builder->stacks[id.index];
-    if (span->count)
-        return *span;
-
-    Profile *profile = builder->profile;
-    span->first = (uint32_t)profile->stacks.count;
-    for (; id.index; span->count++) {
-        TraceStack node = builder->nodes[id.index - 1];
-        vec_push(&profile->stacks, add_location(builder, node.frame));
-        id = node.callers;
-    }
-    return *span;
-}
 
 static Span add_labels(Profile *profile, const Process *process, const Thread *thread, LabelSet own)
 {
@@ -113,7 +62,7 @@ static uint32_t intern_sample(Builder *builder, uint32_t process, Origin origin,
 
     const Recording *recording = builder->recording;
     Profile *profile = builder->profile;
-    Sample sample = {.stack = add_stack(builder, origin.stack)};
+    Sample sample = {.stack = profile_stacks_add(&builder->stacks, origin.stack)};
     sample.labels = add_labels(profile, &recording->processes.items[process],
                                &recording->threads.items[origin.thread],
                                thread_labels_get(builder->labels, labels));
@@ -185,7 +134,8 @@ static void add_cpu(Builder *builder, const Selection *selection)
         add_cpu_samples(builder, selection);
         return;
     }
-    g_auto(EventSums) sums = recording_cpu_sums(selection->recording, selection->from_ns, selection->to_ns);
+    g_auto(EventSums) sums =
+        recording_cpu_sums(selection->recording, selection->from_ns, selection->to_ns);
     vec_each (sum, &sums) {
         OriginId origin = {sum->key};
         uint32_t thread = recording_origin(builder->recording, origin).thread;
@@ -286,8 +236,8 @@ static void add_zones(Builder *builder, const Selection *selection, Arena *scrat
     zone_walk_note(selection, &profile->notes);
 
     g_auto(ZoneStacks) stacks = zone_stacks_new(selection, &profile->notes);
-    builder->nodes = stacks.paths.items;
-    builder->stacks = arena_new(scratch, Span, stacks.paths.count + 1);
+    builder->stacks.nodes = stacks.paths.items;
+    builder->stacks.spans = arena_new(scratch, Span, stacks.paths.count + 1);
     vec_each (sum, &stacks.sums) {
         uint32_t process = builder->recording->threads.items[sum->thread].process;
         add_to_sample(
@@ -301,7 +251,7 @@ static void add_main_mapping(Profile *profile, const Selection *selection)
 {
     const Module *program = main_program_find(selection);
     if (program)
-        add_mapping(profile, program);
+        profile_stacks_add_mapping(profile, program);
 }
 
 static void note_label_shares(const Builder *builder, Measure measure)
@@ -344,16 +294,13 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     add_main_mapping(profile, selection);
 
     g_auto(Arena) scratch = {0};
-    uint32_t *locations = arena_new(&scratch, uint32_t, recording->stacks.frames.count + 1);
-    Span *stacks = arena_new(&scratch, Span, recording->stacks.stacks.count + 1);
+    ProfileStacks stacks = profile_stacks_new(profile, &recording->stacks, &scratch);
     RecentSample *recent = arena_new(&scratch, RecentSample, recording->origins.count);
     Builder builder = {recording,
                        profile,
                        .column = profile->types.count > 1,
                        .selection = selection,
                        .labels = thread_labels_of(recording),
-                       .nodes = recording->stacks.stacks.items,
-                       .locations = locations,
                        .stacks = stacks,
                        .recent = recent};
     notes_add_recording(&profile->notes, selection, info->subject);

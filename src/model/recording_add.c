@@ -226,7 +226,8 @@ static bool check_block(const Process *process, uint64_t size_bytes, GError **er
     return true;
 }
 
-static __attribute__((noinline)) bool add_heap_event(Recording *recording, const TraceHeapEvent *event, GError **error)
+static __attribute__((noinline)) bool add_heap_event(Recording *recording,
+                                                     const TraceHeapEvent *event, GError **error)
 {
     uint32_t thread;
     if (!recording_find_thread(recording, event->thread, &thread, error))
@@ -306,7 +307,8 @@ static bool add_end(Recording *recording, const TraceEnd *end, GError **error)
     return true;
 }
 
-static __attribute__((noinline)) bool add_record(Recording *recording, const TraceRecord *record, GError **error)
+static __attribute__((noinline)) bool add_record(Recording *recording, const TraceRecord *record,
+                                                 GError **error)
 {
     switch (record->kind) {
     case TRACE_SEGMENT:

@@ -34,8 +34,9 @@ static int compare_waits(const void *left, const void *right, void *scenes)
 static void settle(WaitList *list, const Interner *scenes)
 {
     Wait *waits = list->waits.items;
-    size_t kept = late_sort((LateArray){waits, sizeof *waits, list->waits.count, list->settled_count},
-                            compare_waits, (void *)scenes);
+    size_t kept =
+        late_sort((LateArray){waits, sizeof *waits, list->waits.count, list->settled_count},
+                  compare_waits, (void *)scenes);
     /* The last that has not moved may be an open one that is about to give way. */
     event_index_truncate(&list->index, (MAX(kept, 1) - 1) / WAITS_PER_PAGE);
     for (size_t i = kept; i < list->waits.count; i++) {

@@ -37,7 +37,7 @@ typedef struct {
     uint32_t *places; /* by scene: the index plus one of its sum without labels */
     Interner labelled_keys;
     VEC(uint32_t) labelled_places; /* likewise, by key */
-    EventSums whole; /* a workspace */
+    EventSums whole;               /* a workspace */
 } Adder;
 
 static WaitSum *find_sum(Adder *adder, uint32_t scene_index, LabelSetId labels)
@@ -114,8 +114,9 @@ static void add_whole(Adder *adder, uint32_t thread, Waits waits)
 {
     WaitList *list = &adder->recording->threads.items[thread].waits;
     size_t first = (size_t)(waits.items - list->waits.items);
-    event_sums_add_run(&adder->whole, &(EventSource){&list->index, WAITS_PER_PAGE, read_waits, list},
-                       first, first + waits.count);
+    event_sums_add_run(&adder->whole,
+                       &(EventSource){&list->index, WAITS_PER_PAGE, read_waits, list}, first,
+                       first + waits.count);
     vec_each (term, &adder->whole) {
         WaitSum *sum = find_sum(adder, term->key, (LabelSetId){0});
         bool is_estimated = sum->scene->evidence == EVIDENCE_ESTIMATED;

@@ -192,7 +192,8 @@ static void digest_pages(void *context, size_t job)
     digester->meter = meter;
 
     size_t count = backlog->tasks.count;
-    for (size_t i = job * count / backlog->job_count; i < (job + 1) * count / backlog->job_count; i++) {
+    for (size_t i = job * count / backlog->job_count; i < (job + 1) * count / backlog->job_count;
+         i++) {
         Task task = backlog->tasks.items[i];
         ZonePage *page = &task.track->pages.items[task.page];
         page->is_known = true;
@@ -221,7 +222,8 @@ void zone_pages_prepare(const Selection *selection)
 {
     Recording *recording = selection->recording;
     int64_t from_ns = MAX(selection->from_ns, recording->start_ns);
-    int64_t to_ns = MIN(selection->to_ns, recording->has_end ? TIME_NEVER : recording->watermark_ns);
+    int64_t to_ns =
+        MIN(selection->to_ns, recording->has_end ? TIME_NEVER : recording->watermark_ns);
     Backlog backlog = {.recording = recording};
     vec_each (track, &recording->zones->tracks) {
         if (selection->has_process[(*track)->process])

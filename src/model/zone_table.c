@@ -42,8 +42,8 @@ static void end_open_zones(ZoneTrack *track, int64_t end_ns)
 }
 
 /* The track of an event, with its clock moved on to that event. */
-static inline __attribute__((always_inline)) ZoneTrack *reach_track(Recording *recording, uint32_t thread, uint32_t fiber,
-                              int64_t time_ns)
+static inline __attribute__((always_inline)) ZoneTrack *
+reach_track(Recording *recording, uint32_t thread, uint32_t fiber, int64_t time_ns)
 {
     uint32_t process = recording->threads.items[thread].process;
     ZoneThread *known = &recording->zones->threads.items[thread];
@@ -74,8 +74,9 @@ static inline uint32_t intern_site(Recording *recording, FrameId in_segment)
     return *known - 1;
 }
 
-static inline __attribute__((always_inline)) bool begin_zone(Recording *recording, ZoneTrack *track, uint32_t thread, FrameId frame,
-                       bool is_carried, GError **error)
+static inline __attribute__((always_inline)) bool begin_zone(Recording *recording, ZoneTrack *track,
+                                                             uint32_t thread, FrameId frame,
+                                                             bool is_carried, GError **error)
 {
     uint32_t site = intern_site(recording, frame);
     if (site >= ZONE_SITE_LIMIT || track->zones.count >= UINT32_MAX)

@@ -17,7 +17,8 @@ static void add_ns(int64_t *sum_ns, int64_t time_ns)
 static void enter_zone(void *context, ZoneVisit *visit)
 {
     Adder *adder = context;
-    if (visit->bundle || !visit->is_selected || visit->is_recursive || !adder->rows[visit->name].name)
+    if (visit->bundle || !visit->is_selected || visit->is_recursive ||
+        !adder->rows[visit->name].name)
         return;
     ZoneReading reading = zone_meter_read(adder->meter, visit->track, visit->from_ns);
     visit->marks[0] = reading.cpu_ns;
@@ -86,8 +87,9 @@ static void inspect_zone(void *context, ZoneVisit *visit)
     inspector->has_site[zone->site] = true;
     inspector->site_counts[zone->site] += visit->count;
     if (visit->count && !visit->bundle)
-        durations_offer(inspector->slowest, (Instance){zone->start_ns, zone->end_ns - zone->start_ns,
-                                                       visit->thread, visit->track, zone});
+        durations_offer(inspector->slowest,
+                        (Instance){zone->start_ns, zone->end_ns - zone->start_ns, visit->thread,
+                                   visit->track, zone});
 }
 
 static int compare_locations(const void *left, const void *right)

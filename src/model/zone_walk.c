@@ -43,7 +43,8 @@ static void enter(Walk *walk, const ZoneTrack *track, size_t index, const ZoneBu
     visit->depth = (uint32_t)walk->visits.count++;
     visit->from_ns = MAX(zone->start_ns, walk->from_ns);
     visit->to_ns = MAX(MIN(zone->end_ns, selection->to_ns), visit->from_ns);
-    visit->count = bundle ? bundle->count : !zone->is_carried && zone->start_ns >= selection->from_ns;
+    visit->count =
+        bundle ? bundle->count : !zone->is_carried && zone->start_ns >= selection->from_ns;
     visit->self_ns = visit->total_ns = bundle ? bundle->total_ns : visit->to_ns - visit->from_ns;
     if (visit->depth)
         visit[-1].self_ns -= visit->total_ns;
@@ -88,7 +89,8 @@ static void walk_track(Walk *walk, const ZoneTrack *track)
             enter(walk, track, i++, NULL);
             continue;
         }
-        for (const ZoneBundle *bundle = page->bundles; bundle < page->bundles + page->bundle_count; bundle++)
+        for (const ZoneBundle *bundle = page->bundles; bundle < page->bundles + page->bundle_count;
+             bundle++)
             enter(walk, track, bundle->first, bundle->count ? bundle : NULL);
         i += ZONES_PER_PAGE;
     }

@@ -13,9 +13,9 @@ typedef struct {
     const ZoneBundle *bundle; /* NULL for a single zone */
     uint32_t name;
     uint32_t thread;
-    uint32_t depth;   /* 0 for an outermost zone */
-    uint32_t count;   /* of the zones that begin in the range */
-    bool is_selected; /* by thread and by zone; the others are visited for what is inside them */
+    uint32_t depth;    /* 0 for an outermost zone */
+    uint32_t count;    /* of the zones that begin in the range */
+    bool is_selected;  /* by thread and by zone; the others are visited for what is inside them */
     bool is_recursive; /* it is inside a selected zone of its name */
     int64_t from_ns;   /* clipped; these two are of a single zone */
     int64_t to_ns;
