@@ -139,7 +139,7 @@ static int64_t next_round(int64_t value)
     return power > value ? power : power * 2 > value ? power * 2 : power * 5;
 }
 
-DurationBuckets durations_histogram(const DurationSet *set, const DurationRanks *ranks)
+DurationBuckets durations_histogram_set(const DurationSet *set, const DurationRanks *ranks)
 {
     DurationBuckets buckets = {0};
     if (!ranks->count)
@@ -166,6 +166,12 @@ DurationBuckets durations_histogram(const DurationSet *set, const DurationRanks 
         }
     }
     return buckets;
+}
+
+DurationBuckets durations_histogram(const Durations *ranked, const DurationRanks *ranks)
+{
+    DurationRun run = {ranked->items, ranked->count};
+    return durations_histogram_set(&(DurationSet){.runs = {&run, 1, 1}}, ranks);
 }
 
 static bool is_before(const Instance *a, const Instance *b)

@@ -56,7 +56,8 @@ typedef struct {
 typedef VEC(DurationBucket) DurationBuckets;
 
 /* Adjacent buckets with round edges: even ones for a narrow spread, and otherwise 1, 2, 5, 10… */
-DurationBuckets durations_histogram(const DurationSet *set, const DurationRanks *ranks);
+DurationBuckets durations_histogram(const Durations *ranked, const DurationRanks *ranks);
+DurationBuckets durations_histogram_set(const DurationSet *set, const DurationRanks *ranks);
 
 typedef struct {
     int64_t start_ns;

@@ -124,7 +124,7 @@ static void inspect(const Selection *selection, const ZoneRow *row, ZoneDetail *
         detail->locations.items[index].count += inspector.site_counts[i];
     }
     vec_sort(&detail->locations, compare_locations);
-    detail->histogram = durations_histogram(&row->durations, &row->ranks);
+    detail->histogram = durations_histogram_set(&row->durations, &row->ranks);
 }
 
 static int compare_rows(const void *left, const void *right)
