@@ -25,10 +25,12 @@ static Summary gather(const Selection *selection)
     const Recording *recording = selection->recording;
     Summary summary = {.recording = recording, .duration_ns = selection_duration_ns(selection)};
     for (size_t i = 0; i < recording->processes.count; i++)
-        summary.process_count += selection->has_process[i];
+        summary.process_count +=
+            selection->has_process[i] && recording->processes.items[i].start_ns < selection->to_ns;
     for (uint32_t i = 0; i < recording->threads.count; i++)
-        summary.thread_count +=
-            recording->threads.items[i].is_declared && selection_has_thread(selection, i);
+        summary.thread_count += recording->threads.items[i].is_declared &&
+                                selection_has_thread(selection, i) &&
+                                recording->threads.items[i].start_ns < selection->to_ns;
 
     notes_add_recording(&summary.notes, selection, SUBJECT_ALL);
     summary_cpu_gather(&summary.cpu, selection, &summary.notes);

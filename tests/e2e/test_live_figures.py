@@ -7,7 +7,7 @@ SUBJECTS = "summary leaks allocs waits memory gc zones messages".split()
 
 # These tell of what came after the range: how the recording, a block or a zone ended, and the last
 # name of a thread or a program. docs/live.md lists them.
-ABOUT_THE_END = {"warnings", "complete", "ending", "outline", "command"}
+ABOUT_THE_END = {"warnings", "complete", "ending", "command"}
 FATE_OF_A_BLOCK = {"free_ns", "free_tid", "free_stack", "ended_by"}
 FATE_OF_A_SITE = {"unfreed_count", "lifetime_histogram"}
 LENGTH_OF_A_ZONE = {"min_ns", "median_ns", "p99_ns", "max_ns", "unfinished"}
@@ -21,6 +21,8 @@ def settled(value):
     later = ABOUT_THE_END | FATE_OF_A_BLOCK | FATE_OF_A_SITE
     if value.get("name") in ("work", "queue"):
         later |= LENGTH_OF_A_ZONE
+    if "outline" in value:
+        value = {**value, "outline": value["outline"].partition(";")[0]}
     if "tid" in value:
         later |= {"name"}
     return {key: settled(item) for key, item in value.items() if key not in later}
