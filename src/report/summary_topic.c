@@ -54,8 +54,10 @@ TopicLine *topic_add_line(Topic *topic, TopicLineKind kind, const char *figure, 
 TopicLine *topic_add_share(Topic *topic, UnitFormat format, Estimate part, Estimate whole,
                            const char *name)
 {
+    /* Errors are given only where the whole has one. */
+    Estimate shown = estimate_error(whole) ? part : (Estimate){.value = part.value};
     TopicLine *line =
-        topic_add_line(topic, TOPIC_LINE_SHARE, print_figure(format, part).text, "%s", name);
+        topic_add_line(topic, TOPIC_LINE_SHARE, print_figure(format, shown).text, "%s", name);
     line->format = format;
     line->part = part;
     line->whole = whole;

@@ -1,4 +1,4 @@
-"""The page around the views: its state, its requests, its keys and its failures; and the overview."""
+"""The overview, and the page around the views: its state, requests, keys and failures."""
 
 import re
 import shlex
@@ -7,7 +7,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from served import Served
-from support import LARGE, wait_until
+from support import wait_until
 
 # Holds back the page's requests until release() is called, and counts those that overlap.
 GATE = """
@@ -30,8 +30,8 @@ HOSTILE = "<script>alert(1)</script>'\"; rm"
 
 
 @pytest.fixture
-def trace(sonde, stage):
-    return sonde.record([stage.build("puppet.c")], "--heap=exact", stdin=f"hold {LARGE}\n")
+def trace(sonde, puppet):
+    return sonde.record(puppet, "--heap=exact", stdin="hold 1\n", status=7)
 
 
 @pytest.fixture
@@ -110,11 +110,11 @@ def test_the_command_prints_what_is_shown(page, sonde, stacks):
 
 def test_a_change_asks_once_for_what_it_affects(page, trace):
     page.serve(trace.path, to="100s").batches()
-    assert page.tab("Info").batches() == [["info"]]
+    assert page.tab("Trace").batches() == [["info"]]
     assert page.tab("Overview").batches() == []
     (batch,) = page.click("[data-chip=range] button").batches()
     assert "summary" in batch
-    zoom = page.wheel(".timeline-panel", -300, ctrl=True).batches()
+    zoom = page.wheel(".timeline-panel", -300).batches()
     assert zoom and all(batch == ["timeline"] for batch in zoom)
 
 
@@ -163,7 +163,7 @@ def test_failures_say_what_to_do(page, trace):
 
     page.expected_errors += ["ERR_CONNECTION", "ERR_EMPTY_RESPONSE"]
     page.server.kill()
-    assert "does not answer" in page.tab("Info").text(".banner")
+    assert "does not answer" in page.tab("Trace").text(".banner")
 
 
 def test_it_follows_a_recording(page, sonde, puppet):
@@ -175,21 +175,22 @@ def test_it_follows_a_recording(page, sonde, puppet):
 
     running = sonde.start_recording(puppet, "--heap=exact", "--listen=127.0.0.1:0")
     served = Served(running)
-    running.ask("hold", 16 << 20)
+    running.read("pid")
+    running.ask("hold", 1)
     page.open(served.url)
     wait_until(lambda: allocated(16))
     assert page.text(".live [role=status]") == "Live"
 
     paused = page.click(".live button", "Pause").text("[data-subject=heap] .verdict")
-    running.ask("hold", 16 << 20)
+    running.ask("hold", 1)
     wait_until(lambda: served.api("summary")["heap"]["alloc_bytes"] >= 32 << 20)
-    assert "--to=" in page.tab("Info").text(".command code")
+    assert "--to=" in page.tab("Trace").text(".command code")
     page.tab("Overview")
     assert heap() == paused
     page.press("p")
     wait_until(lambda: allocated(32))
 
     page.expected_errors += ["ERR_CONNECTION", "ERR_EMPTY_RESPONSE"]
-    running.finish()
+    running.finish(7)
     wait_until(lambda: page.text(".live [role=status]") != "Live")
     assert allocated(32)
