@@ -197,7 +197,9 @@ def test_page_of_a_trace_has_every_measure(page, sonde, puppet):
     assert path.stat().st_size < 300000
     measures = set(page.texts(".measures dt"))
     assert {"cpu", "alloc_space", "inuse_objects"} < measures and "zone_time" not in measures
-    page.click("nav button", "Top").choose("sample_index", "alloc_objects")
+    findings = trace.json("summary")["findings"]
+    assert page.texts(".verdict") == [finding["text"].replace("`", "") for finding in findings]
+    page.click(".finding a", "Top by alloc_space").choose("sample_index", "alloc_objects")
     top = trace.json("top", "--alloc_objects")["functions"]
     assert {row[4]: int(row[2]) for row in page.rows()} == {r["name"]: r["cum"] for r in top}
     assert trace.attempt("html", "--sample_index=nothing").status == 2

@@ -2,6 +2,7 @@
 
 import { el } from "../dom.js";
 import { FlameTree } from "../flame/tree.js";
+import { findingsSection } from "../views/findings.js";
 import { facts, link, noteList } from "../widgets.js";
 
 /**
@@ -18,11 +19,20 @@ export function mountOverview(page, { heading, measures, main, summary }) {
     const cells = [el("span", { class: "total" }, total), flameLink, topLink];
     return /** @type {[string, Node[]]} */ ([key, cells]);
   });
+  /** @type {import("../views/findings.js").Host} */
+  const host = {
+    page,
+    canShow: ({ view, sample_index }) =>
+      (view === "flame" || view === "top") && measures.some(({ key }) => key === sample_index),
+    nameOf: (name) => el("code", {}, name),
+  };
   const lines = heading.map((line) => el("div", {}, line));
   const body = el(
     "div",
     {},
-    !summary && [noteList(measures[main].top.warnings), el("div", { class: "section" }, lines)],
+    summary
+      ? findingsSection(host, summary)
+      : [noteList(measures[main].top.warnings), el("div", { class: "section" }, lines)],
     el("div", { class: "section measures" }, el("h2", {}, "Measures"), facts(totals)),
   );
   return { controls: [], body, draw() {} };
