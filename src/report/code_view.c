@@ -28,7 +28,8 @@ typedef struct {
 static void put_calls(const View *view, json_t *const *rows)
 {
     const Profile *profile = view->query->profile;
-    g_autofree bool *is_caller = g_new0(bool, profile->functions.count + 1);
+    g_auto(Arena) scratch = {0};
+    bool *is_caller = arena_new(&scratch, bool, profile->functions.count);
     for (size_t i = 0; i < profile->functions.count; i++)
         is_caller[i] = view->query->is_chosen[profile->functions.items[i].name.index];
     g_autofree const Location **sites = call_costs_find_sites(profile, is_caller);

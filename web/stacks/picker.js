@@ -22,7 +22,7 @@ export class FunctionPicker {
     this.#table = new Table({
       label: "Functions",
       columns: [],
-      key: nodes.placeKey,
+      key: (/** @type {Row} */ row) => nodes.placeKey(row),
       onSort: (order) => {
         this.#order = order;
         page.refresh();

@@ -71,7 +71,7 @@ export const view = {
     const table = new Table({
       label: "Top",
       columns: [],
-      key: nodes.placeKey,
+      key: (/** @type {Row} */ row) => nodes.placeKey(row),
       onSort: (order) => page.go({ order: order === USUAL_ORDER ? null : order }),
       onOpen: (row) => page.go(row.name === row.file ? {} : nodes.sourceOf(row)),
       onMenu: (row, anchor) => showFunctionMenu(page, anchor, row.name),
