@@ -55,13 +55,13 @@ static int compare_tracks(const void *left, const void *right)
 static void add_processes(Planner *planner)
 {
     const Recording *recording = planner->recording;
-    for (uint32_t i = 0; i < recording->processes.count; i++)
-        vec_push(&planner->tracks, (Track){TRACK_PROCESS, i, i, .lane_count = 1,
-                                           .name = recording->processes.items[i].command});
-    for (uint32_t i = 0; i < recording->threads.count; i++) {
-        Track *process = &planner->tracks.items[recording->threads.items[i].process];
-        process->activity = (int64_t)((uint64_t)process->activity +
-                                      (uint64_t)cpu_index_thread_total(&planner->timeline->cpu, i));
+    for (uint32_t i = 0; i < recording->processes.count; i++) {
+        uint64_t cpu_ns = 0;
+        vec_each (thread, &planner->timeline->cpu.processes.items[i].threads)
+            cpu_ns += (uint64_t)cpu_index_thread_total(&planner->timeline->cpu, *thread);
+        vec_push(&planner->tracks,
+                 (Track){TRACK_PROCESS, i, i, .name = recording->processes.items[i].command,
+                         .activity = (int64_t)cpu_ns, .lane_count = 1});
     }
     vec_sort(&planner->tracks, compare_tracks);
 
@@ -101,7 +101,8 @@ static void add_with_zones(Planner *planner, Track track)
 static void add_threads_and_fibers(Planner *planner)
 {
     const Recording *recording = planner->recording;
-    g_autofree uint32_t *own_zones = g_new(uint32_t, recording->threads.count + 1);
+    g_auto(Arena) scratch = {0};
+    uint32_t *own_zones = arena_new(&scratch, uint32_t, recording->threads.count);
     for (size_t i = 0; i < recording->threads.count; i++)
         own_zones[i] = TRACK_NO_ZONES;
     for (uint32_t i = 0; i < planner->timeline->zones.count; i++) {
@@ -154,7 +155,8 @@ Tracks timeline_layout(Timeline *timeline, const Recording *recording, const cha
     g_autoptr(GHashTable) folds = g_hash_table_new(g_str_hash, g_str_equal);
     for (char **word = words; *word; word++)
         g_hash_table_add(folds, *word);
-    g_autofree Track *processes = g_new0(Track, recording->processes.count + 1);
+    g_auto(Arena) scratch = {0};
+    Track *processes = arena_new(&scratch, Track, recording->processes.count);
 
     Planner planner = {timeline, recording, folds, .processes = processes};
     add_processes(&planner);

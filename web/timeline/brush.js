@@ -101,7 +101,7 @@ export class Brush {
   }
 
   /**
-   * Says something of a whole track at its top right, such as its scale.
+   * Says something of a whole track at its top left, such as its scale.
    * @param {string} text
    * @param {number} top
    */
@@ -110,9 +110,9 @@ export class Brush {
     const width = context.measureText(text).width + 2 * TEXT_MARGIN_PX;
     context.globalAlpha = 0.75;
     context.fillStyle = themeValue("background");
-    context.fillRect(this.width - width, top + 1, width, 13);
+    context.fillRect(0, top + 1, width, 13);
     context.globalAlpha = 1;
     context.fillStyle = themeValue("muted");
-    context.fillText(text, this.width - width + TEXT_MARGIN_PX, top + 8);
+    context.fillText(text, TEXT_MARGIN_PX, top + 8);
   }
 }

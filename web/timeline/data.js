@@ -106,7 +106,7 @@ export function columnLength(data, column) {
  * @param {number} column
  */
 export function cpuWindow(data, column) {
-  const reach = Math.round((1.5 * data.sample_period_ns) / data.column_ns);
+  const reach = Math.round((2.5 * data.sample_period_ns) / data.column_ns);
   return {
     first: Math.max(0, column - reach),
     end: Math.min(data.column_count, column + reach + 1),

@@ -18,6 +18,7 @@ const KEY_PAN = 0.15;
 export const SHORTCUTS = [
   ["W, S or wheel", "Zoom the timeline in and out"],
   ["A, D or Shift+drag", "Pan the timeline"],
+  ["Alt+wheel", "Scroll its tracks, as the wheel does over their names"],
   ["Drag", "Choose a range for every view"],
   ["Double click", "Zoom to a zone, frame, wait or pause"],
   ["R", "Choose what is in sight as the range"],

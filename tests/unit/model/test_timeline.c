@@ -213,7 +213,7 @@ TEST(a_growing_timeline_agrees_with_the_reports)
 {
     g_autoptr(Script) script = script_new(0);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    Run run = {script, .random = random};
+    Run run = {script, .random = random, .now_ns = LATENESS_NS + 10}; /* nothing before the exec */
     script_declare_zones(script);
     script_declare(script, 2, 1, 0);
     for (uint32_t i = 3; i <= THREAD_COUNT; i++)
