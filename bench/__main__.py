@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from . import analysis, exact, lua, memory, sampled, waits, zones
+from . import analysis, exact, lua, memory, sampled, waits, web, zones
 from .process import BenchError
 from .profilers import Profilers
 from .table import Row, format_table
@@ -35,6 +35,8 @@ BENCHMARKS = {
     "recorder-memory": Benchmark(memory.recorder_memory, rounds=1),
     "large-process": Benchmark(memory.large_process, rounds=1),
     "zones": Benchmark(zones.zones, rounds=5),
+    "web": Benchmark(web.web, rounds=3),
+    "live": Benchmark(web.live, rounds=5),
     "reports": Benchmark(analysis.reports, rounds=1),
     "go-profile": Benchmark(analysis.go_profile, rounds=7),
     "scaling": Benchmark(analysis.scaling, rounds=3),

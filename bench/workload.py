@@ -45,6 +45,16 @@ def _compiled(folder: Path, name: str) -> str:
     return str(program)
 
 
+def instrumented(sonde_path: str, folder: Path, name: str) -> str:
+    """Compiles a program that uses <sonde.h> into the folder, and returns its path."""
+    build, program = Path(sonde_path).parent, folder / name
+    if not program.exists():
+        command = ["gcc", "-O2", "-g", "-pthread", f"-I{SOURCES.parents[1] / 'include'}"]
+        command += [str(SOURCES / f"{name}.c"), f"-L{build}", f"-Wl,-rpath,{build}", "-lsonde"]
+        run([*command, "-o", str(program)], folder)
+    return str(program)
+
+
 def churn(folder: Path, threads: int, pairs_per_thread: int) -> Workload:
     """Prints JSON with "pair_ns" and "peak_rss_bytes". It is compiled into the folder."""
     command = [_compiled(folder, "churn"), str(threads), str(pairs_per_thread)]

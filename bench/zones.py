@@ -1,23 +1,19 @@
 """What a zone costs the program and the trace."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from .process import BenchError, run
+from .process import BenchError
 from .profilers import Outcome, Profilers
 from .rounds import Rounds
 from .table import Row
-from .workload import SOURCES, Workload
+from .workload import Workload, instrumented
 
 ZONES = 2_000_000
 
 
 def _empty_zones(under: Profilers) -> Workload:
     """Prints JSON with "zone_ns" and "counter_ns", the time of two rdtsc."""
-    build = Path(under.sonde_path).parent
-    program = str(under.folder / "zones")
-    command = ["gcc", "-O2", "-g", f"-I{SOURCES.parents[1] / 'include'}", str(SOURCES / "zones.c")]
-    run([*command, f"-L{build}", f"-Wl,-rpath,{build}", "-lsonde", "-o", program], under.folder)
+    program = instrumented(under.sonde_path, under.folder, "zones")
     return Workload([program, str(ZONES)], does_work=False)
 
 
