@@ -136,7 +136,7 @@ static void write_reports(Recording *recording, Filter filter, FILE *out)
 {
     g_autoptr(Selection) selection = selection_new(recording, &filter, NULL);
     ReportOptions text = {.arguments = ""}, json = {.json = true};
-    report_info(selection, &json, out); /* its text gives the size of the file */
+    report_info(selection, &json, out);
     report_summary(selection, &text, out);
     report_summary(selection, &json, out);
     report_waits(selection, &text, out);
@@ -156,6 +156,7 @@ static GBytes *all_reports(uint32_t seed, uint32_t arrival_seed)
 {
     g_autoptr(Script) script = any_run(seed, arrival_seed);
     Recording *recording = script_read(script, NULL);
+    recording->extent = (TraceExtent){0}; /* info gives the size of the file */
     char *bytes = NULL;
     size_t size;
     FILE *out = open_memstream(&bytes, &size);
