@@ -91,7 +91,7 @@ const Verb *const VERBS[] = {
         .examples = "  sonde leaks\n"
                     "  sonde leaks --from 1m --pid 4242 server.sonde\n",
         .operands = OPERANDS_SOURCE,
-        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_POINTS,
+        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LIMIT | OPTIONS_POINTS,
         .run = run_report,
         .on_selection = report_leaks,
         .needs = SUBJECT_HEAP,

@@ -25,7 +25,8 @@ typedef struct {
 static void put_histories(const Leaks *leaks, json_t *rows, size_t step_count)
 {
     size_t count = json_array_size(rows);
-    g_autofree SiteId *ids = g_new(SiteId, count);
+    g_auto(Arena) scratch = {0};
+    SiteId *ids = arena_new(&scratch, SiteId, count);
     for (size_t i = 0; i < count; i++)
         ids[i] = leaks->findings.items[i].id;
     g_autofree int64_t *levels =
@@ -143,6 +144,17 @@ static void write_text(const Leaks *leaks, const ReportOptions *options, FILE *o
     print_notes(out, &leaks->notes);
 }
 
+/* Keeps the first sites of each verdict. */
+static void limit_findings(Findings *findings, size_t limit)
+{
+    size_t counts[VERDICT_CHURN + 1] = {0}, kept = 0;
+    vec_each (finding, findings) {
+        if (counts[finding->verdict]++ < limit)
+            findings->items[kept++] = *finding;
+    }
+    findings->count = kept;
+}
+
 void report_leaks(const Selection *selection, const ReportOptions *options, FILE *out)
 {
     g_autoptr(Sites) sites = sites_new(&selection->recording->stacks);
@@ -154,6 +166,8 @@ void report_leaks(const Selection *selection, const ReportOptions *options, FILE
     notes_add_recording(&leaks.notes, selection, SUBJECT_HEAP);
     label_shares_note_blocks(selection, blocks_in_use, "inuse_space", &leaks.notes);
 
+    if (options->json)
+        limit_findings(&leaks.findings, report_limit(options, options->log_count, 0, SIZE_MAX));
     (options->json ? write_json : write_text)(&leaks, options, out);
     findings_clear(&leaks.findings);
     notes_clear(&leaks.notes);

@@ -42,6 +42,10 @@ def test_limit_and_points_bound_lists_and_keep_totals(trace):
     assert sorted(kinds) == sorted({(row["idle"], row["unplaced"]) for row in waits["waits"]})
     assert first["total_ns"] == waits["total_ns"]
 
+    leaks, first = trace.json("leaks"), trace.json("leaks", "--limit=1")
+    by_verdict = {site["verdict"]: site for site in reversed(leaks["sites"])}
+    assert first == {**leaks, "sites": list(by_verdict.values())[::-1]}
+
     process = trace.json("memory")["processes"][0]
     (thin,) = trace.json("memory", "--limit=1", "--points=2")["processes"]
     assert 1 <= len(thin["series"]) <= 2 < len(process["series"])
@@ -66,7 +70,7 @@ def test_history_of_a_site_is_what_was_live_at_each_step(trace):
 def test_leaks_memory_and_trace(page, trace):
     page.serve(trace.path, view="leaks")
     rows = page.rows(table("Allocation sites"))
-    sites = trace.json("leaks")["sites"]
+    sites = [site for site in trace.json("leaks")["sites"] if site["live_samples"]]
     assert [row[0] for row in rows] == [site["verdict"] for site in sites]
     place = [site["function"] for site in sites].index("<script>")
     assert rows[place][3:5] == ["14.31MiB", str(ROUNDS)]

@@ -73,7 +73,7 @@ export function siteColumn(page, measure) {
 /** @param {Site} site */
 export function placeOf(site) {
   if (site.line) return `${basename(site.file)}:${site.line}`;
-  return site.module === site.function ? "" : basename(site.module);
+  return site.function.startsWith(basename(site.module)) ? "" : basename(site.module);
 }
 
 /**

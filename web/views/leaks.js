@@ -11,6 +11,7 @@ import { emptyState, facts, link, prose, swatch } from "../widgets.js";
 
 const MEASURE = "inuse_space";
 const STEP_COUNT = 64;
+const SITE_LIMIT = 40; // of each verdict
 
 /**
  * From the most to the least suspect.
@@ -87,7 +88,7 @@ function siteDetail(page, site, timesNs) {
   return [
     parts.block(
       `${site.function}: ${site.verdict}`,
-      el("p", { class: "muted" }, prose(VERDICTS[site.verdict].meaning)),
+      el("p", { class: "muted verdict" }, prose(VERDICTS[site.verdict].meaning)),
       timeChart({
         timesNs,
         layers: [layer],
@@ -112,12 +113,21 @@ function siteDetail(page, site, timesNs) {
 function summary(page, report) {
   /** @type {any[]} */
   const leaks = report.sites.filter((/** @type {any} */ site) => site.verdict === "leak");
-  const count = leaks.length > parts.ROW_LIMIT ? `over ${parts.ROW_LIMIT}` : leaks.length;
+  const count = leaks.length > SITE_LIMIT ? `over ${SITE_LIMIT}` : leaks.length;
   const live = parts.estimateText(formatSize, report, "live_bytes");
   return parts.headline([
     ["Likely leaks", el("span", { class: count ? "bad" : "good" }, count || "none")],
     ["In use at the end", link(page, { view: "flame", sample_index: MEASURE }, live)],
   ]);
+}
+
+/**
+ * The sites that hold memory, by verdict.
+ * @param {any[]} sites
+ */
+function groupsOf(sites) {
+  const holding = sites.filter((site) => site.live_samples > 0);
+  return Object.keys(VERDICTS).map((verdict) => holding.filter((site) => site.verdict === verdict));
 }
 
 /** @type {import("../view.js").View} */
@@ -141,7 +151,7 @@ export const view = {
           verb: "leaks",
           options: {
             ...selectionOptions(state),
-            nodecount: parts.ROW_LIMIT + 1,
+            limit: SITE_LIMIT + 1,
             points: STEP_COUNT,
           },
           isOptional: true,
@@ -149,10 +159,15 @@ export const view = {
       }),
       draw({ main }, update) {
         if (!main) return fill(body, parts.absence("No heap to judge", update, advice));
-        if (!main.sites.length) return fill(body, emptyState("No allocations here", advice));
+        const groups = groupsOf(main.sites);
+        const sites = groups.flatMap((group) => group.slice(0, SITE_LIMIT));
+        if (!sites.length) return fill(body, emptyState("No site still holds memory here", advice));
+        const cuts = groups.map((own) =>
+          parts.cutNote(own, `${own[0]?.verdict} sites`, SITE_LIMIT),
+        );
         timesNs = stepTimes(update);
-        onSelect(parts.updateSelected(table, parts.keyedSites(main.sites)));
-        parts.arrange(list, summary(page, main), table.element, parts.cutNote(main.sites, "sites"));
+        onSelect(parts.updateSelected(table, parts.keyedSites(sites)));
+        parts.arrange(list, summary(page, main), table.element, ...cuts);
         parts.arrange(body, element);
       },
     };

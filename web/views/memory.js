@@ -16,7 +16,7 @@ const PROCESS_LIMIT = 30;
 /** The rows of a ledger, which add up to its RSS. */
 const CATEGORIES = Object.entries({
   heap_live: "live heap blocks",
-  heap_free: "free memory that the allocator holds",
+  heap_free: "free, but held by the allocator",
   mapped: "the program's own mappings",
   gc_heap: "a garbage collector's heap, garbage included",
   stacks: "thread stacks",
@@ -33,7 +33,7 @@ function ledgerRows(process) {
   /** @type {Record<string, string>} */
   const asides = {
     heap_live: aside(process.padding_bytes, "# of padding"),
-    heap_free: aside(process.heap_error_bytes, "±# by sampling"),
+    heap_free: aside(process.heap_error_bytes, "±#"),
     other: aside(process.static_bytes, "# of static data"),
   };
   const { ledger } = process;
