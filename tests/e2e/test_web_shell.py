@@ -181,13 +181,14 @@ def test_it_follows_a_recording(page, sonde, puppet):
     wait_until(lambda: allocated(16))
     assert page.text(".live [role=status]") == "Live"
 
-    paused = page.click(".live button", "Pause").text("[data-subject=heap] .verdict")
+    page.click(".live button", "Pause")
     running.ask("hold", 1)
     wait_until(lambda: served.api("summary")["heap"]["alloc_bytes"] >= 32 << 20)
-    assert "--to=" in page.tab("Trace").text(".command code")
+    page.tab("Top").choose("sample_index", "alloc_space")
+    assert "32.00MiB" not in page.text()
+    page.click(".live button", "Resume")
+    wait_until(lambda: "32.00MiB" in page.text())
     page.tab("Overview")
-    assert heap() == paused
-    page.press("p")
     wait_until(lambda: allocated(32))
 
     page.expected_errors += ["ERR_CONNECTION", "ERR_EMPTY_RESPONSE"]

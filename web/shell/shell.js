@@ -171,8 +171,12 @@ export class Shell {
 
   #focusView() {
     const { body } = this.#current;
-    const target = body.querySelector('[tabindex="0"]');
-    (target instanceof HTMLElement ? target : body).focus({ preventScroll: true });
+    // Some may be hidden, and so refuse it.
+    for (const target of [...body.querySelectorAll('[tabindex="0"]'), body]) {
+      if (target instanceof HTMLElement) target.focus({ preventScroll: true });
+      if (document.activeElement === target) return;
+    }
+    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
   }
 
   #focusSearch() {
