@@ -197,6 +197,7 @@ static int compare_entries(const void *left, const void *right, void *context)
 static void put_in_order(Builder *builder, Flame *flame)
 {
     const Entry *entries = builder->entries.items;
+    g_assert(entries); /* the first box is always there */
     g_qsort_with_data(entries + 1, (int)builder->entries.count - 1, sizeof *entries,
                       compare_entries, (void *)builder->names);
     VEC(size_t) pending = {0};

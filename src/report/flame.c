@@ -48,7 +48,8 @@ static void put_boxes(const Flame *flame, const ReportOptions *options, const Sc
 {
     json_t *names = json_put_array(root, "names");
     json_t *boxes = json_put_object(root, "boxes");
-    g_autofree uint32_t *number_of_key = g_new0(uint32_t, flame->names->list.count + 1);
+    g_auto(Arena) scratch = {0};
+    uint32_t *number_of_key = arena_new(&scratch, uint32_t, flame->names->list.count + 1);
     vec_each (box, &flame->boxes) {
         if (box->depth && !number_of_key[box->key]) {
             push_name(flame, box->key, options, names);

@@ -103,10 +103,10 @@ static void write_box(Picture *picture, const FlameBox *box, double x, double wi
 }
 
 /* For each box, the width of its children that are drawn. */
-static double *sum_drawn_children(const Flame *flame, double px_per_unit)
+static double *sum_drawn_children(const Flame *flame, double px_per_unit, Arena *scratch)
 {
-    double *sums = g_new0(double, flame->boxes.count);
-    g_autofree size_t *box_of_row = g_new0(size_t, flame->boxes.count);
+    double *sums = arena_new(scratch, double, flame->boxes.count);
+    size_t *box_of_row = arena_new(scratch, size_t, flame->boxes.count);
     for (size_t i = 1; i < flame->boxes.count; i++) {
         const FlameBox *box = &flame->boxes.items[i];
         box_of_row[box->depth] = i;
@@ -125,8 +125,9 @@ static void write_boxes(Picture *picture)
         return;
     }
     double px_per_unit = picture->width_px / (double)flame->boxes.items[flame->zoomed].width;
-    g_autofree double *drawn = sum_drawn_children(flame, px_per_unit);
-    g_autofree double *next_x = g_new0(double, flame->boxes.count + 1); /* by row */
+    g_auto(Arena) scratch = {0};
+    const double *drawn = sum_drawn_children(flame, px_per_unit, &scratch);
+    double *next_x = arena_new(&scratch, double, flame->boxes.count + 1); /* by row */
     for (size_t i = 0; i < flame->boxes.count; i++) {
         const FlameBox *box = &flame->boxes.items[i];
         double width = i < flame->zoomed ? picture->width_px : (double)box->width * px_per_unit;

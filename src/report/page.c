@@ -96,7 +96,8 @@ static json_t *top_json(Page *page, const Profile *profile)
 
     json_t *top = ranking_json(ranking);
     json_t *rows = json_object_get(top, "functions");
-    g_autofree bool *has_row = g_new0(bool, ranking->table->nodes.count + 1);
+    g_auto(Arena) scratch = {0};
+    bool *has_row = arena_new(&scratch, bool, ranking->table->nodes.count + 1);
     for (int by_cum = 0; by_cum < 2; by_cum++) {
         graph_sort(ranking->graph, by_cum);
         for (size_t i = 0; i < most; i++) {
