@@ -24,7 +24,8 @@ RECORDINGS = {
 }
 RANGES = [(0.02, 0.97), (0.1, 0.6), (0.3, 0.99), (0.5, 0.7), (0.8, 0.81)]
 ZOOM_KEYS = "wwwwss"
-CLOCK_MESSAGES = 160
+CLOCK_MESSAGES = 900  # at most
+TIMED_MESSAGES = 100
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 # Takes a step, waits until the page has drawn, and gives the seconds that each request took.
@@ -128,7 +129,7 @@ def _delays(under: Profilers, driver: Any) -> list[float]:
         driver.get(f"{url}&view=messages")
         driver.execute_async_script(STEP, "", "")
         opened = time.time()
-        while recorder.poll() is None:
+        while len(delays) < TIMED_MESSAGES and recorder.poll() is None:
             text = driver.execute_script("return document.body.textContent")
             for logged in re.findall(r"at (\d+\.\d{9})", text):
                 if float(logged) > opened:

@@ -1,5 +1,7 @@
 #include "model/durations.h"
 
+#include "base/arena.h"
+
 #include <math.h>
 
 enum {
@@ -71,8 +73,11 @@ static size_t count_below(const DurationRun *run, int64_t limit_ns)
 int64_t durations_at(const DurationSet *set, int64_t index)
 {
     size_t count = set->runs.count, rank = (size_t)index;
-    g_autofree DurationRun *runs = g_memdup2(set->runs.items, count * sizeof *runs);
-    g_autofree size_t *splits = g_new(size_t, count);
+    g_assert(count);
+    g_auto(Arena) scratch = {0};
+    DurationRun *runs = arena_new(&scratch, DurationRun, count);
+    size_t *splits = arena_new(&scratch, size_t, count);
+    memcpy(runs, set->runs.items, count * sizeof *runs);
     for (;;) {
         int64_t low_ns = INT64_MAX, high_ns = 0;
         for (size_t i = 0; i < count; i++) {

@@ -96,6 +96,8 @@ static uint64_t take_step(const Recording *recording, const Replay *all, Replay 
 static void extend_strides(const Recording *recording, Heap *heap)
 {
     const Block *blocks = heap->blocks.items;
+    if (!blocks)
+        return;
     size_t allocations = heap->strides.count ? vec_last(&heap->strides)->allocations : 0;
     size_t frees = heap->strides.count * STRIDE_EVENTS - allocations;
     while (allocations + frees + STRIDE_EVENTS <= heap->blocks.count + heap->frees.count) {

@@ -186,7 +186,8 @@ static void digest_pages(void *context, size_t job)
 {
     const Backlog *backlog = context;
     g_autoptr(ZoneMeter) meter = zone_meter_new(backlog->recording);
-    g_autofree Digester *digester = g_new0(Digester, 1);
+    g_auto(Arena) scratch = {0};
+    Digester *digester = arena_new(&scratch, Digester, 1);
     digester->recording = backlog->recording;
     digester->labels = thread_labels_of(backlog->recording);
     digester->meter = meter;
