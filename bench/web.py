@@ -126,8 +126,10 @@ def _delays(under: Profilers, driver: Any) -> list[float]:
     clock = instrumented(under.sonde_path, under.folder, "clock")
     delays: dict[str, float] = {}
     with _serving([*_listening(under), clock, str(CLOCK_MESSAGES)]) as (recorder, url):
-        driver.get(f"{url}&view=messages")
-        driver.execute_async_script(STEP, "", "")
+        started = time.time()
+        driver.get(url)
+        # The view shows only the first messages of its range.
+        _step(driver, search=f"{url}&view=messages&from={time.time() - started:.3f}s")
         opened = time.time()
         while len(delays) < TIMED_MESSAGES and recorder.poll() is None:
             text = driver.execute_script("return document.body.textContent")
