@@ -3,6 +3,7 @@
 #include "cli/streams.h"
 #include "cli/web_export.h"
 
+#include <semaphore.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -10,9 +11,6 @@
 static void leave_session(void *context G_GNUC_UNUSED)
 {
     setsid();
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 static void open_browser(const char *url)
@@ -34,22 +32,29 @@ static Sources *lend(void *sources, GError **error G_GNUC_UNUSED)
     return sources;
 }
 
+static sem_t stops;
+
+static void stop(int number G_GNUC_UNUSED)
+{
+    sem_post(&stops);
+}
+
 static bool serve_until_stopped(HttpServer *server, const Settings *settings, GError **error)
 {
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &stops, NULL);
+    /* A mask would be inherited by the tools that reports run. A second signal does not wait for a
+     * long report. */
+    sem_init(&stops, 0, 0);
+    struct sigaction once = {.sa_handler = stop, .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
     if (!http_server_start(server, error))
         return false;
     streams_tell("serving until Ctrl-C, at");
     fprintf(stderr, "%s\n", http_server_url(server));
     if (!settings->serve.opens_no_browser)
         open_browser(http_server_url(server));
-    sigwait(&stops, &(int){0});
-    /* A second one does not wait for a long report. */
-    pthread_sigmask(SIG_UNBLOCK, &stops, NULL);
+    while (sem_wait(&stops) != 0)
+        continue;
     return true;
 }
 
