@@ -3,6 +3,8 @@
 #include "cli/help.h"
 #include "cli/streams.h"
 
+#include <unistd.h>
+
 /* The last two are a shell's. */
 static int exit_status(const GError *error)
 {
@@ -16,6 +18,15 @@ static int exit_status(const GError *error)
     default:
         return 1;
     }
+}
+
+/* GLib's fatal errors, and ours, are for want of memory or of threads. That is no bug to dump core
+ * for. */
+static void give_up(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED,
+                    const char *message, void *context G_GNUC_UNUSED)
+{
+    fprintf(stderr, "sonde: out of memory (%s)\n", message);
+    _exit(1);
 }
 
 static bool run(const Invocation *invocation, int *status, GError **error)
@@ -36,6 +47,8 @@ int main(int argc, char **argv)
         return 2;
     }
 
+    g_log_set_handler(NULL, G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, give_up, NULL);
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, give_up, NULL);
     g_auto(Invocation) invocation = {0};
     g_autoptr(GError) error = NULL;
     int status = 0;

@@ -5,6 +5,12 @@
 
 #include <inttypes.h>
 
+/* More than twice what the recorder can write. A profile costs the sum of its stacks' depths, so
+ * without a limit a small file could cost the square of its size. */
+enum {
+    MAX_DEPTH = 16384
+};
+
 const char *stack_table_keep(StackTable *table, const char *text)
 {
     return interner_get(&table->strings, interner_add_string(&table->strings, text, NULL));
@@ -75,6 +81,7 @@ void stack_table_clear(StackTable *table)
     vec_clear(&table->segment_strings);
     vec_clear(&table->segment_frames);
     vec_clear(&table->segment_stacks);
+    vec_clear(&table->segment_depths);
 }
 
 static bool add_frame(StackTable *table, const TraceFrame *frame, GError **error)
@@ -92,6 +99,11 @@ static bool add_stack(StackTable *table, const TraceStack *stack, GError **error
 {
     if (!stack->frame.index)
         return error_set(error, "a stack has no frame");
+    uint16_t below =
+        stack->callers.index ? table->segment_depths.items[stack->callers.index - 1] : 0;
+    if (below == MAX_DEPTH)
+        return error_set(error, "a stack has more than the limit of %d frames", MAX_DEPTH);
+    vec_push(&table->segment_depths, (uint16_t)(below + 1));
     TraceStack merged = {.frame = table->segment_frames.items[stack->frame.index - 1]};
     if (stack->callers.index)
         merged.callers = stack_table_resolve(table, stack->callers);
@@ -156,6 +168,7 @@ bool stack_table_add(StackTable *table, const TraceRecord *record, GError **erro
         table->segment_strings.count = 0;
         table->segment_frames.count = 0;
         table->segment_stacks.count = 0;
+        table->segment_depths.count = 0;
         return true;
     case TRACE_STRING:
         vec_push(&table->segment_strings, stack_table_keep(table, record->string));

@@ -47,6 +47,7 @@ typedef struct {
     VEC(const char *) segment_strings;
     VEC(FrameId) segment_frames;
     VEC(StackId) segment_stacks;
+    VEC(uint16_t) segment_depths;
 } StackTable;
 
 void stack_table_init(StackTable *table);
