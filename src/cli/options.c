@@ -35,6 +35,14 @@ const Option OPTIONS[] = {
      "show Lua functions in the stacks of a Lua 5.4 interpreter", 0, 0},
     {"segment-size", NULL, OPTIONS_RECORD, OPTION_SIZE, AT(segment_bytes), "SIZE",
      "trace between checkpoints (default 64MiB)", 1, INT64_MAX},
+    {"push", NULL, OPTIONS_RECORD, OPTION_TEXT, AT(push.url), "URL",
+     "send profiles to this Pyroscope server, with the credentials in $SONDE_PUSH_*", 0, 0},
+    {"push-interval", NULL, OPTIONS_RECORD, OPTION_TIME, AT(push.interval_ns), "TIME",
+     "how long each pushed profile is (default 15s)", NS_PER_SECOND, 1800 * NS_PER_SECOND},
+    {"service", NULL, OPTIONS_RECORD, OPTION_TEXT, AT(push.service), "NAME",
+     "the service that they are filed under (default: the program's name)", 0, 0},
+    {"label", NULL, OPTIONS_RECORD, OPTION_LIST, AT(push.labels), "NAME=VALUE",
+     "a label for them; may be repeated", 0, 0},
     {"quiet", "q", OPTIONS_RECORD, OPTION_FLAG, AT(quiet), NULL,
      "print no summary at the end", 0, 0},
     {"listen", "http", OPTIONS_SERVE, OPTION_TEXT, AT(serve.address), "HOST:PORT",
@@ -76,11 +84,11 @@ const Option OPTIONS[] = {
      "ask a URL for a profile of this length", 0, INT64_MAX / 4},
     {"timeout", NULL, OPTIONS_SOURCES, OPTION_TIME, AT(source.timeout_ns), "TIME",
      "give up on a URL after this long", 0, INT64_MAX / 4},
-    {"tls-cert", NULL, OPTIONS_SOURCES, OPTION_TEXT, AT(source.tls_cert), "FILE",
+    {"tls-cert", NULL, OPTIONS_SOURCES | OPTIONS_RECORD, OPTION_TEXT, AT(source.tls_cert), "FILE",
      "client certificate for https", 0, 0},
-    {"tls-key", NULL, OPTIONS_SOURCES, OPTION_TEXT, AT(source.tls_key), "FILE",
+    {"tls-key", NULL, OPTIONS_SOURCES | OPTIONS_RECORD, OPTION_TEXT, AT(source.tls_key), "FILE",
      "its private key", 0, 0},
-    {"tls-ca", NULL, OPTIONS_SOURCES, OPTION_TEXT, AT(source.tls_ca), "FILE",
+    {"tls-ca", NULL, OPTIONS_SOURCES | OPTIONS_RECORD, OPTION_TEXT, AT(source.tls_ca), "FILE",
      "certificates to trust for https", 0, 0},
     {"focus", NULL, OPTIONS_STACK_FILTER, OPTION_PATTERN, AT(stack_filter.focus), "REGEX",
      "keep the samples that have a matching frame", 0, 0},
@@ -254,4 +262,5 @@ void options_clear(Settings *settings)
     vec_clear(&settings->source.bases);
     vec_clear(&settings->source.diff_bases);
     vec_clear(&settings->serve.hosts);
+    vec_clear(&settings->push.labels);
 }

@@ -80,6 +80,14 @@ typedef struct {
     bool opens_no_browser;
 } ServeOptions;
 
+/* Text may be NULL. */
+typedef struct {
+    const char *url;
+    const char *service;
+    TextList labels;
+    int64_t interval_ns; /* 0 for the default */
+} PushOptions;
+
 /* Its text is borrowed from the arguments. */
 typedef struct {
     bool help;
@@ -103,6 +111,7 @@ typedef struct {
     SourceOptions source;
     Comparison comparison;
     ServeOptions serve;
+    PushOptions push;
     const char *sample_index; /* NULL for the default */
     StackFilter stack_filter;
     bool hides_external;

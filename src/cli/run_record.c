@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/listen.h"
+#include "cli/push.h"
 #include "cli/stats_output.h"
 #include "cli/streams.h"
 #include "cli/suggestion.h"
@@ -86,10 +87,13 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
         return error_set_usage(error, "standard output is the program's: give -o a file or a pipe");
     StatsOutput stats = {0};
     Listen listen = {0};
+    Push *push = NULL;
     bool has_run = ask_for_stats(settings, &stats, &options, error) &&
+                   push_open(&push, settings, &options, error) &&
                    listen_open(&listen, invocation, &options, error) &&
                    record_run(&options, status, error);
     listen_close(&listen, &options);
+    push_close(push, has_run);
     stats_output_close(&stats, has_run);
     if (!has_run)
         return false;

@@ -21,6 +21,10 @@ struct RunningSums {
     int64_t frontier_ns;
     bool has_ended;
 
+    IntervalOpener opener; /* may be NULL */
+    void *opener_context;
+    int64_t horizon_ns; /* the end of the last interval */
+
     Vitals draft; /* which a checkpoint can leave half done */
     Vitals vitals;
     GStringChunk *texts;
@@ -44,7 +48,24 @@ static bool covers(const Window *window, int64_t time_ns)
 
 static void see_time(RunningSums *sums, int64_t time_ns)
 {
+    if (sums->opener && time_ns >= sums->horizon_ns)
+        sums->horizon_ns = sums->opener(sums->opener_context, time_ns);
     sums->frontier_ns = MAX(sums->frontier_ns, time_ns + 1);
+}
+
+static void add_levels(Sheet *sheet, const SheetKey *key, Sums terms)
+{
+    terms.values[COLUMN_COUNT] = terms.values[COLUMN_VALUE] = 0;
+    if (memcmp(&terms, &(Sums){0}, sizeof terms) != 0)
+        sheet_add(sheet, key, &terms);
+}
+
+static void add_all_levels(Sheet *sheet, const Sheet *heap)
+{
+    for (size_t row = 0; row < heap->rows.count; row++) {
+        SheetKey key = sheet_key(heap, row);
+        add_levels(sheet, &key, heap->rows.items[row]);
+    }
 }
 
 static void post(RunningSums *sums, Subject subject, int64_t time_ns, const SheetKey *key,
@@ -52,14 +73,18 @@ static void post(RunningSums *sums, Subject subject, int64_t time_ns, const Shee
 {
     see_time(sums, time_ns);
     vec_each (window, &sums->windows) {
-        if (is_of(*window, subject) && covers(*window, time_ns))
+        if (!is_of(*window, subject))
+            continue;
+        if (covers(*window, time_ns))
             sheet_add(&(*window)->sheet, key, terms);
+        else if ((*window)->has_levels && time_ns < (*window)->from_ns)
+            add_levels(&(*window)->sheet, key, *terms);
     }
 }
 
 static void add_cpu_sample(RunningSums *sums, const TraceCpuSample *sample)
 {
-    if (sums->windows.count)
+    if (sums->windows.count || sums->opener)
         roster_tag(sums->roster, sample->thread, sample->time_ns, sums->tag);
     SheetKey key = {stack_table_resolve(table_of(sums), sample->stack), sums->tag->str,
                     sums->tag->len};
@@ -70,8 +95,8 @@ static void add_cpu_sample(RunningSums *sums, const TraceCpuSample *sample)
 static void post_heap(RunningSums *sums, int64_t time_ns, StackId stack, const Sums *terms)
 {
     SheetKey key = {.stack = stack};
+    post(sums, SUBJECT_HEAP, time_ns, &key, terms); /* first, for it may copy the sums */
     sheet_add(&sums->heap, &key, terms);
-    post(sums, SUBJECT_HEAP, time_ns, &key, terms);
 }
 
 static void add_block(void *context, BlockChange change, StackId stack, int64_t time_ns,
@@ -119,7 +144,8 @@ static void add_wait_part(void *context, const WaitPart *part)
     see_time(sums, MAX(part->from_ns, part->to_ns - 1));
     add_saturating(&sums->draft.wait_ns[part->cause], wait_ns);
     add_saturating(&sums->draft.wait_counts[part->cause], part->count);
-    sheet_add(&sums->waits, &key, &(Sums){{part->count, wait_ns}});
+    if (!sums->opener)
+        sheet_add(&sums->waits, &key, &(Sums){{part->count, wait_ns}});
 
     vec_each (item, &sums->windows) {
         Window *window = *item;
@@ -168,6 +194,11 @@ static void renew_backdrop(RunningSums *sums)
     vec_each (mark, &old->marks)
         recording_add(sums->backdrop, &(TraceRecord){TRACE_MARK, .mark = *mark}, NULL);
 
+    if (sums->opener) {
+        g_auto(Sheet) all = sums->heap;
+        sums->heap = (Sheet){0};
+        add_all_levels(&sums->heap, &all);
+    }
     g_auto(StackMove) move = stack_move_begin(&old->stacks, table_of(sums));
     sheet_move(&sums->heap, &move);
     sheet_move(&sums->waits, &move);
@@ -197,6 +228,8 @@ static void keep_settings(RunningSums *sums, const TraceSettings *settings)
 
 static void publish(RunningSums *sums, int64_t watermark_ns)
 {
+    if (sums->opener)
+        see_time(sums, watermark_ns - 1); /* a quiet interval has levels too */
     sums->draft.watermark_ns = MAX(sums->draft.watermark_ns, watermark_ns);
     sums->draft.figures = tally_figures(sums->tally);
     sums->draft.warning_count = sums->backdrop->warnings.count;
@@ -326,6 +359,25 @@ Window *running_sums_open(RunningSums *sums, Measure measure, int64_t time_ns, i
     return window;
 }
 
+void running_sums_cut(RunningSums *sums, IntervalOpener opener, void *context)
+{
+    sums->opener = opener;
+    sums->opener_context = context;
+}
+
+Window *running_sums_open_interval(RunningSums *sums, Measure measure, int64_t from_ns,
+                                   int64_t to_ns)
+{
+    g_assert(from_ns >= sums->frontier_ns);
+    Window *window = g_new(Window, 1);
+    *window = (Window){measure, from_ns, .to_ns = to_ns};
+    window->has_levels = is_of(window, SUBJECT_HEAP);
+    if (window->has_levels)
+        add_all_levels(&window->sheet, &sums->heap);
+    vec_push(&sums->windows, window);
+    return window;
+}
+
 Profile *running_sums_profile(RunningSums *sums, const Window *window, GError **error)
 {
     HeapSums heaps = heaps_sums(tally_heaps(sums->tally));
@@ -339,7 +391,7 @@ Profile *running_sums_profile(RunningSums *sums, const Window *window, GError **
     Filter range = {.from_ns = window->from_ns, .to_ns = window->to_ns};
     g_autoptr(Selection) selection = selection_new(backdrop, &range, NULL);
     bool is_over = roster_is_over(sums->roster, window->to_ns) &&
-                   !roster_is_over(sums->roster, window->from_ns);
+                   (window->has_levels || !roster_is_over(sums->roster, window->from_ns));
 
     Profile *profile = window_profile(window, selection, is_over);
     if (is_of(window, SUBJECT_HEAP) && heaps.unknown_count)

@@ -46,6 +46,18 @@ int64_t running_sums_frontier_ns(const RunningSums *sums);
 Window *running_sums_open(RunningSums *sums, Measure measure, int64_t time_ns, int64_t duration_ns,
                           GError **error);
 
+/* Is called before anything at `time_ns` is counted, if no interval reaches that far yet. Returns
+ * the end of those that it has opened, which must be later. */
+typedef int64_t (*IntervalOpener)(void *context, int64_t time_ns);
+
+/* Before the first record, for one who needs no windows but intervals. The sums then keep only
+ * what is live, and not every stack since the start. */
+void running_sums_cut(RunningSums *sums, IntervalOpener opener, void *context);
+
+/* For the opener. The inuse measures of this window give the levels at its end. */
+Window *running_sums_open_interval(RunningSums *sums, Measure measure, int64_t from_ns,
+                                   int64_t to_ns);
+
 /* It is final once the watermark has reached the window's end, or the trace has ended. */
 Profile *running_sums_profile(RunningSums *sums, const Window *window, GError **error);
 

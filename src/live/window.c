@@ -87,3 +87,10 @@ Profile *window_profile(const Window *window, const Selection *selection, bool i
         add_sample(&stacks, sheet_key(sheet, row), sheet->rows.items[row], is_over);
     return profile;
 }
+
+void window_name_as_block(Profile *profile)
+{
+    profile->types.items[COLUMN_COUNT].name = profile_add_text(profile, "contentions");
+    profile->types.items[COLUMN_VALUE].name = profile_add_text(profile, "delay");
+    profile->period_type = profile->types.items[COLUMN_COUNT];
+}

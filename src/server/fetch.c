@@ -149,25 +149,15 @@ static size_t receive(char *bytes, G_GNUC_UNUSED size_t one, size_t size, void *
     return size;
 }
 
-static void set_tls(CURL *handle, const char *name, const FetchOptions *options)
+static void set_route(const Transfer *transfer, const FetchOptions *options)
 {
-    libcurl.easy_setopt(handle, CURLOPT_SSLCERT, options->tls_cert);
-    libcurl.easy_setopt(handle, CURLOPT_SSLKEY, options->tls_key);
-    if (options->tls_ca) {
-        libcurl.easy_setopt(handle, CURLOPT_CAINFO, options->tls_ca);
-        libcurl.easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    g_autofree char *host = get_part(transfer->url, CURLUPART_HOST);
+    libcurl_set_route(transfer->handle, host,
+                      (TlsFiles){options->tls_cert, options->tls_key, options->tls_ca});
+    if (is_insecure(transfer->name)) {
+        libcurl.easy_setopt(transfer->handle, CURLOPT_SSL_VERIFYPEER, 0L);
+        libcurl.easy_setopt(transfer->handle, CURLOPT_SSL_VERIFYHOST, 0L);
     }
-    if (is_insecure(name)) {
-        libcurl.easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
-        libcurl.easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
-    }
-}
-
-static bool is_loopback(CURLU *url)
-{
-    g_autofree char *host = get_part(url, CURLUPART_HOST);
-    return g_str_equal(host, "localhost") || g_str_equal(host, "[::1]") ||
-           (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
 }
 
 static bool prepare(Transfer *transfer, const FetchOptions *options, GError **error)
@@ -196,10 +186,7 @@ static bool prepare(Transfer *transfer, const FetchOptions *options, GError **er
     libcurl.easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
     libcurl.easy_setopt(handle, CURLOPT_PRIVATE, transfer);
     libcurl.easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->cause);
-    if (is_loopback(transfer->url))
-        libcurl.easy_setopt(handle, CURLOPT_PROXY,
-                            ""); /* to a proxy, it would be another machine */
-    set_tls(handle, transfer->name, options);
+    set_route(transfer, options);
     return true;
 }
 

@@ -23,3 +23,23 @@ bool libcurl_load(GError **error)
     is_loaded = status == CURLE_OK;
     return is_loaded || error_set(error, "libcurl cannot start: %s", libcurl.easy_strerror(status));
 }
+
+static bool is_loopback(const char *host)
+{
+    return g_str_equal(host, "localhost") || g_str_equal(host, "[::1]") ||
+           g_str_equal(host, "::1") ||
+           (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
+}
+
+void libcurl_set_route(CURL *handle, const char *host, TlsFiles tls)
+{
+    /* To a proxy, it would be another machine. */
+    if (is_loopback(host))
+        libcurl.easy_setopt(handle, CURLOPT_PROXY, "");
+    libcurl.easy_setopt(handle, CURLOPT_SSLCERT, tls.cert);
+    libcurl.easy_setopt(handle, CURLOPT_SSLKEY, tls.key);
+    if (tls.ca) {
+        libcurl.easy_setopt(handle, CURLOPT_CAINFO, tls.ca);
+        libcurl.easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    }
+}

@@ -80,11 +80,8 @@ static void follow_go(Profile *profile, const Kind *kind, bool is_cumulative)
     profile->start_unix_ns += profile->duration_ns;
     if (is_cumulative)
         profile->duration_ns = 0;
-    if (kind->measure == MEASURE_WAIT) {
-        profile->types.items[COLUMN_COUNT].name = profile_add_text(profile, "contentions");
-        profile->types.items[COLUMN_VALUE].name = profile_add_text(profile, "delay");
-        profile->period_type = profile->types.items[COLUMN_COUNT];
-    }
+    if (kind->measure == MEASURE_WAIT)
+        window_name_as_block(profile);
 }
 
 static void reply_profile(HttpRequest *request, const Profile *profile, const char *name,
