@@ -1,5 +1,7 @@
 #include "record/address_space.h"
 
+static uint32_t last_version;
+
 /* The index of the first mapping that ends after the address. */
 static size_t first_after(const AddressSpace *space, uint64_t address)
 {
@@ -15,13 +17,14 @@ const Mapping *address_space_find(const AddressSpace *space, uint64_t address)
 
 void address_space_map(AddressSpace *space, Mapping mapping)
 {
-    static uint32_t last_version;
-
     /* A JIT that flips protections reports the same memory again and again. */
-    const Mapping *same = address_space_find(space, mapping.start);
-    if (mapping.start >= mapping.end ||
-        (same && same->end >= mapping.end && same->module == mapping.module &&
-         same->bias == mapping.bias))
+    Mapping *same = (Mapping *)address_space_find(space, mapping.start);
+    if (same && same->end >= mapping.end && same->module == mapping.module &&
+        same->bias == mapping.bias) {
+        same->was_missed = false;
+        return;
+    }
+    if (mapping.start >= mapping.end)
         return;
 
     vec_reserve(&space->mappings, 2);
@@ -45,6 +48,13 @@ void address_space_map(AddressSpace *space, Mapping mapping)
     memmove(items + first + count, items + last, (space->mappings.count - last) * sizeof *items);
     memcpy(items + first, pieces, count * sizeof *items);
     space->mappings.count += count - (last - first);
+    space->version = ++last_version;
+}
+
+void address_space_remove(AddressSpace *space, size_t index)
+{
+    Mapping *items = space->mappings.items;
+    memmove(items + index, items + index + 1, (--space->mappings.count - index) * sizeof *items);
     space->version = ++last_version;
 }
 

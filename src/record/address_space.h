@@ -10,8 +10,9 @@
 typedef struct {
     uint64_t start;
     uint64_t end;
-    uint64_t bias;  /* a run-time address minus the module's own */
-    Module *module; /* NULL for code in no file */
+    uint64_t bias;   /* a run-time address minus the module's own */
+    Module *module;  /* NULL for code in no file */
+    bool was_missed; /* module_sweep.c's */
 } Mapping;
 
 /* All zeroes is an empty one. */
@@ -22,6 +23,8 @@ typedef struct {
 
 /* Replaces whatever the mapping overlaps. */
 void address_space_map(AddressSpace *space, Mapping mapping);
+
+void address_space_remove(AddressSpace *space, size_t index);
 
 /* Valid until the next change. NULL if nothing is there. */
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address);

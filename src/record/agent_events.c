@@ -52,7 +52,7 @@ G_NO_INLINE static bool on_module(Session *session, const AgentEvent *event)
 
     const Mapping *known = address_space_find(&process->space, loaded.start);
     bool kernel_is_reliable = session->kernel_reports_tasks && !session->missed_tasks;
-    if (known && known->module && known->bias == loaded.bias &&
+    if (known && known->module && !known->was_missed && known->bias == loaded.bias &&
         build_id_equal(&known->module->build_id, &build_id) &&
         (build_id.size || kernel_is_reliable))
         return true;
@@ -69,7 +69,8 @@ G_NO_INLINE static bool on_module(Session *session, const AgentEvent *event)
         .is_located = true,
     };
     Module *module = find_module(session->journal.modules, file);
-    address_space_map(&process->space, (Mapping){loaded.start, loaded.end, loaded.bias, module});
+    address_space_map(&process->space,
+                      (Mapping){loaded.start, loaded.end, loaded.bias, .module = module});
     return true;
 }
 

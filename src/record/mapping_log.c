@@ -26,6 +26,7 @@ void mapping_log_add(Journal *journal, Process *process, MappedFile file, uint64
     }
     if (module && module->binary && !binary_mapping_address(module->binary, address, &address))
         module = NULL;
-    address_space_map(&process->space,
-                      (Mapping){file.start, file.end, module ? file.start - address : 0, module});
+    address_space_map(
+        &process->space,
+        (Mapping){file.start, file.end, module ? file.start - address : 0, .module = module});
 }

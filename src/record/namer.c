@@ -1,7 +1,7 @@
 #include "record/namer.h"
 
+#include "record/name_cache.h"
 #include "record/worker.h"
-#include "symbols/symbolizer.h"
 
 #include <sys/stat.h>
 
@@ -15,7 +15,6 @@ typedef VEC(Lookup) Lookups;
 
 /* Owned by one thread at a time. */
 typedef struct {
-    GHashTable *symbolizers;
     Lookups lookups;
     int64_t horizon_ns; /* it completes the frames seen before this */
     Arena answers;
@@ -25,8 +24,6 @@ typedef struct {
 /* A worker, with what it has to do. */
 typedef struct {
     Worker *worker;
-    GHashTable *symbolizers; /* by Module; only jobs touch it */
-
     Job *job; /* NULL while the worker is idle */
     Lookups waiting;
     int64_t named_until_ns;
@@ -43,6 +40,9 @@ struct Namer {
     Journal *journal;
     Desk desks[DESK_COUNT];
     uint32_t frames_collected;
+    Lookups collected;
+    NameCache cache;
+    uint32_t aged_in;    /* the segment */
     Lookups unnamed_jit; /* a runtime may write its map as late as its exit */
 };
 
@@ -76,28 +76,26 @@ static bool has_fresh_perf_map(const Module *module)
 {
     struct stat status;
     return module->perf_map_path && stat(module->perf_map_path, &status) == 0 &&
-           status.st_mtime >= module->perf_map_since_unix_s;
+           status.st_mtime >= module->perf_map_since_unix_s &&
+           status.st_mtime <= module->perf_map_until_unix_s;
 }
 
-static Symbolizer *symbolizer_of(GHashTable *symbolizers, Module *module)
+static Symbolizer *symbolizer_of(Module *module)
 {
-    Symbolizer *symbolizer = g_hash_table_lookup(symbolizers, module);
-    if (symbolizer)
-        return symbolizer;
+    if (module->symbolizer)
+        return module->symbolizer;
     if (module->binary)
-        symbolizer = symbolizer_new_for_binary(module->binary);
+        module->symbolizer = symbolizer_new_for_binary(module->binary);
     else if (module->kind == MODULE_KERNEL)
-        symbolizer = symbolizer_new_for_kernel();
+        module->symbolizer = symbolizer_new_for_kernel();
     else if (has_fresh_perf_map(module))
-        symbolizer = symbolizer_new_for_perf_map(module->perf_map_path);
-    if (symbolizer)
-        g_hash_table_insert(symbolizers, module, symbolizer);
-    return symbolizer;
+        module->symbolizer = symbolizer_new_for_perf_map(module->perf_map_path);
+    return module->symbolizer;
 }
 
 static void run_batch(Batch batch, size_t count)
 {
-    Symbolizer *symbolizer = symbolizer_of(batch.job->symbolizers, batch.lookups->module);
+    Symbolizer *symbolizer = symbolizer_of(batch.lookups->module);
     if (!symbolizer)
         return;
     g_autofree uint64_t *addresses = g_new(uint64_t, count);
@@ -147,11 +145,8 @@ Namer *namer_new(Journal *journal)
 {
     Namer *namer = g_new0(Namer, 1);
     namer->journal = journal;
-    each_desk (desk, namer) {
-        desk->symbolizers =
-            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)symbolizer_free);
+    each_desk (desk, namer)
         desk->worker = worker_new(run_job);
-    }
     return namer;
 }
 
@@ -160,9 +155,10 @@ void namer_free(Namer *namer)
     each_desk (desk, namer) {
         worker_free(desk->worker);
         g_clear_pointer(&desk->job, job_free);
-        g_hash_table_unref(desk->symbolizers);
         vec_clear(&desk->waiting);
     }
+    vec_clear(&namer->collected);
+    name_cache_clear(&namer->cache);
     vec_clear(&namer->unnamed_jit);
     g_free(namer);
 }
@@ -199,11 +195,16 @@ static void write_answers(Namer *namer, Desk *desk, int64_t patience_ns)
         return;
     Job *job = g_steal_pointer(&desk->job);
     vec_each (lookup, &job->lookups) {
+        Module *module = lookup->module;
+        module->pending_lookups--;
+        module->named_ns = namer->journal->time.horizon_ns;
+        if (lookup->symbol.line_count || module->kind != MODULE_MEMORY)
+            name_cache_add(&namer->cache, module->key, lookup->address, &lookup->symbol);
         if (lookup->symbol.line_count)
             write_symbol(namer->journal, lookup);
-        else if (lookup->module->kind == MODULE_MEMORY)
-            vec_push(&namer->unnamed_jit,
-                     (Lookup){.module = lookup->module, .address = lookup->address});
+        else if (module->kind == MODULE_MEMORY &&
+                 module->declared_in == namer->journal->segment + 1)
+            vec_push(&namer->unnamed_jit, (Lookup){.module = module, .address = lookup->address});
     }
     vec_each (note, &job->notes)
         journal_warn(namer->journal, SUBJECT_ALL, "%s", *note);
@@ -218,10 +219,39 @@ static void collect(Namer *namer)
         TraceFrame frame =
             trace_tables_frame(&journal->tables, (FrameId){++namer->frames_collected});
         Module *module = modules_get(journal->modules, frame.module);
-        Desk *desk = &namer->desks[module->kind == MODULE_KERNEL ? DESK_KERNEL : DESK_USER];
         if (module->kind != MODULE_LABEL && !module_kind_has_places(module->kind))
-            vec_push(&desk->waiting, (Lookup){.module = module, .address = frame.address});
+            vec_push(&namer->collected, (Lookup){.module = module, .address = frame.address});
     }
+}
+
+/* A JIT puts new code where old code was, so its map is asked for as long as it is open. */
+static const Symbol *recall(Namer *namer, const Lookup *lookup)
+{
+    const Module *module = lookup->module;
+    const Symbol *known = name_cache_find(&namer->cache, module->key, lookup->address);
+    return module->perf_map_until_unix_s == INT64_MAX ? NULL : known;
+}
+
+static void distribute(Namer *namer)
+{
+    vec_each (lookup, &namer->collected) {
+        const Symbol *known = recall(namer, lookup);
+        if (!known) {
+            Desk *desk =
+                &namer->desks[lookup->module->kind == MODULE_KERNEL ? DESK_KERNEL : DESK_USER];
+            lookup->module->pending_lookups++;
+            vec_push(&desk->waiting, *lookup);
+        } else if (known->line_count) {
+            lookup->symbol = *known;
+            write_symbol(namer->journal, lookup);
+        }
+    }
+    vec_clear(&namer->collected);
+
+    /* All that was carried into this segment has now been found again. */
+    if (namer->aged_in != namer->journal->segment)
+        name_cache_age(&namer->cache);
+    namer->aged_in = namer->journal->segment;
 }
 
 static void submit(Desk *desk, int64_t horizon_ns)
@@ -231,8 +261,7 @@ static void submit(Desk *desk, int64_t horizon_ns)
         return;
     }
     Job *job = g_new(Job, 1);
-    *job =
-        (Job){.symbolizers = desk->symbolizers, .lookups = desk->waiting, .horizon_ns = horizon_ns};
+    *job = (Job){.lookups = desk->waiting, .horizon_ns = horizon_ns};
     desk->waiting = (Lookups){0};
     desk->job = job;
     worker_give(desk->worker, job);
@@ -241,9 +270,11 @@ static void submit(Desk *desk, int64_t horizon_ns)
 int64_t namer_poll(Namer *namer)
 {
     int64_t named_until_ns = TIME_NEVER;
-    each_desk (desk, namer) {
+    each_desk (desk, namer)
         write_answers(namer, desk, 0);
-        collect(namer);
+    collect(namer);
+    distribute(namer);
+    each_desk (desk, namer) {
         if (!desk->job)
             submit(desk, namer->journal->time.horizon_ns);
         named_until_ns = MIN(named_until_ns, desk->named_until_ns);
@@ -257,7 +288,8 @@ bool namer_is_idle(const Namer *namer)
         if (desk->job || desk->waiting.count)
             return false;
     }
-    return namer->frames_collected == interner_count(&namer->journal->tables.frames);
+    return !namer->collected.count &&
+           namer->frames_collected == interner_count(&namer->journal->tables.frames);
 }
 
 void namer_end_segment(Namer *namer)
@@ -276,8 +308,7 @@ static void wait_for_jobs(Namer *namer)
 void namer_finish(Namer *namer)
 {
     wait_for_jobs(namer);
-    vec_append(&namer->desks[DESK_USER].waiting, namer->unnamed_jit.items,
-               namer->unnamed_jit.count);
+    vec_append(&namer->collected, namer->unnamed_jit.items, namer->unnamed_jit.count);
     namer_poll(namer);
     wait_for_jobs(namer);
 }

@@ -119,6 +119,7 @@ static bool keep_up(Pump *pump, GError **error)
     for (size_t i = 0; i < INSTRUMENT_COUNT; i++)
         bequests_expire(&session->bequests[i], now_ns);
     int64_t named_until_ns = namer_poll(pump->namer);
+    module_sweep_run(&pump->sweep, &session->tasks);
     if (!heap_log_expire_forks(&session->heap, now_ns) && !pump->holds_segment &&
         segment_is_due(pump))
         return begin_segment(pump, error);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "record/agent_source.h"
+#include "record/module_sweep.h"
 #include "record/namer.h"
 #include "record/output.h"
 #include "record/perf_source.h"
@@ -19,6 +20,7 @@ typedef struct {
     PerfSource *perf;    /* NULL where perf_event is refused */
     AgentSource *agents; /* NULL if there is nothing for an agent to do */
     Namer *namer;
+    ModuleSweep sweep;
     Merge merge;
     ProcessWatch watch;
     WaitPacer pacer;

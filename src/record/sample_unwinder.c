@@ -32,10 +32,12 @@ struct SampleUnwinder {
     uint8_t elsewhere[READ_BYTES];
 };
 
-static Binary *describe(const Mapping *mapping, UnwindModule *module)
+static Binary *describe(const SampleUnwinder *unwinder, const Mapping *mapping,
+                        UnwindModule *module)
 {
     Binary *binary = mapping && mapping->module ? mapping->module->binary : NULL;
     if (binary) {
+        mapping->module->unwound_ns = unwinder->stacks->journal->time.horizon_ns;
         module->table = *binary_unwind_table(binary);
         module->bias = mapping->bias;
         module->entry = binary_entry(binary) ? binary_entry(binary) + mapping->bias : 0;
@@ -47,7 +49,7 @@ static bool find_table(void *context, uint64_t address, UnwindModule *module)
 {
     SampleUnwinder *unwinder = context;
     const Mapping *mapping = address_space_find(&unwinder->process->space, address);
-    describe(mapping, module);
+    describe(unwinder, mapping, module);
     return mapping != NULL;
 }
 
@@ -55,7 +57,7 @@ static bool find_module(void *context, uint64_t address, UnwindModule *module)
 {
     SampleUnwinder *unwinder = context;
     const Mapping *mapping = address_space_find(&unwinder->process->space, address);
-    Binary *binary = describe(mapping, module);
+    Binary *binary = describe(unwinder, mapping, module);
     if (binary)
         module->code =
             binary_read_code(binary, address - module->bias, unwinder->code, CODE_WINDOW_BYTES);

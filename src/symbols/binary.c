@@ -17,7 +17,7 @@ struct Binary {
     ElfFile *file;
     bool is_vdso;
 
-    pthread_mutex_t unwind_lock; /* held to fill the rest, which never changes afterwards */
+    pthread_mutex_t unwind_lock; /* held to fill the rest */
     atomic_bool has_unwind_table;
     UnwindTable unwind_table;
     void *unwind_frames;
@@ -240,4 +240,12 @@ const UnwindTable *binary_unwind_table(Binary *binary)
         pthread_mutex_unlock(&binary->unwind_lock);
     }
     return &binary->unwind_table;
+}
+
+bool binary_drop_unwind_table(Binary *binary)
+{
+    g_clear_pointer(&binary->unwind_frames, g_free);
+    g_clear_pointer(&binary->unwind_index, g_free);
+    binary->unwind_table = (UnwindTable){0};
+    return atomic_exchange(&binary->has_unwind_table, false);
 }

@@ -47,6 +47,10 @@ bool binary_mapping_address(const Binary *binary, uint64_t file_offset, uint64_t
 /* In link-time addresses; empty if there is none. Read on first use, and owned by the Binary. */
 const UnwindTable *binary_unwind_table(Binary *binary);
 
+/* Frees that table until its next use, and returns whether there was one. No other thread may be
+ * using the Binary. */
+bool binary_drop_unwind_table(Binary *binary);
+
 /* A copy for g_free of the code from `start` up to `end`, or NULL unless all of that is code. */
 uint8_t *binary_copy_code(const Binary *binary, uint64_t start, uint64_t end);
 
