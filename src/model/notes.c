@@ -38,6 +38,20 @@ void notes_add_all(Notes *notes, const Notes *others)
         notes_add(notes, "%s", *note);
 }
 
+const char *notes_loss_key(LossKind kind)
+{
+    static const char *const KEYS[LOSS_KIND_COUNT] = {
+        [LOSS_CPU_SAMPLES] = "cpu_samples",
+        [LOSS_TASK_EVENTS] = "task_events",
+        [LOSS_ALLOCATIONS] = "allocations",
+        [LOSS_FREES] = "frees",
+        [LOSS_ZONES] = "zones",
+        [LOSS_ANNOTATIONS] = "annotations",
+        [LOSS_GC_EVENTS] = "gc_events",
+    };
+    return KEYS[kind];
+}
+
 char *notes_loss_text(LossKind kind, int64_t count)
 {
     return g_strdup_printf("%s %s were lost, so %s", units_count(count).text, LOSSES[kind].what,

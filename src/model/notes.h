@@ -13,6 +13,9 @@ void notes_add_all(Notes *notes, const Notes *others);
 /* Adds the gaps, losses and warnings that bear on `subject`, or for SUBJECT_ALL on any. */
 void notes_add_recording(Notes *notes, const Selection *selection, Subject subject);
 
+/* Its name in JSON and in metrics. */
+const char *notes_loss_key(LossKind kind);
+
 /* A sentence on so many lost events, for g_free. */
 char *notes_loss_text(LossKind kind, int64_t count);
 

@@ -39,16 +39,6 @@ static const Spelling UNKNOWN_SOURCE = {"unknown", "an unknown source"};
 static const char *const HEAP_MODES[] = {
     [HEAP_MODE_OFF] = "off", [HEAP_MODE_SAMPLED] = "sampled", [HEAP_MODE_EXACT] = "exact"};
 
-static const char *const LOSS_KEYS[LOSS_KIND_COUNT] = {
-    [LOSS_CPU_SAMPLES] = "cpu_samples",
-    [LOSS_TASK_EVENTS] = "task_events",
-    [LOSS_ALLOCATIONS] = "allocations",
-    [LOSS_FREES] = "frees",
-    [LOSS_ZONES] = "zones",
-    [LOSS_ANNOTATIONS] = "annotations",
-    [LOSS_GC_EVENTS] = "gc_events",
-};
-
 typedef struct {
     const Thread *thread;
     const Process *process;
@@ -315,7 +305,7 @@ static void write_json(Info *info, const ReportOptions *options, FILE *out)
 
     json_t *losses = json_put_object(root, "losses");
     for (LossKind kind = 0; kind < LOSS_KIND_COUNT; kind++)
-        json_put_integer(losses, LOSS_KEYS[kind], recording->losses[kind]);
+        json_put_integer(losses, notes_loss_key(kind), recording->losses[kind]);
     json_put(root, "warnings", json_notes(&info->notes));
     json_write(root, out);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/ledger.h"
+#include "model/notes.h"
 #include "model/wait_kinds.h"
 
 #include <inttypes.h>
@@ -94,18 +95,9 @@ static void put_recording(Page *page, const FollowerState *state)
 
 static void put_losses(Page *page, const Vitals *vitals)
 {
-    static const char *const KINDS[LOSS_KIND_COUNT] = {
-        [LOSS_CPU_SAMPLES] = "cpu_samples",
-        [LOSS_TASK_EVENTS] = "task_events",
-        [LOSS_ALLOCATIONS] = "allocations",
-        [LOSS_FREES] = "frees",
-        [LOSS_ZONES] = "zones",
-        [LOSS_ANNOTATIONS] = "annotations",
-        [LOSS_GC_EVENTS] = "gc_events",
-    };
     begin(page, "lost_events_total", "Events that the recorder had no room for.");
     for (LossKind kind = 0; kind < LOSS_KIND_COUNT; kind++)
-        put_row(page, "kind", KINDS[kind], vitals->losses[kind]);
+        put_row(page, "kind", notes_loss_key(kind), vitals->losses[kind]);
 }
 
 static void put_threads(Page *page, const Vitals *vitals)

@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from protos import message
 from support import C_OPTIONS, LARGE, PATH, PROGRAMS, Trace
 
 HEAP = "--sample_index=alloc_space"
@@ -217,17 +218,6 @@ def test_a_caller_in_an_imported_profile_is_its_call(sonde, stage, shift):
     binary = stage.build("listing.c", "-no-pie", "-O0")
     dump = tool("objdump", "--disassemble=fib", "--no-show-raw-insn", binary)
     call, after = (int(at, 16) for at in re.search(r"(\w+):\tcall.*<fib>\n *(\w+):", dump).groups())
-
-    def varint(n):
-        return bytes([n]) if n < 128 else bytes([n & 127 | 128]) + varint(n >> 7)
-
-    def message(*fields):
-        return b"".join(
-            varint(key << 3) + varint(value)
-            if isinstance(value, int)
-            else varint(key << 3 | 2) + varint(len(value)) + value
-            for key, value in fields
-        )
 
     path = sonde.directory / "profile.pb"
     path.write_bytes(

@@ -113,6 +113,26 @@ static inline void await_end_of_input(void)
         ;
 }
 
+typedef struct {
+    const char *name;
+    long (*run)(long);
+} Command;
+
+/* Reads up to the next line "NAME NUMBER" that names one of these. NULL at the end of the input. */
+static inline const Command *read_command(const Command *commands, size_t count, long *number)
+{
+    for (char line[64]; fgets(line, sizeof line, stdin);) {
+        char *space = (char *)keep(strchr(line, ' '));
+        *space = '\0';
+        *number = strtol(space + 1, NULL, 10);
+        for (size_t i = 0; i < count; i++) {
+            if (strcmp(line, commands[i].name) == 0)
+                return &commands[i];
+        }
+    }
+    return NULL;
+}
+
 /* A program with several scenarios runs the function that its first argument names. */
 typedef struct {
     const char *name;

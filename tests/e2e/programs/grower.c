@@ -78,10 +78,7 @@ static long work(long ms)
     return wait(NULL) > 0;
 }
 
-static const struct {
-    const char *name;
-    long (*run)(long);
-} COMMANDS[] = {
+static const Command COMMANDS[] = {
     {"fill", fill},        {"die", fill_and_die}, {"child", fill_in_child},
     {"burn", burn_unseen}, {"spawn", spawn},      {"work", work},
 };
@@ -89,13 +86,8 @@ static const struct {
 int main(void)
 {
     report("pid", getpid());
-    for (char line[64]; fgets(line, sizeof line, stdin);) {
-        char *number = keep(strchr(line, ' '));
-        *number++ = '\0';
-        for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
-            if (strcmp(line, COMMANDS[i].name) == 0)
-                report(line, COMMANDS[i].run(strtol(number, NULL, 10)));
-        }
-    }
+    long number = 0;
+    for (const Command *command; (command = read_command(COMMANDS, COUNT_OF(COMMANDS), &number));)
+        report(command->name, command->run(number));
     return 0;
 }

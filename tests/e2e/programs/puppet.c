@@ -127,10 +127,7 @@ static long send_itself(long number)
     return raise((int)number);
 }
 
-static const struct {
-    const char *name;
-    long (*run)(long);
-} COMMANDS[] = {
+static const Command COMMANDS[] = {
     {"hold", hold},           {"churn", churn},
     {"borrow", borrow},       {"return", give_back},
     {"burn", burn},           {"catch", catch_signal},
@@ -143,13 +140,8 @@ static const struct {
 int main(void)
 {
     report("pid", getpid());
-    for (char line[64]; fgets(line, sizeof line, stdin);) {
-        char *number = keep(strchr(line, ' '));
-        *number++ = '\0';
-        for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
-            if (strcmp(line, COMMANDS[i].name) == 0)
-                report(line, COMMANDS[i].run(strtol(number, NULL, 10)));
-        }
-    }
+    long number = 0;
+    for (const Command *command; (command = read_command(COMMANDS, COUNT_OF(COMMANDS), &number));)
+        report(command->name, command->run(number));
     return 7;
 }
