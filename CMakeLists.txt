@@ -32,6 +32,7 @@ foreach(layer unwind channel api agent base trace symbols record model formats r
   endif()
 endforeach()
 add_subdirectory(bindings/lua)
+include(cmake/Install.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

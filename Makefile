@@ -2,6 +2,8 @@
 # lacks, from scripts/packages.txt.
 #
 #   make            build/sonde and its libraries
+#   make install    into PREFIX (default /usr/local), under DESTDIR if given; also make uninstall
+#   make deb        a Debian package in build/, or in DEB_FOLDER
 #   make demo       record the example and print its summary
 #   make test       unit tests, then end-to-end tests; WERROR=ON makes warnings errors
 #   make bench      measure against the peers; ONLY=name[,name] picks, ROUNDS=n repeats
@@ -12,11 +14,13 @@
 
 BUILD ?= build
 WERROR ?= OFF
+DEB_FOLDER ?= $(BUILD)
+export PREFIX ?= /usr/local
 PYTHON := /usr/bin/python3
 INSTALL := scripts/install-packages.sh
 NODE_TOOLS := node_modules/.package-lock.json
 
-.PHONY: all demo test bench lint format sanitize sanitizer-builds clean
+.PHONY: all install uninstall deb demo test bench lint format sanitize sanitizer-builds clean
 # apt and Ninja each take a lock, and Ninja is parallel by itself.
 .NOTPARALLEL:
 
@@ -25,11 +29,21 @@ all:
 	@test -f $(BUILD)/build.ninja || cmake --preset default -B $(BUILD) -DBUILD_TESTING=OFF
 	cmake --build $(BUILD)
 
+install: all
+	@packaging/prefix.sh install $(BUILD)
+
+uninstall:
+	@packaging/prefix.sh uninstall
+
+deb: all
+	@$(INSTALL) deb
+	@packaging/deb.sh $(BUILD) "$(DEB_FOLDER)"
+
 demo: all $(BUILD)/spellcheck
 	$(BUILD)/sonde record -o $(BUILD)/demo.sonde -- $(BUILD)/spellcheck
 
 test:
-	@$(INSTALL) build unit e2e
+	@$(INSTALL) build unit e2e deb
 	cmake --preset default -B $(BUILD) -DBUILD_TESTING=ON -DSONDE_WERROR=$(WERROR)
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --parallel $$(nproc) --output-on-failure --no-tests=error

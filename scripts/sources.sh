@@ -11,7 +11,7 @@ for root in "${roots[@]}"; do
 done
 
 sources_matching() {
-    local root everything=(.ci bench bindings examples include scripts src tests web)
+    local root everything=(.ci bench bindings examples include packaging scripts src tests web)
     for root in "${roots[@]:-${everything[@]}}"; do
         [[ ! -e $root ]] || find "$(realpath --relative-to=. "$root")" \
             -type f -regextype posix-extended -regex "$1"
@@ -43,5 +43,5 @@ web_sources() {
 }
 
 shell_sources() {
-    sources_matching '.*\.sh|\.ci/run'
+    sources_matching '.*\.(sh|bash)|\.ci/run'
 }

@@ -5,7 +5,7 @@ sonde_find_sources(sources)
 add_library(sonde-lua SHARED ${sources})
 set_target_properties(sonde-lua PROPERTIES
   PREFIX "" OUTPUT_NAME sonde LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lua
-  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")
+  BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN/../..")
 target_include_directories(sonde-lua SYSTEM PRIVATE ${LUA_INCLUDE_DIRS})
 target_compile_options(sonde-lua PRIVATE -O2 -fno-strict-aliasing)
 target_link_libraries(sonde-lua PRIVATE sonde-api)

@@ -1,5 +1,54 @@
 #include "cli/help.h"
 
+const char *const HELP_USAGES[] = {
+    "sonde record [OPTIONS] [--] COMMAND…",
+    "sonde record [OPTIONS] -p PID",
+    "sonde VERB [REGEX] [OPTIONS] [SOURCE…]",
+    "sonde [-VERB] [OPTIONS] [BINARY] SOURCE…    as pprof; with no verb, its shell",
+    NULL,
+};
+
+const char HELP_EXAMPLES[] = "  sonde record -- ./program\n"
+                             "  sonde top\n"
+                             "  sonde top --sample_index=alloc_space\n";
+
+static const char *const OPERANDS[] = {
+    [OPERANDS_NONE] = "",
+    [OPERANDS_COMMAND] = " [--] COMMAND…",
+    [OPERANDS_SOURCE] = " [SOURCE]",
+    [OPERANDS_PATTERN_SOURCE] = " [REGEX] [SOURCE]",
+    [OPERANDS_FUNCTION_SOURCE] = " REGEX [SOURCE]",
+    [OPERANDS_CONTROL] = " PID REQUEST",
+};
+
+char *help_verb_usage(const Verb *verb)
+{
+    return g_strdup_printf("sonde %s [OPTIONS]%s", verb->name, OPERANDS[verb->operands]);
+}
+
+char *help_verb_description(const Verb *verb)
+{
+    const char *sources = "";
+    if (verb->options & OPTIONS_SOURCES)
+        sources = "SOURCE is a trace or a profile: a file, a URL or - (default " DEFAULT_TRACE_PATH
+                  ").\nSeveral are merged, and the program's binary may come first.\n";
+    else if (strstr(OPERANDS[verb->operands], "SOURCE"))
+        sources = "SOURCE is a trace, or - for standard input (default " DEFAULT_TRACE_PATH ").\n";
+    return g_strdup_printf("%c%s.\n%s\n%s", g_ascii_toupper(verb->purpose[0]), verb->purpose + 1,
+                           verb->details, sources);
+}
+
+char *help_option_usage(const Option *option)
+{
+    GString *usage = g_string_new(NULL);
+    if (option->alias && !option->alias[1])
+        g_string_append_printf(usage, "-%s, ", option->alias);
+    g_string_append_printf(usage, "--%s", option->name);
+    if (option->value_name)
+        g_string_append_printf(usage, " %s", option->value_name);
+    return g_string_free(usage, FALSE);
+}
+
 void help_write_purpose(const Verb *verb, FILE *out)
 {
     fprintf(out, "  %-9s %s\n", verb->name, verb->purpose);
@@ -7,58 +56,26 @@ void help_write_purpose(const Verb *verb, FILE *out)
 
 static void write_overview(FILE *out)
 {
-    fputs("Sonde shows where a native program's time and memory go.\n\n"
-          "Usage: sonde record [OPTIONS] [--] COMMAND…\n"
-          "       sonde record [OPTIONS] -p PID\n"
-          "       sonde VERB [REGEX] [OPTIONS] [SOURCE…]\n"
-          "       sonde [-VERB] [OPTIONS] [BINARY] SOURCE…    as pprof; with no verb, its shell\n\n"
-          "Verbs:\n",
-          out);
+    fputs("Sonde shows where a native program's time and memory go.\n\n", out);
+    for (const char *const *usage = HELP_USAGES; *usage; usage++)
+        fprintf(out, "%-6s %s\n", usage == HELP_USAGES ? "Usage:" : "", *usage);
+    fputs("\nVerbs:\n", out);
     for (const Verb *const *verb = VERBS; *verb; verb++)
         help_write_purpose(*verb, out);
-    fputs("\nExamples:\n"
-          "  sonde record -- ./program\n"
-          "  sonde top\n"
-          "  sonde top --sample_index=alloc_space\n\n"
-          "`sonde VERB --help` lists the options of a verb.\n",
-          out);
-}
-
-static void write_option(const Option *option, FILE *out)
-{
-    g_autoptr(GString) usage = g_string_new(NULL);
-    if (option->alias && !option->alias[1])
-        g_string_append_printf(usage, "-%s, ", option->alias);
-    g_string_append_printf(usage, "--%s", option->name);
-    if (option->value_name)
-        g_string_append_printf(usage, " %s", option->value_name);
-    fprintf(out, "  %-21s %s\n", usage->str, option->help);
+    fprintf(out, "\nExamples:\n%s\n`sonde VERB --help` lists the options of a verb.\n",
+            HELP_EXAMPLES);
 }
 
 static void write_verb(const Verb *verb, FILE *out)
 {
-    static const char *const OPERANDS[] = {
-        [OPERANDS_NONE] = "",
-        [OPERANDS_COMMAND] = " [--] COMMAND…",
-        [OPERANDS_SOURCE] = " [SOURCE]",
-        [OPERANDS_PATTERN_SOURCE] = " [REGEX] [SOURCE]",
-        [OPERANDS_FUNCTION_SOURCE] = " REGEX [SOURCE]",
-        [OPERANDS_CONTROL] = " PID REQUEST",
-    };
-    fprintf(out, "Usage: sonde %s [OPTIONS]%s\n\n%c%s.\n%s\n", verb->name, OPERANDS[verb->operands],
-            g_ascii_toupper(verb->purpose[0]), verb->purpose + 1, verb->details);
-    if (verb->options & OPTIONS_SOURCES)
-        fputs("SOURCE is a trace or a profile: a file, a URL or - (default " DEFAULT_TRACE_PATH
-              ").\nSeveral are merged, and the program's binary may come first.\n",
-              out);
-    else if (strstr(OPERANDS[verb->operands], "SOURCE"))
-        fputs("SOURCE is a trace, or - for standard input (default " DEFAULT_TRACE_PATH ").\n",
-              out);
-
-    fputs("\nOptions:\n", out);
+    g_autofree char *usage = help_verb_usage(verb);
+    g_autofree char *description = help_verb_description(verb);
+    fprintf(out, "Usage: %s\n\n%s\nOptions:\n", usage, description);
     for (const Option *option = OPTIONS; option->name; option++) {
-        if (option->group & verb->options && option->help)
-            write_option(option, out);
+        if (option->group & verb->options && option->help) {
+            g_autofree char *spelling = help_option_usage(option);
+            fprintf(out, "  %-21s %s\n", spelling, option->help);
+        }
     }
     fprintf(out, "\nExamples:\n%s", verb->examples);
 }

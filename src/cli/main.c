@@ -1,6 +1,8 @@
 #include "base/error.h"
 #include "cli/arguments.h"
+#include "cli/complete.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/streams.h"
 
 #include <unistd.h>
@@ -40,6 +42,18 @@ static bool run(const Invocation *invocation, int *status, GError **error)
     return streams_close_output(stdout, NULL, error);
 }
 
+/* The first two are not for users: the completion scripts call one, and the build the other. */
+static bool dispatch(char **arguments, Invocation *invocation, int *status, GError **error)
+{
+    if (g_str_equal(arguments[0], "__complete")) {
+        complete_write(arguments + 1, stdout);
+        return streams_close_output(stdout, NULL, error);
+    }
+    if (g_str_equal(arguments[0], "__manual") && arguments[1])
+        return manual_write(arguments[1], error);
+    return arguments_parse(arguments, invocation, error) && run(invocation, status, error);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2) {
@@ -52,7 +66,7 @@ int main(int argc, char **argv)
     g_auto(Invocation) invocation = {0};
     g_autoptr(GError) error = NULL;
     int status = 0;
-    if (arguments_parse(argv + 1, &invocation, &error) && run(&invocation, &status, &error))
+    if (dispatch(argv + 1, &invocation, &status, &error))
         return status;
 
     streams_tell(error->message);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "record/own_files.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,13 +13,10 @@
 bool agent_library_find(AgentLibrary *library, GError **error)
 {
     *library = (AgentLibrary){0};
-    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-    if (!self)
+    g_autofree char *path =
+        own_files_find("the agent", AGENT_LIBRARY_NAME, "lib/sonde/" AGENT_LIBRARY_NAME, error);
+    if (!path)
         return false;
-    g_autofree char *folder = g_path_get_dirname(self);
-    g_autofree char *path = g_build_filename(folder, AGENT_LIBRARY_NAME, NULL);
-    if (access(path, R_OK) != 0)
-        return error_set_errno(error, "cannot read the agent, %s", path);
     if (!strpbrk(path, PRELOAD_SEPARATORS)) {
         library->path = g_steal_pointer(&path);
         return true;

@@ -11,7 +11,6 @@ typedef struct {
     char *link_folder; /* a temporary one, if the real path has a space or a colon */
 } AgentLibrary;
 
-/* It lies beside our own executable. */
 bool agent_library_find(AgentLibrary *library, GError **error);
 
 void agent_library_clear(AgentLibrary *library);

@@ -1,10 +1,9 @@
 #include "record/lua_launch.h"
 
-#include "base/error.h"
 #include "channel/runtime.h"
+#include "record/own_files.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Only Lua 5.4 reads it, and then ignores LUA_INIT. */
 #define INIT_VARIABLE "LUA_INIT_5_4"
@@ -12,13 +11,10 @@
 
 char *lua_launch_prepare(GError **error)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", error);
-    if (!self)
-        return NULL;
-    g_autofree char *folder = g_path_get_dirname(self);
-    g_autofree char *path = g_build_filename(folder, "lua", "sonde.so", NULL);
-    if (access(path, R_OK) != 0) {
-        error_set_errno(error, "--lua: cannot read the Lua module, %s", path);
+    g_autofree char *path =
+        own_files_find("the Lua module", "lua/sonde.so", "lib/lua/5.4/sonde.so", error);
+    if (!path) {
+        g_prefix_error(error, "--lua: ");
         return NULL;
     }
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support", "browser")
+pytest.register_assert_rewrite("support", "browser", "installation")
 
 from browser import Page, start_chromium  # noqa: E402
+from installation import BUILD, make  # noqa: E402
 from support import Sonde, Stage  # noqa: E402
 
 TIME_LIMIT_S = 120
@@ -19,12 +20,18 @@ TIME_LIMIT_S = 120
 
 @pytest.fixture(scope="session")
 def stage():
-    build = Path(os.environ.get("SONDE_BUILD", Path(__file__).parents[2] / "build"))
     os.umask(0o022)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with tempfile.TemporaryDirectory(prefix="sonde-e2e-") as path:
         os.chmod(path, 0o755)
-        yield Stage(Path(path), build)
+        yield Stage(Path(path), BUILD)
+
+
+@pytest.fixture(scope="session")
+def prefix(stage):
+    """An installation that has been moved since, to a path with a space."""
+    make("install", f"PREFIX={stage.path}/first")
+    return (stage.path / "first").rename(stage.path / "moved prefix")
 
 
 @pytest.fixture
