@@ -92,12 +92,18 @@ static void follow(Push *push, SidecarLinks links)
                         "%s; no more profiles are made, but the recording goes on", error->message);
 }
 
+static PushAnswer post(void *client, const char *json)
+{
+    return push_client_post(client, json);
+}
+
 /* It is killed if it takes too long. */
 static void run_pusher(void *context, SidecarLinks links)
 {
     Push *push = context;
     dup2(push->stderr_fd, STDERR_FILENO);
-    push->spool = push_spool_start(push->client, &push->shared->ledger, streams_tell_unless_stuck);
+    push->spool = push_spool_start((PushOutlet){post, push->client, streams_tell_unless_stuck},
+                                   &push->shared->ledger);
     follow(push, links);
     push->shared->has_read_all = true;
     push_spool_drain(push->spool);

@@ -138,9 +138,12 @@ static PushAnswer read_answer(PushClient *client, long status)
     libcurl.easy_getinfo(client->handle, CURLINFO_RETRY_AFTER, &seconds);
     answer.retry_after_ns = CLAMP(seconds, 0, LONGEST_RETRY_AFTER_SECONDS) * NS_PER_SECOND;
 
-    /* A refusal of credentials may quote them, in a form that we would not know. */
     const char *type = NULL;
     libcurl.easy_getinfo(client->handle, CURLINFO_CONTENT_TYPE, &type);
+    if (answer.outcome == PUSH_TAKEN && type && g_str_has_prefix(type, "text/html"))
+        return (PushAnswer){PUSH_REFUSED, .cause = "the answer is a web page: check the URL"};
+
+    /* A refusal of credentials may quote them, in a form that we would not know. */
     bool is_shown = answer.outcome != PUSH_DENIED && type &&
                     (g_str_has_prefix(type, "text/plain") || strstr(type, "json"));
     push_secrets_hide(client->secrets, client->answer);

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 
+#include <pthread.h>
 #include <string.h>
 
 static const int64_t FIRST_BACK_OFF_NS = 500 * NS_PER_MS;
@@ -21,12 +22,11 @@ typedef struct {
 } Request;
 
 struct PushSpool {
-    PushClient *client;
-    void (*tell)(const char *message);
+    PushOutlet outlet;
     PushPlace resumed_after;
 
-    GMutex lock; /* for what follows */
-    GCond changed;
+    pthread_mutex_t lock; /* for what follows */
+    pthread_cond_t changed;
     PushLedger *ledger;
     GQueue requests; /* oldest first, without the one being sent */
     size_t size_bytes;
@@ -42,7 +42,7 @@ void push_spool_tell(PushSpool *spool, unsigned trouble, const char *format, ...
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *message = g_strconcat("--push: ", text, NULL);
-    spool->tell(message);
+    spool->outlet.tell(message);
 }
 
 static void tell_answer(PushSpool *spool, const PushAnswer *answer)
@@ -69,27 +69,29 @@ static void settle(PushSpool *spool, Request *request, PushFate fate)
     spool->ledger->waiting_count--;
     spool->size_bytes -= request->size;
     g_free(request);
-    g_cond_broadcast(&spool->changed);
+    pthread_cond_broadcast(&spool->changed);
 }
 
 /* Chance keeps the machines of a fleet from all coming back at once. */
 static void back_off(PushSpool *spool, int64_t at_least_ns)
 {
-    int64_t start_us = g_get_monotonic_time();
+    int64_t start_ns = g_get_monotonic_time() * NS_PER_US;
     double share = g_random_double_range(0.5, 1);
-    g_mutex_lock(&spool->lock);
+    pthread_mutex_lock(&spool->lock);
     spool->back_off_ns = CLAMP(2 * spool->back_off_ns, FIRST_BACK_OFF_NS, LONGEST_BACK_OFF_NS);
     for (bool waits = true; waits;) {
-        int64_t rest_ns = at_least_ns + (int64_t)(share * (double)spool->back_off_ns);
-        waits = g_cond_wait_until(&spool->changed, &spool->lock, start_us + rest_ns / NS_PER_US);
+        int64_t until_ns = start_ns + at_least_ns + (int64_t)(share * (double)spool->back_off_ns);
+        waits = !pthread_cond_clockwait(
+            &spool->changed, &spool->lock, CLOCK_MONOTONIC,
+            &(struct timespec){until_ns / NS_PER_SECOND, until_ns % NS_PER_SECOND});
     }
-    g_mutex_unlock(&spool->lock);
+    pthread_mutex_unlock(&spool->lock);
 }
 
 static PushFate deliver(PushSpool *spool, const Request *request)
 {
     for (int suspect_count = 0; g_get_real_time() * NS_PER_US - request->unix_ns < OLDEST_NS;) {
-        PushAnswer answer = push_client_post(spool->client, request->json);
+        PushAnswer answer = spool->outlet.post(spool->outlet.context, request->json);
         if (answer.may_be_its_fault && ++suspect_count == MOST_SUSPECT_ATTEMPTS)
             answer.outcome = PUSH_REFUSED;
         tell_answer(spool, &answer);
@@ -107,14 +109,14 @@ static PushFate deliver(PushSpool *spool, const Request *request)
 static G_GNUC_NORETURN void *send_for_ever(void *context)
 {
     PushSpool *spool = context;
-    g_mutex_lock(&spool->lock);
+    pthread_mutex_lock(&spool->lock);
     for (;;) {
         while (!spool->requests.length)
-            g_cond_wait(&spool->changed, &spool->lock);
+            pthread_cond_wait(&spool->changed, &spool->lock);
         Request *request = g_queue_pop_head(&spool->requests);
-        g_mutex_unlock(&spool->lock);
+        pthread_mutex_unlock(&spool->lock);
         PushFate fate = deliver(spool, request);
-        g_mutex_lock(&spool->lock);
+        pthread_mutex_lock(&spool->lock);
         if (fate == PUSH_FATE_SENT)
             spool->back_off_ns = 0;
         spool->ledger->settled = request->place;
@@ -122,13 +124,13 @@ static G_GNUC_NORETURN void *send_for_ever(void *context)
     }
 }
 
-PushSpool *push_spool_start(PushClient *client, PushLedger *ledger, void (*tell)(const char *))
+PushSpool *push_spool_start(PushOutlet outlet, PushLedger *ledger)
 {
     PushSpool *spool = g_new(PushSpool, 1);
-    *spool = (PushSpool){client, tell, ledger->settled, .ledger = ledger};
+    *spool = (PushSpool){outlet, ledger->settled, .ledger = ledger};
     ledger->waiting_count = 0;
-    g_mutex_init(&spool->lock);
-    g_cond_init(&spool->changed);
+    pthread_mutex_init(&spool->lock, NULL);
+    pthread_cond_init(&spool->changed, NULL);
     g_thread_unref(g_thread_new("sonde-push", send_for_ever, spool));
     return spool;
 }
@@ -153,7 +155,7 @@ void push_spool_add(PushSpool *spool, PushPlace place, int64_t unix_ns, const ch
 {
     if (!is_after(place, spool->resumed_after))
         return;
-    g_mutex_lock(&spool->lock);
+    pthread_mutex_lock(&spool->lock);
     if (json) {
         Request *request = request_new(place, unix_ns, json);
         g_queue_push_tail(&spool->requests, request);
@@ -165,8 +167,8 @@ void push_spool_add(PushSpool *spool, PushPlace place, int64_t unix_ns, const ch
     bool is_full = spool->size_bytes > PUSH_SPOOL_BYTES;
     while (spool->size_bytes > PUSH_SPOOL_BYTES && spool->requests.length)
         settle(spool, g_queue_pop_head(&spool->requests), PUSH_FATE_NO_ROOM);
-    g_cond_broadcast(&spool->changed);
-    g_mutex_unlock(&spool->lock);
+    pthread_cond_broadcast(&spool->changed);
+    pthread_mutex_unlock(&spool->lock);
 
     if (!json)
         push_spool_tell(spool, PUSH_REFUSED, "a stack is too large for the server, and is dropped");
@@ -178,10 +180,10 @@ void push_spool_add(PushSpool *spool, PushPlace place, int64_t unix_ns, const ch
 
 void push_spool_drain(PushSpool *spool)
 {
-    g_mutex_lock(&spool->lock);
+    pthread_mutex_lock(&spool->lock);
     spool->back_off_ns = 0;
-    g_cond_broadcast(&spool->changed);
+    pthread_cond_broadcast(&spool->changed);
     while (spool->ledger->waiting_count)
-        g_cond_wait(&spool->changed, &spool->lock);
-    g_mutex_unlock(&spool->lock);
+        pthread_cond_wait(&spool->changed, &spool->lock);
+    pthread_mutex_unlock(&spool->lock);
 }

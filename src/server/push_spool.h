@@ -41,10 +41,16 @@ typedef enum {
     PUSH_TROUBLE_TRACE,
 } PushTrouble;
 
+typedef struct {
+    PushAnswer (*post)(void *context, const char *json); /* on the spool's thread */
+    void *context;
+    void (*tell)(const char *message); /* on any thread */
+} PushOutlet;
+
 typedef struct PushSpool PushSpool;
 
-/* It borrows the arguments, and lasts as long as the process. `tell` is called on any thread. */
-PushSpool *push_spool_start(PushClient *client, PushLedger *ledger, void (*tell)(const char *));
+/* It borrows the ledger, and lasts as long as the process. */
+PushSpool *push_spool_start(PushOutlet outlet, PushLedger *ledger);
 
 /* Never waits: the oldest make room. It copies `json`, which is NULL for a request that could not
  * be made. One that an earlier process has settled is passed over. */

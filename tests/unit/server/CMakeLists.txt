@@ -1,0 +1,1 @@
+sonde_unit_test(server_push_spool SOURCES test_push_spool.c USES sonde_server)
