@@ -79,7 +79,7 @@ static char *parse(Secret secret, const char *text, size_t size, GError **error)
 
 static char *parse_file(Secret secret, const char *path, GError **error)
 {
-    g_autofree char *text = g_malloc0(SECRET_LIMIT_BYTES + 2);
+    char text[SECRET_LIMIT_BYTES + 2] = "";
     FILE *file = fopen(path, "re");
     size_t size = file ? fread(text, 1, SECRET_LIMIT_BYTES + 1, file) : 0;
     bool is_read = (file && !ferror(file)) || error_set_errno(error, "cannot read the file");

@@ -1,4 +1,4 @@
-"""A loopback stand-in for Pyroscope's push route, with the rules and limits of its default settings.
+"""A loopback stand-in for Pyroscope's push route, with its default rules and limits.
 
 It is stricter than the server: what that would cut, leave out or count twice is a violation too.
 """
