@@ -14,6 +14,8 @@ import { toSearch, withChanges } from "./state.js";
  * @typedef {object} Status
  * @property {string} version
  * @property {string[]} sources
+ * @property {string[]} bases
+ * @property {string[]} diff_bases
  * @property {string | null} command
  * @property {boolean} has_trace
  * @property {boolean} has_base

@@ -16,12 +16,13 @@ const NS_PER_UNIT = new Map([
 ]);
 
 /**
- * As printf's "%.2f", which rounds an exact tie to even where toFixed() rounds it up.
+ * As printf's "%.*f", which rounds an exact tie to even where toFixed() rounds it up.
  * @param {number} value
+ * @param {1 | 2} digits
  */
-function twoDecimals(value) {
-  const isTieAboveEven = [0.125, 0.625].includes(Math.abs(value) % 1);
-  return isTieAboveEven ? value.toFixed(3).slice(0, -1) : value.toFixed(2);
+function decimals(value, digits) {
+  const isTieAboveEven = (digits === 1 ? [0.25] : [0.125, 0.625]).includes(Math.abs(value) % 1);
+  return isTieAboveEven ? value.toFixed(digits + 1).slice(0, -1) : value.toFixed(digits);
 }
 
 /**
@@ -32,7 +33,7 @@ function scaled(value, units) {
   if (typeof value !== "number") return NOT_MEASURED;
   if (value === 0) return "0";
   const [name, scale] = units.filter((unit) => Math.abs(value) >= unit[1]).pop() ?? units[0];
-  return (scale === 1 ? Math.round(value) : twoDecimals(value / scale)) + name;
+  return (scale === 1 ? Math.round(value) : decimals(value / scale, 2)) + name;
 }
 
 /** @param {Figure} bytes */
@@ -67,7 +68,7 @@ export function formatValue(value, unit) {
  */
 export function formatPercent(part, whole) {
   if (typeof part !== "number" || !whole) return NOT_MEASURED;
-  return `${((100 * part) / whole).toFixed(1)}%`;
+  return `${decimals((100 * part) / whole, 1)}%`;
 }
 
 /**

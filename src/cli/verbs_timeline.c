@@ -7,7 +7,8 @@ const Verb VERB_TIMELINE = {
     .details = "",
     .examples = "",
     .operands = OPERANDS_SOURCE,
-    .options = OPTIONS_RANGE | OPTIONS_JSON | OPTIONS_WIDTH | OPTIONS_TIMELINE,
+    .options = OPTIONS_FILTER | OPTIONS_JSON | OPTIONS_WIDTH | OPTIONS_TIMELINE,
     .run = run_report,
     .on_selection = report_timeline,
+    .refuses_zone = true,
 };

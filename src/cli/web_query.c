@@ -8,7 +8,8 @@ void web_answer_clear(WebAnswer *answer)
     free(answer->bytes);
 }
 
-/* Any report that is not binary, and those that only the page asks for. */
+/* Any report that is not binary, and those that only the page asks for. An answer is made whole in
+ * memory. */
 static const Verb *find_verb(const char *name, GError **error)
 {
     static const Verb *const FOR_THE_PAGE[] = {&VERB_TIMELINE, &VERB_TABLE, &VERB_CALLTREE,
@@ -18,6 +19,11 @@ static const Verb *find_verb(const char *name, GError **error)
             return FOR_THE_PAGE[i];
     }
     const Verb *verb = verbs_find(name);
+    if (verb == &VERB_CHROME) {
+        error_set(error, "chrome is not served, as its export can be far larger than the trace: "
+                         "run `sonde chrome` on the trace, or on this server's URL");
+        return NULL;
+    }
     if (verb && verb->run == run_report && !verb->is_binary)
         return verb;
     g_set_error(error, SONDE_ERROR, SONDE_ERROR_NOT_FOUND, "'%s' is not a report that is served",

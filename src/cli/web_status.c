@@ -49,15 +49,23 @@ static void put_sample_types(json_t *status, Sources *sources, Recording *record
                   chosen ? chosen : sources_default_sample_type(sources));
 }
 
+static void put_names(json_t *status, const char *key, const char *const *names, size_t count)
+{
+    json_t *shown = json_put_array(status, key);
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(shown, json_text(fetch_shown_name(names[i])));
+}
+
 json_t *web_status(const WebSource *source, Sources *sources)
 {
     const SourceOptions *options = &source->invocation->settings.source;
     Recording *recording = sources_recording(sources);
     json_t *status = json_object();
     json_put_text(status, "version", SONDE_VERSION);
-    json_t *names = json_put_array(status, "sources");
-    for (char *const *name = source->names; *name; name++)
-        json_array_append_new(names, json_text(fetch_shown_name(*name)));
+    put_names(status, "sources", (const char *const *)source->names,
+              g_strv_length((char **)source->names));
+    put_names(status, "bases", options->bases.items, options->bases.count);
+    put_names(status, "diff_bases", options->diff_bases.items, options->diff_bases.count);
     json_put_text(status, "command",
                   recording && recording->has_settings ? recording->settings.command : NULL);
     json_put(status, "has_trace", json_boolean(recording));

@@ -6,12 +6,16 @@ enum {
     SCREENFUL = 20
 };
 
-static const char *const KINDS[] = {
-    [MARK_TEXT] = "mark",
-    [MARK_PAUSE] = "pause",
-    [MARK_RESUME] = "resume",
-    [MARK_SNAPSHOT] = "snapshot",
-};
+const char *marks_kind_name(const TraceMark *mark)
+{
+    static const char *const KINDS[] = {
+        [MARK_TEXT] = "mark",
+        [MARK_PAUSE] = "pause",
+        [MARK_RESUME] = "resume",
+        [MARK_SNAPSHOT] = "snapshot",
+    };
+    return KINDS[mark->kind];
+}
 
 static bool is_in_range(const Selection *selection, const TraceMark *mark)
 {
@@ -26,7 +30,7 @@ json_t *marks_json(const Selection *selection)
             continue;
         json_t *row = json_push_object(marks);
         json_put_integer(row, "time_ns", mark->time_ns);
-        json_put_text(row, "kind", KINDS[mark->kind]);
+        json_put_text(row, "kind", marks_kind_name(mark));
         json_put_text(row, "text", mark->text);
     }
     return marks;
@@ -47,7 +51,7 @@ void marks_print(const Selection *selection, const ReportOptions *options, FILE 
     size_t shown = report_limit(options, options->row_count, SCREENFUL, marks.count);
     for (size_t i = 0; i < shown; i++) {
         const TraceMark *mark = &marks.items[i];
-        print_line(out, "%9s  %-8s  %s", units_time(mark->time_ns).text, KINDS[mark->kind],
+        print_line(out, "%9s  %-8s  %s", units_time(mark->time_ns).text, marks_kind_name(mark),
                    mark->text);
     }
     if (shown < marks.count)

@@ -4,6 +4,8 @@
 #include "report/json.h"
 #include "report/report.h"
 
+const char *marks_kind_name(const TraceMark *mark);
+
 /* A new array. */
 json_t *marks_json(const Selection *selection);
 

@@ -105,6 +105,19 @@ static void write_scale(TrackWriter *writer)
     compact_integer(json, "sample_period_ns", frequency_hz ? NS_PER_SECOND / frequency_hz : 0);
 }
 
+/* That of the first thread of the selection, or else of its process, which is then closed. */
+static int64_t chosen_lane(const Selection *selection, const Tracks *tracks)
+{
+    int64_t process_lane = 0;
+    vec_each (track, tracks) {
+        if (track->kind == TRACK_THREAD && selection_has_thread(selection, track->index))
+            return track->lane;
+        if (track->kind == TRACK_PROCESS && selection->has_process[track->process])
+            process_lane = track->lane;
+    }
+    return process_lane;
+}
+
 void report_timeline(const Selection *selection, const ReportOptions *options, FILE *out)
 {
     g_autoptr(GString) json = g_string_new("{");
@@ -126,6 +139,8 @@ void report_timeline(const Selection *selection, const ReportOptions *options, F
     Tracks tracks = timeline_layout(writer.timeline, writer.recording, options->unfold);
     compact_integer(json, "lane_count",
                     tracks.count ? vec_last(&tracks)->lane + vec_last(&tracks)->lane_count : 0);
+    if (selection->picks_tasks)
+        compact_integer(json, "chosen_lane", chosen_lane(selection, &tracks));
     compact_open(json, "tracks", '[');
     vec_each (track, &tracks) {
         if (track->lane < writer.end_lane && track->lane + track->lane_count > writer.first_lane)

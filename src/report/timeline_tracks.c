@@ -3,6 +3,7 @@
 #include "model/execs.h"
 #include "model/ledger.h"
 #include "model/wait_kinds.h"
+#include "report/marks.h"
 #include "report/timeline_json.h"
 
 enum {
@@ -10,13 +11,6 @@ enum {
     NOTE_LIMIT = 4,
     NOTED_COLUMNS = 8, /* a narrower zone comes without its notes */
     COARSE_COLUMNS = 4,
-};
-
-static const char *const MARK_KINDS[] = {
-    [MARK_TEXT] = "mark",
-    [MARK_PAUSE] = "pause",
-    [MARK_RESUME] = "resume",
-    [MARK_SNAPSHOT] = "snapshot",
 };
 
 /* For things that are drawn wider than a column. */
@@ -210,7 +204,7 @@ static void write_events(TrackWriter *writer, const Track *track)
         open_group(writer, track->points, group);
         if (track->kind == TRACK_MARKS) {
             const TraceMark *mark = &recording->marks.items[(size_t)group->extremes.max];
-            put_text_index(writer, MARK_KINDS[mark->kind]);
+            put_text_index(writer, marks_kind_name(mark));
             put_text_index(writer, mark->text);
         } else {
             const Message *message = timeline_message(recording, group->extremes.max);

@@ -14,12 +14,16 @@ from served import Served, serve
 from support import wait_until
 
 WINDOW = (1400, 900)
-# Settled when a frame has passed, in which sizes are observed, and nothing is being asked for.
+CTRL = 2
+TEXT = "(e.innerText ?? e.textContent).trim()"
+# Settled when frames have passed, in which sizes are observed, and nothing is being asked for.
+# A file asks for nothing.
 SETTLE = """
 const done = arguments[0];
 let calm = 0;
 (function check() {
-  calm = document.body?.dataset.state === "ready" ? calm + 1 : 0;
+  const isReady = location.protocol === "file:" || document.body?.dataset.state === "ready";
+  calm = isReady ? calm + 1 : 0;
   if (calm > 3) done();
   else requestAnimationFrame(check);
 })();
@@ -89,22 +93,24 @@ class Page:
         return self.settle()
 
     def open_file(self, path):
-        """Loads a file that stands alone, and so has nothing to wait for."""
+        """Loads a file that stands alone."""
         self.driver.get(path.as_uri())
-        return self
+        return self.settle()
 
     def settle(self):
-        if self.driver.current_url.startswith("http"):
-            self.driver.execute_async_script(SETTLE)
+        self.driver.execute_async_script(SETTLE)
         return self
 
     def script(self, source, *arguments):
         return self.driver.execute_script(source, *arguments)
 
+    def _url(self):
+        """Waits until it has caught up with any run of rapid changes."""
+        return wait_until(lambda: self.script("return !document.body.dataset.url && location.href"))
+
     @property
     def state(self):
-        """The URL's. After a run of rapid changes it lags, so wait_until() what is expected."""
-        state = dict(parse_qsl(urlsplit(self.driver.current_url).query))
+        state = dict(parse_qsl(urlsplit(self._url()).query))
         state.pop("token", None)
         return state
 
@@ -117,7 +123,7 @@ class Page:
         return self._visible(selector)
 
     def texts(self, selector):
-        return self._visible(selector, ".map((e) => (e.innerText ?? e.textContent).trim())")
+        return self._visible(selector, f".map((e) => {TEXT})")
 
     def text(self, selector="main"):
         return "\n".join(self.texts(selector))
@@ -131,9 +137,10 @@ class Page:
         """The first match, or the first that has exactly this text."""
         if not isinstance(target, str):
             return target
-        texts = self.texts(target)
-        assert texts and text in (None, *texts), (target, text, texts)
-        return self.all(target)[0 if text is None else texts.index(text)]
+        matches = self._visible(target, f".map((e) => [{TEXT}, e])")
+        found = [element for shown, element in matches if text in (None, shown)]
+        assert found, (target, text, [shown for shown, _ in matches])
+        return found[0]
 
     def _pointer_at(self, target, at=None):
         """`at` is in pixels from the top left corner. The default is the middle."""
@@ -143,45 +150,45 @@ class Page:
         x, y = at or (box["width"] / 2, box["height"] / 2)
         return round(box["x"] + x), round(box["y"] + y)
 
-    def _moved_to(self, target, at):
-        actions = ActionChains(self.driver, duration=0)
-        actions.w3c_actions.pointer_action.move_to_location(*self._pointer_at(target, at))
-        actions.w3c_actions.key_action.pause()
-        return actions
-
-    def _perform(self, actions):
-        actions.perform()
-        return self.settle()
+    def _mouse(self, kind, point, **details):
+        """WebDriver would tell a double click from two single ones by the clock."""
+        event = {"type": kind, "x": point[0], "y": point[1], **details}
+        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", event)
 
     def hover(self, target, at=None):
-        return self._perform(self._moved_to(target, at))
+        self._mouse("mouseMoved", self._pointer_at(target, at))
+        return self.settle()
 
-    def click(self, target, text=None, at=None):
-        return self._perform(self._moved_to(self.find(target, text), at).click())
-
-    def double_click(self, target, text=None, at=None):
-        return self._perform(self._moved_to(self.find(target, text), at).double_click())
-
-    def right_click(self, target, text=None, at=None):
-        return self._perform(self._moved_to(self.find(target, text), at).context_click())
+    def click(self, target, text=None, at=None, button="left", count=1, ctrl=False):
+        point = self._pointer_at(self.find(target, text), at)
+        self._mouse("mouseMoved", point)
+        for number in range(1, count + 1):
+            for kind in "mousePressed", "mouseReleased":
+                self._mouse(kind, point, button=button, clickCount=number, modifiers=CTRL * ctrl)
+            self.settle()
+        return self
 
     def drag(self, target, start, end):
-        x, y = end[0] - start[0], end[1] - start[1]
-        actions = self._moved_to(target, start).click_and_hold().move_by_offset(x // 2, y // 2)
-        return self._perform(actions.move_by_offset(x - x // 2, y - y // 2).release())
+        start, end = (self._pointer_at(target, at) for at in (start, end))
+        self._mouse("mouseMoved", start)
+        self._mouse("mousePressed", start, button="left", clickCount=1)
+        for point in [(a + b) // 2 for a, b in zip(start, end)], end:
+            self._mouse("mouseMoved", point, button="left", buttons=1)
+        self._mouse("mouseReleased", end, button="left", clickCount=1)
+        return self.settle()
 
-    def wheel(self, target, delta_y, at=None, delta_x=0, ctrl=False):
-        x, y = self._pointer_at(target, at)
+    def wheel(self, target, delta_y, at=None):
+        point = self._pointer_at(target, at)
         count = "addEventListener('wheel', () => (window.hasWheeled = true), {capture: true})"
         self.script(f"window.hasWheeled = false; {count}")
-        event = {"type": "mouseWheel", "x": x, "y": y, "deltaX": delta_x, "deltaY": delta_y}
-        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {**event, "modifiers": 2 * ctrl})
+        self._mouse("mouseWheel", point, deltaX=0, deltaY=delta_y)
         wait_until(lambda: self.script("return window.hasWheeled"))
         return self.settle()
 
     def press(self, *keys):
         """Sends text, or selenium's Keys, to whatever has the focus."""
-        return self._perform(ActionChains(self.driver).send_keys(*keys))
+        ActionChains(self.driver).send_keys(*keys).perform()
+        return self.settle()
 
     def type(self, target, text):
         """Replaces the text of a field."""
@@ -199,12 +206,14 @@ class Page:
         return self.click(".menu button", label)
 
     def back(self):
+        self._url()
         self.script("window.hasMoved = false; onpopstate = () => (window.hasMoved = true)")
         self.script("history.back()")
         wait_until(lambda: self.script("return window.hasMoved"))
         return self.settle()
 
     def reload(self):
+        self._url()
         self.driver.refresh()
         return self.settle()
 

@@ -3,7 +3,7 @@
 import functools
 import json
 
-from support import Sonde, wait_until
+from support import wait_until
 
 MARKUP = '<script>"; rm'
 ROUNDS = 150
@@ -11,10 +11,7 @@ ROUNDS = 150
 
 @functools.cache
 def record_subjects(stage):
-    directory = stage.path / "subjects"
-    directory.mkdir()
-    directory.chmod(0o777)
-    sonde = Sonde(stage, "unprivileged", directory)
+    sonde = stage.lasting_sonde()
     trace = sonde.trace
 
     def answer(verb):

@@ -8,6 +8,7 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -118,6 +119,12 @@ class Stage:
         """Builds a program that uses sonde.h and libsonde.so."""
         api = [f"-I{self.include}", f"-L{self.path}", f"-Wl,-rpath,{self.path}", "-lsonde"]
         return self.build(source, *flags, *api, compiler=compiler)
+
+    def lasting_sonde(self):
+        """For a recording that several tests read. Its directory lasts as long as the stage."""
+        directory = Path(tempfile.mkdtemp(dir=self.path))
+        directory.chmod(0o777)
+        return Sonde(self, "unprivileged", directory)
 
     def line_of(self, source, statement):
         lines = (self.sources / source).read_text().splitlines()

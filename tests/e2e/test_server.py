@@ -122,6 +122,7 @@ def test_url_cannot_name_a_file(sonde, server, option):
 def test_bad_requests_name_their_cause(server):
     for verb in ["record", "ctl", "shell", "web", "doctor", "png", "nothing"]:
         assert server.get(f"/api/{verb}").status == 404
+    assert "run `sonde chrome`" in server.get("/api/chrome").json["error"]
     assert "colour" in server.get("/api/top", colour="red").json["error"]
     assert "soon" in server.get("/api/top", to="soon").json["error"]
     assert "needs a value" in server.get("/api/top?focus").json["error"]

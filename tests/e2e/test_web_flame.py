@@ -89,6 +89,7 @@ def test_diff_with_a_base_can_be_switched_off(page, sonde):
     base = write_profile(sonde, {"main;down": 30000, "main;up": 10000}, "base.pb")
     new = write_profile(sonde, {"main;down": 20000, "main;up": 20000})
     page.serve("--diff-base", base.path, new.path, view="flame")
+    assert page.text(".command code") == f"sonde flame --diff-base={base.path} {new.path}"
     down = ["down", "-10.00ms, -25.0%", "-10.00ms, -25.0%", "30.00ms → 20.00ms"]
     assert tooltip(page, 2, 0.25)[:4] == down
     assert tooltip(page, 2, 0.75)[:2] == ["up", "+10.00ms, +25.0%"]
@@ -118,7 +119,7 @@ def test_names_stay_text_in_the_view(page, sonde):
     assert [tooltip(page, row, 0.5)[0] for row in range(1, 6)] == HOSTILE_SHOWN
     page.click(GRAPH, at=at(page, 5, 0.5))
     assert "zoom" in page.state and not page.all(".notes")
-    assert page.double_click(GRAPH, at=at(page, 3, 0.5)).state["pivot"] == HOSTILE_SHOWN[2]
+    assert page.click(GRAPH, at=at(page, 3, 0.5), count=2).state["pivot"] == HOSTILE_SHOWN[2]
     assert tooltip(page, 0, 0.5)[0] == HOSTILE_SHOWN[2]
 
 

@@ -29,9 +29,10 @@ input.dispatchEvent(new Event("input"));
 HOSTILE = "<script>alert(1)</script>'\"; rm"
 
 
-@pytest.fixture
-def trace(sonde, puppet):
-    return sonde.record(puppet, "--heap=exact", stdin="hold 1\n", status=7)
+@pytest.fixture(scope="module")
+def trace(stage):
+    puppet = [stage.build("puppet.c")]
+    return stage.lasting_sonde().record(puppet, "--heap=exact", stdin="hold 1\n", status=7)
 
 
 @pytest.fixture
@@ -90,7 +91,7 @@ def test_state_survives_back_and_reload(page, stacks):
 
     page.tab("Top").press("f").press("parse")
     assert functions(page) == {"main", "parse"}
-    wait_until(lambda: page.state.get("focus") == "parse")
+    assert page.state["focus"] == "parse"
     assert functions(page.reload()) == {"main", "parse"}
     assert functions(page.click("[data-chip=hide] button")) == {"main", "parse", "scan"}
 
@@ -141,7 +142,7 @@ def test_keys_and_themes(page, trace):
     assert not page.press(Keys.ESCAPE).all(".help")
     assert page.all(".timeline-panel") and not page.press("t").all(".timeline-panel")
     assert page.press("/", "t1", Keys.ESCAPE, "1").state == {"view": "overview"}
-    wait_until(lambda: page.press("2").state.get("search") == "t1")
+    assert page.press("2").state["search"] == "t1"
 
     assert brightness() > 200
     page.prefer("dark")
@@ -161,7 +162,7 @@ def test_failures_say_what_to_do(page, trace):
     assert "zone" in page.text("main .empty") and not page.all("main table")
     assert "hold" in page.choose("sample_index", "alloc_space").text("main table")
 
-    page.expected_errors += ["ERR_CONNECTION", "ERR_EMPTY_RESPONSE"]
+    page.expected_errors += ["net::ERR_"]
     page.server.kill()
     assert "does not answer" in page.tab("Trace").text(".banner")
 
@@ -181,6 +182,9 @@ def test_it_follows_a_recording(page, sonde, puppet):
     wait_until(lambda: allocated(16))
     assert page.text(".live [role=status]") == "Live"
 
+    sonde.run([sonde.path, "ctl", running.pid, "mark", "here"])
+    wait_until(lambda: page.all(".timeline-label[data-kind=marks]"))
+
     page.click(".live button", "Pause")
     running.ask("hold", 1)
     wait_until(lambda: served.api("summary")["heap"]["alloc_bytes"] >= 32 << 20)
@@ -191,7 +195,7 @@ def test_it_follows_a_recording(page, sonde, puppet):
     page.tab("Overview")
     wait_until(lambda: allocated(32))
 
-    page.expected_errors += ["ERR_CONNECTION", "ERR_EMPTY_RESPONSE"]
+    page.expected_errors += ["net::ERR_"]
     running.finish(7)
     wait_until(lambda: page.text(".live [role=status]") != "Live")
     assert allocated(32)

@@ -11,9 +11,9 @@ LINES = ".listing[aria-label=Source]"
 CODE = ".listing[aria-label=Instructions]"
 
 
-@pytest.fixture
-def trace(sonde, stage):
-    return sonde.record([stage.build("listing.c")])
+@pytest.fixture(scope="module")
+def trace(stage):
+    return stage.lasting_sonde().record([stage.build("listing.c")])
 
 
 @pytest.fixture
@@ -47,6 +47,7 @@ def test_the_figures_are_those_of_list_disasm_and_entries(sonde, trace, tree):
 def test_lines_and_instructions_lead_to_each_other(page, stage, trace, tree):
     page.serve(trace.path, tree, view="source", **HEAP)
     assert page.texts(".subject .function") == ["fib"]
+    assert "'^fib$'" in page.text(".command code")
     page.click(".picker .mono", "host")
     first = stage.line_of("listing.c", "outer();")
     assert costed(page, LINES) == [

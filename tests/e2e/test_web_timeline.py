@@ -1,10 +1,8 @@
 """The timeline: its figures against the command line's, and its panel in a browser."""
 
 import pytest
-from selenium.webdriver import ActionChains, Keys
 
 from served import serve
-from support import Sonde, wait_until
 
 HOSTILE = '<script>"; rm'
 TRACKS = ".timeline-tracks"
@@ -13,10 +11,7 @@ LANE_PX = 20
 
 @pytest.fixture(scope="module")
 def trace(stage):
-    directory = stage.path / "timeline"
-    directory.mkdir()
-    directory.chmod(0o777)
-    return Sonde(stage, "unprivileged", directory).record([stage.instrumented("timeline.c")])
+    return stage.lasting_sonde().record([stage.instrumented("timeline.c")])
 
 
 def tracks_of(answer, kind):
@@ -76,16 +71,16 @@ def test_thread_takes_a_list(sonde, trace):
     assert refusal.status and "no thread matches '4000000000'" in refusal.stderr
 
 
-def open_tall(page, trace):
-    server = serve(page.sonde, trace.path)
-    page.open(server.url, view="top")
+def open_tall(page, server, **state):
+    """Returns the width of the tracks."""
+    page.open(server.url, view="top", **state)
     page.script("document.querySelector('.timeline-panel').style.height = '560px'")
-    page.settle()
-    return server.api("timeline"), page.find(TRACKS).size["width"]
+    return page.settle().find(TRACKS).size["width"]
 
 
 def test_dragging_and_picking_narrow_the_view(page, trace):
-    answer, width = open_tall(page, trace)
+    server = serve(page.sonde, trace.path)
+    answer, width = server.api("timeline"), open_tall(page, server)
     page.batches()
     page.drag(TRACKS, (100, 30), (700, 30))
     (batch,) = page.batches()
@@ -99,35 +94,50 @@ def test_dragging_and_picking_narrow_the_view(page, trace):
     one, other = (named(answer, "thread", name)["tid"] for name in ("worker", HOSTILE))
     label = ".timeline-label[data-kind=thread][data-id='{}'] .title".format
     assert page.click(label(one)).state["thread"] == str(one)
-    actions = ActionChains(page.driver, duration=0).key_down(Keys.CONTROL)
-    actions.click(page.find(label(other))).key_up(Keys.CONTROL).perform()
-    assert page.settle().state["thread"] == f"{one},{other}"
+    assert page.click(label(other), ctrl=True).state["thread"] == f"{one},{other}"
     assert page.text(f"{label(other)} .name") == HOSTILE
     assert page.text(f"{label(one)} .cpu") in trace.text("info", f"--thread={one}")
 
 
 def test_hovering_zooming_and_panning(page, trace):
-    answer, width = open_tall(page, trace)
+    def viewport():
+        return [nanoseconds(value) for key, value in page.state.items() if key.startswith("view_")]
+
+    # However long the recording took, the zone is a third of what is in sight.
+    server = serve(page.sonde, trace.path)
+    answer = server.api("timeline")
     fiber = named(answer, "fiber", "errand")
     start_ns, length_ns = fiber["zones"][0][0][:2]
-    at = (start_ns + length_ns / 2) / answer["to_ns"] * width, (fiber["lane"] + 0.5) * LANE_PX
+    first_ns = max(0, start_ns - length_ns)
+    last_ns = min(answer["to_ns"], start_ns + 2 * length_ns)
+    width = open_tall(page, server, view_from=f"{first_ns}ns", view_to=f"{last_ns}ns")
+    share = (start_ns + length_ns / 2 - first_ns) / (last_ns - first_ns)
+    at = share * width, (fiber["lane"] + 0.5) * LANE_PX
     assert HOSTILE in page.hover(TRACKS, at).text(".tooltip")
-
-    def viewport():
-        state = page.state
-        return [nanoseconds(state[key]) for key in ("view_from", "view_to") if key in state]
 
     page.wheel(TRACKS, -400, at)
-    from_ns, to_ns = wait_until(viewport)
-    assert to_ns - from_ns == pytest.approx(answer["to_ns"] / 4, rel=0.01)
+    from_ns, to_ns = viewport()
+    assert to_ns - from_ns == pytest.approx((last_ns - first_ns) / 4, rel=0.01)
     assert HOSTILE in page.hover(TRACKS, at).text(".tooltip")
     page.press("d")
-    wait_until(lambda: viewport()[0] > from_ns)
-    assert "from" not in page.state
-    page.press("z")
-    assert not viewport()
+    assert viewport()[0] > from_ns and "from" not in page.state
 
-    page.double_click(TRACKS, at=at)
+    page.click(TRACKS, at=at, count=2)
     from_ns, to_ns = viewport()
     assert from_ns <= start_ns < start_ns + length_ns <= to_ns < from_ns + 2 * length_ns
     assert "a note" in page.hover(TRACKS, (width / 2, at[1])).text(".tooltip")
+    page.press("z")
+    assert not viewport()
+
+
+def test_a_link_brings_its_thread_into_sight(page, trace):
+    def is_in_sight(track):
+        top = page.script("return document.querySelector('.timeline-scroller').scrollTop")
+        return top <= track["lane"] * LANE_PX < top + page.find(TRACKS).size["height"]
+
+    server = serve(page.sonde, trace.path)
+    last = tracks_of(server.api("timeline"), "thread")[-1]
+    page.open(server.url, view="info")
+    assert not is_in_sight(last)
+    page.click("main a", f"{last['name']} ({last['tid']})")
+    assert is_in_sight(last) and page.state["thread"] == str(last["tid"])

@@ -21,6 +21,18 @@ import { fitLabel, MATCH_HUE, tintColor } from "./tree.js";
 
 const ROW_PX = 18;
 const PADDING_PX = 4;
+const QUALIFIER = /^…?[\w.-]+(?:\/|::)/;
+
+/**
+ * A name that is too long loses its outer folders and namespaces first, as its neighbours have
+ * the same ones.
+ * @param {string} name
+ * @param {number} columns
+ */
+function lessQualifiers(name, columns) {
+  while (name.length > columns && QUALIFIER.test(name)) name = name.replace(QUALIFIER, "…");
+  return name;
+}
 
 /**
  * @param {FlameTree} tree
@@ -171,7 +183,7 @@ export class FlameCanvas {
     const columns = Math.floor((width - 2 * PADDING_PX) / columnPx);
     if (columns > 0) {
       const room = width - 2 * PADDING_PX;
-      const label = fitLabel(tree.name(box), columns);
+      const label = fitLabel(lessQualifiers(tree.name(box), columns), columns);
       const figure = tree.figure(tree.data.boxes.cum[box]);
       context.fillText(label, x + PADDING_PX, y + ROW_PX / 2, room);
       if (label.length + figure.length + 3 <= columns) {

@@ -13,13 +13,18 @@ function quoted(word) {
 /**
  * @param {import("../api.js").Query} query
  * @param {import("../api.js").Status} status
+ * @param {boolean} takesBases
  */
-function commandLine(query, status) {
+function commandLine(query, status, takesBases) {
   const { pattern, ...options } = withChanges({}, { ...query.options, width: null });
   const flags = Object.entries(options).map(([key, value = ""]) => {
     const flag = key === "sample_index" ? `--${key}` : `--${key.replaceAll("_", "-")}`;
     return value === "true" ? flag : `${flag}=${quoted(value)}`;
   });
+  if (takesBases) {
+    flags.push(...status.bases.map((name) => `--base=${quoted(name)}`));
+    flags.push(...status.diff_bases.map((name) => `--diff-base=${quoted(name)}`));
+  }
   const operands = [...(pattern ? [pattern] : []), ...status.sources];
   const guard = operands.some((operand) => operand.startsWith("-")) ? ["--"] : [];
   return ["sonde", query.verb, ...flags, ...guard, ...operands.map(quoted)].join(" ");
@@ -33,9 +38,10 @@ export class CommandBar {
   /**
    * @param {import("../api.js").Query | null | undefined} query
    * @param {import("../api.js").Status} status
+   * @param {boolean} takesBases
    */
-  draw(query, status) {
-    const line = query ? commandLine(query, status) : "";
+  draw(query, status, takesBases) {
+    const line = query ? commandLine(query, status, takesBases) : "";
     if (line !== this.#text.textContent) this.#text.textContent = this.#text.title = line;
     this.#button.hidden = !query;
   }

@@ -50,9 +50,11 @@ export class Follower {
    * @param {import("../state.js").State} state
    */
   hold(state) {
-    const endNs = this.status.watermark_ns;
-    if (!this.#isPaused || state.to || (rangeOf(state).fromNs ?? 0) >= endNs) return state;
-    return { ...state, to: timeOption(endNs) };
+    if (!this.#isPaused || state.to) return state;
+    const { watermark_ns, end_ns } = this.status;
+    const fromNs = rangeOf(state).fromNs ?? 0;
+    const toNs = fromNs < watermark_ns ? watermark_ns : Math.max(fromNs + 1, end_ns);
+    return { ...state, to: timeOption(toNs) };
   }
 
   /** @param {number} delayMs */

@@ -36,8 +36,7 @@ export class Navigation {
     this.state = this.#withKnownView(given.view ? given : { ...defaults, ...given });
     this.#rewrite();
     addEventListener("popstate", () => {
-      clearTimeout(this.#rewriteTimer);
-      this.#rewriteTimer = 0;
+      this.#cancelRewrite();
       this.#adjusted = [];
       this.#set(this.#withKnownView(stateInUrl()));
     });
@@ -75,6 +74,7 @@ export class Navigation {
     const keys = Object.keys(changes);
     if (keys.some((key) => this.#adjusted.includes(key))) {
       this.#rewriteTimer ||= setTimeout(() => this.#rewrite(), REWRITE_DELAY_MS);
+      document.body.dataset.url = "behind";
       this.#set(next);
     } else {
       this.go(changes);
@@ -82,9 +82,14 @@ export class Navigation {
     this.#adjusted = keys;
   }
 
-  #rewrite() {
+  #cancelRewrite() {
     clearTimeout(this.#rewriteTimer);
     this.#rewriteTimer = 0;
+    delete document.body.dataset.url;
+  }
+
+  #rewrite() {
+    this.#cancelRewrite();
     history.replaceState(null, "", urlOf(this.state));
   }
 

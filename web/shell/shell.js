@@ -153,9 +153,10 @@ export class Shell {
       const held = slot === this.#timeline ? state : this.#follower.hold(state);
       return { slot, plan: slot.plan(held, status) };
     });
-    const { pane } = this.#current;
+    const { pane, view } = this.#current;
     const { plan } = jobs[0];
-    this.#command.draw(pane.command ? pane.command(plan.state) : plan.needs[0]?.query, status);
+    const query = pane.command ? pane.command(plan.state) : plan.needs[0]?.query;
+    this.#command.draw(query, status, Boolean(view.usesStacks));
     this.#filters.drawMeasures();
     return jobs;
   }

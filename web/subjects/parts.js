@@ -143,13 +143,14 @@ export function formatMoment(timeNs) {
   return `${(Math.floor(timeNs / 1e3) / 1e6).toFixed(6)}s`;
 }
 
+/** @typedef {{startNs: number, durationNs?: number, tid?: number | null}} Moment */
+
 /**
  * The changes that choose a stretch of time, or the surroundings of a moment, and bring it into
- * sight in the timeline.
- * @param {number} startNs
- * @param {number} [durationNs]
+ * sight in the timeline, with its thread if it has one.
+ * @param {Moment} moment
  */
-export function rangeAround(startNs, durationNs = 0) {
+export function rangeAround({ startNs, durationNs = 0, tid }) {
   const marginNs = durationNs ? 0 : MOMENT_MARGIN_NS;
   const [fromNs, toNs] = [startNs - marginNs, startNs + durationNs + marginNs];
   return {
@@ -158,16 +159,16 @@ export function rangeAround(startNs, durationNs = 0) {
     view_from: timeOption(fromNs - (toNs - fromNs)),
     view_to: timeOption(toNs + (toNs - fromNs)),
     view_last: null,
+    view_thread: tid,
   };
 }
 
 /**
  * @param {Page} page
- * @param {number} startNs
- * @param {number} [durationNs]
+ * @param {Moment} moment
  */
-export function timeLink(page, startNs, durationNs) {
-  const anchor = link(page, rangeAround(startNs, durationNs), formatMoment(startNs));
+export function timeLink(page, moment) {
+  const anchor = link(page, rangeAround(moment), formatMoment(moment.startNs));
   anchor.title = "Select this in the timeline";
   return anchor;
 }
@@ -178,7 +179,11 @@ export function timeLink(page, startNs, durationNs) {
  * @param {string} [name]
  */
 export function threadLink(page, tid, name) {
-  const anchor = link(page, { thread: tid, pid: null }, `${name || "thread"} (${tid})`);
+  const anchor = link(
+    page,
+    { thread: tid, pid: null, view_thread: tid },
+    `${name || "thread"} (${tid})`,
+  );
   anchor.title = "Select this thread";
   return anchor;
 }

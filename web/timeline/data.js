@@ -53,6 +53,7 @@
  * @property {number} column_count
  * @property {number} sample_period_ns
  * @property {number} lane_count
+ * @property {number} [chosen_lane] Where the thread that the query names is.
  * @property {Track[]} tracks
  * @property {Item[]} pauses
  * @property {string[]} ledger_rows

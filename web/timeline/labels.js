@@ -1,12 +1,17 @@
 // The names beside the tracks, with the buttons that pick and fold them.
 
+import { ledgerColor } from "../colors.js";
 import { el } from "../dom.js";
 import { basename, formatTime } from "../format.js";
+import { swatch } from "../widgets.js";
 import { LANE_PX } from "./data.js";
 import { isPicked, picking } from "./picks.js";
 
 /** @typedef {import("../view.js").Page} Page */
 /** @typedef {import("./data.js").Track} Track */
+
+const LEGEND_CATEGORIES = 3;
+const LEGEND_LEAST_SHARE = 0.05;
 
 const TITLES = {
   total: "All processes",
@@ -48,10 +53,27 @@ function foldButton(page, { kind, key, is_open, depth = 0, shown_depth = 0 }) {
 }
 
 /**
+ * Names the colours that stand out in a track of memory.
+ * @param {import("./data.js").Item[]} ledgers
+ * @param {string[]} categories
+ */
+function ledgerLegend(ledgers, categories) {
+  const peaks = categories
+    .map((name, i) => ({ name, bytes: Math.max(0, ...ledgers.map((item) => item[2 + i] ?? 0)) }))
+    .sort((a, b) => b.bytes - a.bytes);
+  const entries = peaks
+    .slice(0, LEGEND_CATEGORIES)
+    .filter(({ bytes }) => bytes > LEGEND_LEAST_SHARE * peaks[0].bytes)
+    .map(({ name }) => el("span", {}, swatch(ledgerColor(name)), name));
+  return el("div", { class: "categories" }, entries);
+}
+
+/**
  * @param {Page} page
  * @param {Track} track
+ * @param {string[]} ledgerRows
  */
-export function labelOf(page, track) {
+export function labelOf(page, track, ledgerRows) {
   const { kind, lane, lane_count, cpu_ns } = track;
   const id = kind === "process" ? track.pid : (track.tid ?? track.fiber);
   const content = [
@@ -79,5 +101,6 @@ export function labelOf(page, track) {
     kind === "thread" || kind === "process"
       ? el("button", pickAttributes, content)
       : el("span", { class: "title", title: track.name }, content),
+    track.ledgers && ledgerLegend(track.ledgers, ledgerRows),
   );
 }

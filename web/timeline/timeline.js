@@ -23,6 +23,9 @@ import { WHOLE, rangeOptions, viewportOf } from "./viewport.js";
 /** Lanes are asked for in pages, so that a little scrolling needs no request. */
 const PAGE_LANES = 8;
 const LEAST_WIDTH_PX = 100;
+const REVEALED_LANES = 3;
+/** The panel starts at up to this share of the window, so its first answer must fill that. */
+const FIRST_HEIGHT_SHARE = 0.4;
 
 export class Timeline {
   /**
@@ -34,6 +37,7 @@ export class Timeline {
     /** @type {Data | null} */
     this.data = null;
     this.isPaintDue = false;
+    this.revealed = "";
 
     this.ruler = el("canvas", { class: "timeline-ruler" });
     this.canvas = el("canvas", {
@@ -45,7 +49,8 @@ export class Timeline {
     this.labels = el("div", { class: "timeline-labels" });
     this.scroller = el("div", { class: "timeline-scroller" }, this.labels, this.canvas);
     this.band = el("div", { class: "timeline-range", hidden: true });
-    this.overlay = el("div", { class: "timeline-overlay" }, this.band);
+    this.baseBand = el("div", { class: "timeline-range is-base", hidden: true });
+    this.overlay = el("div", { class: "timeline-overlay" }, this.band, this.baseBand);
     this.legend = el("div", { class: "timeline-legend" });
     this.gestures = new Gestures(this, [this.ruler, this.canvas]);
     this.toRange = el(
@@ -77,7 +82,19 @@ export class Timeline {
 
   /** The chosen range, or null. */
   get range() {
-    const { fromNs, toNs } = rangeOf(this.page.state);
+    return this.stretchOf(this.page.state);
+  }
+
+  /** The range of this trace that stacks are compared with, or null. */
+  get baseRange() {
+    const { state, status } = this.page;
+    if (status.has_base && !state.no_base) return null;
+    return this.stretchOf({ from: state.base_from, to: state.base_to });
+  }
+
+  /** @param {State} ends */
+  stretchOf(ends) {
+    const { fromNs, toNs } = rangeOf(ends);
     const { start_ns, end_ns } = this.page.status;
     if (fromNs === null && toNs === null) return null;
     return { fromNs: fromNs ?? start_ns, toNs: toNs ?? end_ns };
@@ -112,12 +129,13 @@ export class Timeline {
    */
   query(state, status) {
     const { scrollTop, clientHeight } = this.scroller;
+    const height = Math.max(clientHeight, FIRST_HEIGHT_SHARE * innerHeight);
     const topPage = Math.floor(scrollTop / LANE_PX / PAGE_LANES);
     const options = {
       ...rangeOptions(state, status),
       width: this.width,
       "first-lane": Math.max(0, topPage - 1) * PAGE_LANES,
-      lanes: Math.ceil(clientHeight / LANE_PX) + 3 * PAGE_LANES,
+      lanes: Math.ceil(height / LANE_PX) + 2 * PAGE_LANES,
       unfold: state.unfold,
     };
     return { verb: "timeline", options };
@@ -126,14 +144,35 @@ export class Timeline {
   /** @param {Data} answer */
   take(answer) {
     this.data = unpack(answer);
-    this.labels.style.height = `${answer.lane_count * LANE_PX}px`;
+    this.fitLanes(answer.lane_count);
     const causes = new Set(answer.tracks.flatMap((track) => Object.keys(track.waits ?? {})));
     this.causes = [...causes].sort();
   }
 
+  /** Scrolls to the thread that a link has named, once. The server knows where its track is. */
+  async revealThread() {
+    const { view_thread: thread, view_from, unfold } = this.page.state;
+    const before = this.revealed;
+    this.revealed = `${thread} ${view_from}`;
+    if (!thread || this.revealed === before) return;
+    const options = { thread, unfold, width: 1, lanes: 1 };
+    const answer = await this.page.ask({ verb: "timeline", options }).catch(() => null);
+    if (!answer) return;
+    this.fitLanes(answer.lane_count);
+    const { scrollTop, clientHeight } = this.scroller;
+    const top = answer.chosen_lane * LANE_PX;
+    if (top < scrollTop || top + REVEALED_LANES * LANE_PX > scrollTop + clientHeight)
+      this.scroller.scrollTop = top - LANE_PX;
+  }
+
+  /** @param {number} count */
+  fitLanes(count) {
+    document.body.style.setProperty("--tracks-height", `${count * LANE_PX}px`);
+  }
+
   showLabels() {
     const { data, page } = this;
-    fill(this.labels, data?.tracks.map((track) => labelOf(page, track)) ?? []);
+    fill(this.labels, data?.tracks.map((track) => labelOf(page, track, data.ledger_rows)) ?? []);
     const entries = (this.causes ?? []).map((cause) => [waitColor(cause), cause.replace("_", " ")]);
     const lacksWaits = data?.tracks.some((track) => track.waits === null);
     fill(
@@ -148,25 +187,36 @@ export class Timeline {
 
   placeRange() {
     const range = this.gestures.draft ?? this.range;
+    this.overlay.style.width = `${this.width}px`;
+    this.toRange.hidden = !range;
+    this.placeBand(this.band, range, "");
+    this.placeBand(this.baseBand, this.baseRange, "base ");
+  }
+
+  /**
+   * @param {HTMLElement} band
+   * @param {import("./viewport.js").Stretch | null} range
+   * @param {string} prefix Of its label.
+   */
+  placeBand(band, range, prefix) {
     const { viewport, width } = this;
-    this.overlay.style.width = `${width}px`;
-    this.band.hidden = this.toRange.hidden = !range;
+    band.hidden = !range;
     if (!range) return;
     const [left, right] = [range.fromNs, range.toNs].map((timeNs) => {
       const x = ((timeNs - viewport.fromNs) * width) / (viewport.toNs - viewport.fromNs);
       return Math.max(-2, Math.min(width + 2, x));
     });
-    this.band.style.left = `${left}px`;
-    this.band.style.width = `${Math.max(1, right - left)}px`;
+    band.style.left = `${left}px`;
+    band.style.width = `${Math.max(1, right - left)}px`;
     const isInSight = range.toNs > viewport.fromNs && range.fromNs < viewport.toNs;
-    fill(this.band, isInSight && el("span", {}, formatTime(range.toNs - range.fromNs)));
+    fill(band, isInSight && el("span", {}, prefix + formatTime(range.toNs - range.fromNs)));
   }
 
   paint() {
     const { data, page, viewport, width } = this;
     const { scrollTop, clientHeight: height } = this.scroller;
     this.isPaintDue = false;
-    this.toWhole.hidden = !Object.keys(WHOLE).some((key) => page.state[key]);
+    this.toWhole.hidden = !(page.state.view_from || page.state.view_to || page.state.view_last);
     this.placeRange();
     const ticks = ticksOf(viewport, width);
     paintRuler(prepareCanvas(this.ruler, width, RULER_PX), ticks);
@@ -206,7 +256,10 @@ export const view = {
         repaint();
       },
       repaint,
-      onState: () => timeline.paintSoon(),
+      onState() {
+        timeline.paintSoon();
+        timeline.revealThread();
+      },
       onKey: (event) => timeline.gestures.onKey(event, false),
     };
   },

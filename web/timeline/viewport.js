@@ -1,7 +1,7 @@
 // The stretch of time that is in sight. It is state, apart from the chosen range.
 //
 // With none of its keys it is the whole recording. `view_last` is a length that follows the end of
-// a live one.
+// a live one. `view_thread` is a thread that a link has brought into sight.
 
 import { parseTime } from "../format.js";
 import { timeOption } from "../state.js";
@@ -15,7 +15,7 @@ const LEAST_LENGTH_NS = 20;
 const FOLLOW_STEP_NS = 1e9;
 
 /** @type {Changes} */
-export const WHOLE = { view_from: null, view_to: null, view_last: null };
+export const WHOLE = { view_from: null, view_to: null, view_last: null, view_thread: null };
 
 /**
  * Moves a stretch into the recording, keeping its length if it can.

@@ -22,6 +22,11 @@ function withPercent(timeNs, percent) {
   return formatTime(timeNs) + (percent === null ? "" : ` (${percent.toFixed(1)}%)`);
 }
 
+/** @param {any} pause */
+function momentOf(pause) {
+  return { startNs: pause.time_ns, durationNs: pause.duration_ns };
+}
+
 /** @param {any} collector */
 function summary(collector) {
   const title = [collector.name, collector.version].filter(Boolean).join(" ");
@@ -61,12 +66,12 @@ function makeSection(page) {
       parts.timeColumn("duration_ns", "Pause"),
       {
         ...parts.timeColumn("time_ns", "At"),
-        cell: (pause) => parts.timeLink(page, pause.time_ns, pause.duration_ns),
+        cell: (pause) => parts.timeLink(page, momentOf(pause)),
       },
       { name: "tid", title: "Set off by", cell: (pause) => parts.threadLink(page, pause.tid) },
       parts.siteColumn(page, "wall"),
     ],
-    { onOpen: (pause) => page.go(parts.rangeAround(pause.time_ns, pause.duration_ns)) },
+    { onOpen: (pause) => page.go(parts.rangeAround(momentOf(pause))) },
   );
   const triggers = parts.keyedTable("Triggers", [
     parts.countColumn("collections", "Collections"),

@@ -128,7 +128,10 @@ function listColumns(page) {
       },
     ],
     marks: [
-      { ...parts.timeColumn("time_ns", "Time"), cell: (row) => parts.timeLink(page, row.time_ns) },
+      {
+        ...parts.timeColumn("time_ns", "Time"),
+        cell: (row) => parts.timeLink(page, { startNs: row.time_ns }),
+      },
       { name: "kind", title: "Kind", cell: (row) => row.kind },
       parts.textColumn("text", "Text"),
     ],

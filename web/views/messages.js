@@ -33,7 +33,7 @@ function columns(page) {
       name: "time",
       title: "Time",
       isNumeric: true,
-      cell: (message) => parts.timeLink(page, message.time_ns),
+      cell: (message) => parts.timeLink(page, { startNs: message.time_ns }),
     },
     { name: "level", title: "Level", cell: levelOf },
     { name: "sender", title: "From", cell: (message) => senderOf(page, message) },
@@ -51,7 +51,7 @@ function messageDetail(page, message) {
       "Message",
       el("pre", { class: "message" }, message.text),
       facts([
-        ["Time", parts.timeLink(page, message.time_ns)],
+        ["Time", parts.timeLink(page, { startNs: message.time_ns })],
         ["Level", levelOf(message)],
         ["From", senderOf(page, message)],
       ]),
@@ -129,7 +129,7 @@ export const view = {
     const onSelect = (/** @type {any} */ message) => fill(detail, messageDetail(page, message));
     const table = parts.keyedTable("Messages", columns(page), {
       onSelect,
-      onOpen: (message) => page.go(parts.rangeAround(message.time_ns)),
+      onOpen: (message) => page.go(parts.rangeAround({ startNs: message.time_ns })),
     });
     return {
       command: parts.commandFor("messages", ["pattern", "level", "source"]),

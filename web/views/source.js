@@ -193,6 +193,7 @@ export const view = {
         if (!main) fill(notes, emptyState("No code to show", errors.main));
         else if (changed.has("main")) drawCode(main, nodes.scaleOf(main, status));
         showLine(state.line, name !== shownName || state.line !== shownLine ? listings : []);
+        if (name !== shownName) page.refresh(); // for the command, which names it
         shownName = name;
       },
     };

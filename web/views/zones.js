@@ -49,7 +49,11 @@ function slowest(page, instances) {
       "li",
       {},
       el("strong", {}, formatTime(instance.duration_ns)),
-      parts.timeLink(page, instance.start_ns, instance.duration_ns),
+      parts.timeLink(page, {
+        startNs: instance.start_ns,
+        durationNs: instance.duration_ns,
+        tid: instance.tid,
+      }),
       parts.threadLink(page, instance.tid, instance.thread),
       el("span", { class: "muted" }, notes.filter((note) => note || note === 0).join(", ")),
     );
