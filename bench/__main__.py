@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from . import analysis, exact, lua, memory, sampled, waits, web, zones
+from . import analysis, exact, lua, memory, sampled, soak, waits, web, zones
 from .process import BenchError
 from .profilers import Profilers
 from .table import Row, format_table
@@ -19,6 +19,7 @@ from .table import Row, format_table
 class Benchmark(NamedTuple):
     measure: Callable[[Profilers, int], Iterator[Row]]
     rounds: int
+    is_default: bool = True
 
 
 BENCHMARKS = {
@@ -41,6 +42,7 @@ BENCHMARKS = {
     "go-profile": Benchmark(analysis.go_profile, rounds=7),
     "scaling": Benchmark(analysis.scaling, rounds=3),
     "merging": Benchmark(analysis.merging, rounds=1),
+    "soak": Benchmark(soak.soak, rounds=20, is_default=False),
 }
 
 
@@ -56,7 +58,10 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="the folder with sonde")
     parser.add_argument(
-        "--only", type=benchmark_names, default=list(BENCHMARKS), help=",".join(BENCHMARKS)
+        "--only",
+        type=benchmark_names,
+        default=[name for name, benchmark in BENCHMARKS.items() if benchmark.is_default],
+        help=",".join(BENCHMARKS),
     )
     parser.add_argument("--rounds", type=int, help="in place of each benchmark's own number")
     arguments = parser.parse_args()

@@ -98,6 +98,9 @@ typedef struct {
     HeapMode heap_mode;
     int64_t heap_interval_bytes;
     int64_t segment_bytes;
+    const char *rotate;
+    int64_t keep_count;
+    int64_t last_ns;
     bool records_waits;
     bool records_lua;
     int64_t duration_ns;

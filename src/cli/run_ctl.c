@@ -50,11 +50,10 @@ static bool present(const Settings *settings, ControlAction action, const char *
 {
     const ControlReply *reply = &answer->reply;
     if (action == CONTROL_STATS)
-        return stats_print_latest(answer->trace_fd, reply->snapshot.names_end_bytes,
+        return stats_print_latest(&answer->parts, reply->snapshot.names_end_bytes,
                                   (StatsStyle){settings->stats_options, settings->report.json},
                                   stdout, error);
-    if (action == CONTROL_SNAPSHOT &&
-        !snapshot_save(&reply->snapshot, answer->trace_fd, text, error))
+    if (action == CONTROL_SNAPSHOT && !snapshot_save(&reply->snapshot, &answer->parts, text, error))
         return false;
 
     if (settings->report.json) {
@@ -81,7 +80,7 @@ static bool run_ctl(const Invocation *invocation, G_GNUC_UNUSED int *status, GEr
         return error_set_usage(error, "%s does not take --stats-opts", operands[1]);
 
     signal(SIGXFSZ, SIG_IGN); /* so that a snapshot that is too large is removed */
-    g_auto(ControlAnswer) answer = CONTROL_ANSWER_NONE;
+    g_auto(ControlAnswer) answer = {0};
     return control_ask(pid, action, text, &answer, error) &&
            present(&invocation->settings, action, text, &answer, error) &&
            streams_close_output(stdout, NULL, error);

@@ -65,6 +65,35 @@ static bool ask_for_stats(const Settings *settings, StatsOutput *output, RecordO
     return true;
 }
 
+static bool parse_rotation(const char *text, RecordOptions *options, GError **error)
+{
+    static const int64_t LEAST_NS = 100 * NS_PER_MS, LEAST_BYTES = 16 * KIB;
+    if (!text[strspn(text, "0123456789. ")])
+        return error_set_usage(error, "--rotate: '%s' could be seconds or bytes: add s or B", text);
+    if (!g_str_has_suffix(text, "M") && units_parse_time(text, &options->rotate_ns, NULL))
+        return options->rotate_ns >= LEAST_NS ||
+               error_set_usage(error, "--rotate: a time must be at least %s",
+                               units_time(LEAST_NS).text);
+    if (!units_parse_size(text, &options->rotate_bytes, NULL))
+        return error_set_usage(
+            error, "--rotate: '%s' is neither a time, such as 10m, nor a size, such as 100MB",
+            text);
+    return options->rotate_bytes >= LEAST_BYTES ||
+           error_set_usage(error, "--rotate: a size must be at least %s",
+                           units_size(LEAST_BYTES).text);
+}
+
+static bool ask_for_bounds(const Settings *settings, RecordOptions *options, GError **error)
+{
+    if (settings->rotate && settings->last_ns)
+        return error_set_usage(error, "--rotate and --last cannot both be given");
+    if (settings->keep_count && !settings->rotate && !settings->last_ns)
+        return error_set_usage(error, "--keep needs --rotate or --last");
+    options->keep_count = (uint32_t)settings->keep_count;
+    options->last_ns = settings->last_ns;
+    return !settings->rotate || parse_rotation(settings->rotate, options, error);
+}
+
 bool run_record(const Invocation *invocation, int *status, GError **error)
 {
     const Settings *settings = &invocation->settings;
@@ -88,7 +117,8 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
     StatsOutput stats = {0};
     Listen listen = {0};
     Push *push = NULL;
-    bool has_run = ask_for_stats(settings, &stats, &options, error) &&
+    bool has_run = ask_for_bounds(settings, &options, error) &&
+                   ask_for_stats(settings, &stats, &options, error) &&
                    push_open(&push, settings, &options, error) &&
                    listen_open(&listen, invocation, &options, error) &&
                    record_run(&options, status, error);

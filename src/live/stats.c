@@ -2,9 +2,7 @@
 
 #include "base/error.h"
 #include "live/tally.h"
-
-#include <errno.h>
-#include <unistd.h>
+#include "trace/chunk.h"
 
 typedef struct {
     FILE *out;
@@ -21,21 +19,20 @@ static void print(void *context, const char *line, int64_t uptime_ns)
     fflush(printer->out);
 }
 
-bool stats_print_latest(int fd, uint64_t size_bytes, StatsStyle style, FILE *out, GError **error)
+bool stats_print_latest(const TraceParts *parts, uint64_t end, StatsStyle style, FILE *out,
+                        GError **error)
 {
     Printer printer = {out, 0, INT64_MAX};
     g_autoptr(Tally) tally = tally_new(TALLY_LATEST, style, print, &printer);
     uint8_t buffer[64 << 10];
-    for (uint64_t done = 0; done < size_bytes;) {
-        size_t wanted = MIN(size_bytes - done, sizeof buffer);
-        ssize_t count = TEMP_FAILURE_RETRY(pread(fd, buffer, wanted, (off_t)done));
-        if (count < 0)
-            return error_set_errno(error, "cannot read the trace");
-        if (count == 0)
-            return error_set(error, "the trace has been cut short");
-        if (!trace_reader_feed(tally_reader(tally), buffer, (size_t)count, error))
+    FileHeader header = {.major = TRACE_VERSION_MAJOR};
+    memcpy(header.magic, TRACE_MAGIC, sizeof header.magic);
+    trace_reader_feed(tally_reader(tally), &header, sizeof header, NULL);
+    for (uint64_t at = parts->items[0].start; at < end; at += sizeof buffer) {
+        size_t size = MIN(end - at, sizeof buffer);
+        if (!trace_parts_read(parts, at, size, buffer, error) ||
+            !trace_reader_feed(tally_reader(tally), buffer, size, error))
             return false;
-        done += (uint64_t)count;
     }
     tally_finish(tally);
     return tally_has_ticked(tally) || error_set(error, "the trace holds no statistics");

@@ -1,6 +1,8 @@
 /* Prints the records of statistics that a trace holds. docs/statistics.md describes them. */
 #pragma once
 
+#include "trace/parts.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,9 +13,10 @@ typedef struct {
     bool json;           /* whatever the options say */
 } StatsStyle;
 
-/* Prints one record from the first `size_bytes` of a trace file: that of the last tick that was
- * requested, or else of the last of all. The descriptor's offset is neither used nor moved. */
-bool stats_print_latest(int fd, uint64_t size_bytes, StatsStyle style, FILE *out, GError **error);
+/* Prints one record from a trace's files up to `end`: that of the last tick that was
+ * requested, or else of the last of all. */
+bool stats_print_latest(const TraceParts *parts, uint64_t end, StatsStyle style, FILE *out,
+                        GError **error);
 
 /* Reads a trace to its last whole chunk, and prints and flushes the records from `from_ns` and
  * before `to_ns` as they become known. *is_complete tells whether the recording's end was there. */

@@ -27,6 +27,8 @@ struct AgentSocket {
     VEC(int) callers; /* connected, and not yet heard; the oldest first */
     size_t next_caller;
     size_t accepted_in_a_row;
+    PidfdTaker take_pidfd; /* may be NULL */
+    void *context;
 };
 
 static void watch(const AgentSocket *listener, int fd)
@@ -152,6 +154,22 @@ static bool accept_caller(AgentSocket *listener)
     return true;
 }
 
+void agent_socket_pass_pidfds(AgentSocket *listener, PidfdTaker take, void *context)
+{
+    listener->take_pidfd = take;
+    listener->context = context;
+}
+
+static void pass_pidfd(const AgentSocket *listener, int fd, uint32_t pid)
+{
+    enum {
+        PEER_PIDFD = 77 /* SO_PEERPIDFD, which our headers may be too old for */
+    };
+    int pidfd;
+    if (getsockopt(fd, SOL_SOCKET, PEER_PIDFD, &pidfd, &(socklen_t){sizeof pidfd}) == 0)
+        listener->take_pidfd(listener->context, pid, pidfd);
+}
+
 bool agent_socket_next(AgentSocket *listener, AgentArrival *arrival)
 {
     while (listener->next_caller < listener->callers.count || accept_caller(listener)) {
@@ -162,6 +180,8 @@ bool agent_socket_next(AgentSocket *listener, AgentArrival *arrival)
             listener->next_caller++;
             continue;
         }
+        if (hearing == HEARD && listener->take_pidfd)
+            pass_pidfd(listener, fd, arrival->pid);
         hang_up(listener, listener->next_caller);
         if (hearing == HEARD)
             return true;

@@ -19,6 +19,10 @@ typedef struct AgentSocket AgentSocket;
 AgentSocket *agent_socket_open(ChannelSettings *settings, int epoll_fd, GError **error);
 void agent_socket_close(AgentSocket *listener);
 
+/* From now on `take` is given a pidfd of each agent's process, where the kernel has one to give. */
+typedef void (*PidfdTaker)(void *context, uint32_t pid, int pidfd);
+void agent_socket_pass_pidfds(AgentSocket *listener, PidfdTaker take, void *context);
+
 /* Never waits. False when no more have arrived. The caller owns the memory. */
 bool agent_socket_next(AgentSocket *listener, AgentArrival *arrival);
 

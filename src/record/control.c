@@ -13,7 +13,6 @@ enum {
 /* A call that is answered once its snapshot is ready. */
 typedef struct {
     ControlCall *call;
-    int trace_fd;
     SnapshotOrder order;
 } Pending;
 
@@ -34,10 +33,8 @@ Control *control_new(Pump *pump, uint32_t attach_pid, int epoll_fd, GError **err
 
 void control_free(Control *control)
 {
-    vec_each (pending, &control->pending) {
+    vec_each (pending, &control->pending)
         control_call_drop(pending->call);
-        close(pending->trace_fd);
-    }
     vec_clear(&control->pending);
     g_queue_clear_full(&control->calls, (GDestroyNotify)control_call_drop);
     control_socket_free(control->listener);
@@ -63,14 +60,13 @@ static void order_snapshot(Control *control, ControlCall *call)
         return;
     }
     g_autoptr(GError) failure = NULL;
-    int trace_fd = output_open_reader(control->pump->output, &failure);
-    if (trace_fd < 0) {
+    if (!output_check_readable(control->pump->output, &failure)) {
         control_call_fail(call, failure->message);
         return;
     }
     const char *path = call->request.action == CONTROL_SNAPSHOT ? call->request.text : NULL;
     SnapshotOrder order = snapshot_order_place(control->pump, path, SNAPSHOT_LEDGER_PATIENCE_NS);
-    vec_push(&control->pending, (Pending){call, trace_fd, order});
+    vec_push(&control->pending, (Pending){call, order});
 }
 
 static bool serve(Control *control, ControlCall *call, GError **error)
@@ -93,8 +89,21 @@ static bool serve(Control *control, ControlCall *call, GError **error)
             return false;
         }
     }
-    control_call_answer(call, reply, -1);
+    control_call_answer(call, reply, NULL);
     return true;
+}
+
+static void hand_over(const Control *control, const Pending *pending)
+{
+    Snapshot snapshot = pending->order.snapshot;
+    g_auto(TraceParts) parts = {0};
+    g_autoptr(GError) failure = NULL;
+    if (output_open_parts(control->pump->output, snapshot.start_bytes, &parts, &failure))
+        control_call_answer(pending->call,
+                            (ControlReply){.time_ns = snapshot.time_ns, .snapshot = snapshot},
+                            &parts);
+    else
+        control_call_fail(pending->call, failure->message);
 }
 
 bool control_serve(Control *control, GError **error)
@@ -109,11 +118,7 @@ bool control_serve(Control *control, GError **error)
             return false;
         if (pending->order.stage != ORDER_READY)
             continue;
-        Snapshot snapshot = pending->order.snapshot;
-        control_call_answer(pending->call,
-                            (ControlReply){.time_ns = snapshot.time_ns, .snapshot = snapshot},
-                            pending->trace_fd);
-        close(pending->trace_fd);
+        hand_over(control, pending);
         *pending = control->pending.items[--control->pending.count];
     }
     return true;

@@ -28,9 +28,8 @@ typedef VEC(uint32_t) Lineage;
 
 void control_answer_clear(ControlAnswer *answer)
 {
-    if (answer->trace_fd >= 0)
-        close(answer->trace_fd);
-    *answer = CONTROL_ANSWER_NONE;
+    trace_parts_clear(&answer->parts);
+    answer->reply = (ControlReply){0};
 }
 
 static size_t distance_to(const Lineage *lineage, uint32_t pid)
@@ -97,10 +96,23 @@ static bool fail_to_talk(int patience_s, GError **error)
     return error_set_errno(error, "cannot talk to it");
 }
 
+static bool receive_part(int fd, TraceParts *parts)
+{
+    TracePart part;
+    int trace_fd = -1;
+    ssize_t size = descriptor_receive(fd, &part, sizeof part, &trace_fd);
+    if (trace_fd < 0)
+        return false;
+    part.fd = trace_fd;
+    vec_push(parts, part);
+    struct stat status;
+    return size == sizeof part && fstat(trace_fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static bool receive(int fd, int patience_s, ControlAnswer *answer, GError **error)
 {
     ControlReply *reply = &answer->reply;
-    ssize_t size = descriptor_receive(fd, reply, sizeof *reply, &answer->trace_fd);
+    ssize_t size = TEMP_FAILURE_RETRY(recv(fd, reply, sizeof *reply, 0));
     if (size == 0)
         errno = ECONNRESET;
     if (size <= 0)
@@ -108,6 +120,10 @@ static bool receive(int fd, int patience_s, ControlAnswer *answer, GError **erro
 
     if (size != sizeof *reply || reply->protocol != CONTROL_PROTOCOL)
         return error_set(error, "it is another version of Sonde");
+    for (uint32_t i = 0; i < reply->part_count; i++) {
+        if (!receive_part(fd, &answer->parts))
+            return error_set(error, "it did not hand over its trace");
+    }
     reply->failure[sizeof reply->failure - 1] = '\0';
     return reply->outcome < CONTROL_FAILED || error_set(error, "%s", reply->failure);
 }
@@ -163,7 +179,7 @@ static bool fail_to_find(uint32_t pid, GError **error)
 static const Candidate *choose(const Candidates *candidates, uint32_t pid, GError **error)
 {
     ControlRequest request = {CONTROL_PROTOCOL, CONTROL_FIND, pid, ""};
-    g_auto(ControlAnswer) answer = CONTROL_ANSWER_NONE;
+    g_auto(ControlAnswer) answer = {0};
     g_autoptr(GError) first_failure = NULL;
     vec_each (candidate, candidates) {
         bool is_telling = candidate->distance != UNRELATED && !first_failure;
@@ -182,11 +198,8 @@ static bool check_answer(const ControlRequest *request, const ControlAnswer *ans
 {
     if (answer->reply.outcome != CONTROL_DONE)
         return fail_to_find(request->pid, error);
-    struct stat status;
     return (request->action != CONTROL_STATS && request->action != CONTROL_SNAPSHOT) ||
-           (answer->trace_fd >= 0 && fstat(answer->trace_fd, &status) == 0 &&
-            S_ISREG(status.st_mode)) ||
-           error_set(error, "the recorder did not hand over its trace");
+           answer->parts.count || error_set(error, "the recorder did not hand over its trace");
 }
 
 bool control_ask(uint32_t pid, ControlAction action, const char *text, ControlAnswer *answer,

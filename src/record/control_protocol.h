@@ -43,12 +43,14 @@ typedef enum {
     CONTROL_FAILED,
 } ControlOutcome;
 
-/* For statistics and snapshots, a read-only descriptor of the trace comes with it. */
+/* For statistics and snapshots, a message follows for each file of the trace: a TracePart, with a
+ * read-only descriptor. */
 typedef struct {
     uint32_t protocol;
     uint32_t outcome;
     int64_t time_ns;
     Snapshot snapshot;
+    uint32_t part_count;
     char failure[256];
 } ControlReply;
 

@@ -55,10 +55,13 @@ void control_call_drop(ControlCall *call)
     g_free(call);
 }
 
-void control_call_answer(ControlCall *call, ControlReply reply, int trace_fd)
+void control_call_answer(ControlCall *call, ControlReply reply, const TraceParts *parts)
 {
     reply.protocol = CONTROL_PROTOCOL;
-    descriptor_send(call->fd, &reply, sizeof reply, trace_fd);
+    reply.part_count = parts ? (uint32_t)parts->count : 0;
+    descriptor_send(call->fd, &reply, sizeof reply, -1);
+    for (uint32_t i = 0; i < reply.part_count; i++)
+        descriptor_send(call->fd, &parts->items[i], sizeof(TracePart), parts->items[i].fd);
     control_call_drop(call);
 }
 
@@ -66,7 +69,7 @@ void control_call_fail(ControlCall *call, const char *reason)
 {
     ControlReply reply = {.outcome = CONTROL_FAILED};
     g_strlcpy(reply.failure, reason, sizeof reply.failure);
-    control_call_answer(call, reply, -1);
+    control_call_answer(call, reply, NULL);
 }
 
 static bool is_allowed(int fd)

@@ -18,7 +18,7 @@ void control_socket_free(ControlSocket *listener);
  * it. */
 void control_socket_take(ControlSocket *listener, GQueue *calls);
 
-/* `trace_fd` stays the caller's, and may be -1. */
-void control_call_answer(ControlCall *call, ControlReply reply, int trace_fd);
+/* `parts` stay the caller's, and may be NULL. */
+void control_call_answer(ControlCall *call, ControlReply reply, const TraceParts *parts);
 void control_call_fail(ControlCall *call, const char *reason);
 void control_call_drop(ControlCall *call);

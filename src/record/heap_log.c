@@ -175,6 +175,17 @@ bool heap_log_expire_forks(HeapLog *log, int64_t now_ns)
     return g_hash_table_size(log->forks) > 0;
 }
 
+void heap_log_carry_forks(HeapLog *log)
+{
+    tasks_each (Fork, fork, log->forks) {
+        region_map_carry(&fork->heap.regions, log->journal);
+        vec_each (block, &fork->heap.live.blocks) {
+            if (block->address)
+                block->stack = journal_carry(log->journal, block->stack);
+        }
+    }
+}
+
 static int by_serial(const void *a, const void *b)
 {
     return COMPARE((*(LiveBlock *const *)a)->serial, (*(LiveBlock *const *)b)->serial);

@@ -48,3 +48,6 @@ bool heap_log_expire_forks(HeapLog *log, int64_t now_ns);
 
 /* Carries the live blocks and mappings into a new segment. */
 void heap_log_checkpoint(HeapLog *log, Process *process);
+
+/* Keeps the forks that still wait for their child usable in the new segment. */
+void heap_log_carry_forks(HeapLog *log);

@@ -26,6 +26,7 @@ void journal_open(Journal *journal, TraceWriter *writer)
 
 void journal_clear(Journal *journal)
 {
+    epilogues_end(&journal->epilogues, INT64_MAX);
     g_clear_pointer(&journal->modules, modules_free);
     g_clear_pointer(&journal->writer, trace_writer_free);
     trace_tables_clear(&journal->tables);

@@ -1,6 +1,7 @@
 /* The trace as the rest of the recorder writes to it: frames by module, warnings and losses. */
 #pragma once
 
+#include "record/epilogue.h"
 #include "record/modules.h"
 #include "record/timebase.h"
 #include "trace/tables.h"
@@ -11,6 +12,7 @@ typedef struct {
     TraceWriter *writer;
     TraceTables tables;
     uint32_t segment;
+    Epilogues epilogues;
     Interner warnings; /* each is its Subject in a byte, then its text */
     Interner place_texts;
     size_t place_text_bytes;

@@ -1,39 +1,20 @@
 #include "record/memory_limit.h"
 
 #include "record/procfs.h"
-#include "record/snapshot_order.h"
-#include "record/worker.h"
-
-#include <unistd.h>
+#include "record/snapshot.h"
+#include "record/snapshot_task.h"
 
 enum {
     CHECK_INTERVAL_MS = 10,
     /* The largest process is read in every check, and the others take turns. */
     TURNS_IN_CHECK = 32,
     READS_IN_CHECK = 4,
-    LEDGER_PATIENCE_NS = 200 * NS_PER_MS,
-    /* Names that take longer come with a second copy, which replaces the first. */
-    DRAFT_AFTER_NS = 500 * NS_PER_MS,
 };
 
 typedef struct {
     uint32_t pid;
     int64_t cpu_ns; /* at its previous turn */
 } Turn;
-
-/* The worker's while `is_copying`. */
-typedef struct {
-    Snapshot snapshot;
-    int trace_fd;
-    char *path;
-    GError *failure;
-} Copy;
-
-typedef enum {
-    COPIED_NOTHING,
-    COPIED_DRAFT,
-    COPIED_ALL
-} Progress;
 
 struct MemoryLimit {
     Pump *pump;
@@ -44,36 +25,14 @@ struct MemoryLimit {
     GHashTable *cpu_ns; /* by pid, as of each turn of this pass */
     uint32_t largest_pid;
 
-    char *news; /* NULL until the limit is passed */
-    SnapshotOrder order;
-    Progress progress;
-    Worker *worker;
-    Copy copy;
-    bool is_copying;
-    bool has_told;
+    char *path;
+    SnapshotTask *task; /* NULL until the limit is passed */
 };
-
-static void run_copy(void *job)
-{
-    Copy *copy = job;
-    snapshot_save(&copy->snapshot, copy->trace_fd, copy->path, &copy->failure);
-}
-
-static char *name_after(const char *trace_path)
-{
-    size_t length = strlen(trace_path);
-    if (g_str_has_suffix(trace_path, ".sonde"))
-        length -= strlen(".sonde");
-    return g_strdup_printf("%.*s.limit.sonde", (int)length, trace_path);
-}
 
 MemoryLimit *memory_limit_new(Pump *pump, const RecordOptions *options, GError **error)
 {
-    g_autofree char *path = name_after(pump->output->path);
-    int trace_fd = output_open_reader(pump->output, error);
-    if (trace_fd < 0 || !snapshot_check_path(path, error)) {
-        if (trace_fd >= 0)
-            close(trace_fd);
+    g_autofree char *path = series_stem(pump->output->path, ".limit.sonde");
+    if (!output_check_readable(pump->output, error) || !snapshot_check_path(path, error)) {
         g_prefix_error(error, "--memory-limit: ");
         return NULL;
     }
@@ -81,32 +40,14 @@ MemoryLimit *memory_limit_new(Pump *pump, const RecordOptions *options, GError *
     *limit = (MemoryLimit){.pump = pump,
                            .options = options,
                            .cpu_ns = g_hash_table_new(NULL, NULL),
-                           .worker = worker_new(run_copy),
-                           .copy = {.trace_fd = trace_fd, .path = g_steal_pointer(&path)}};
+                           .path = g_steal_pointer(&path)};
     return limit;
-}
-
-static void take_back_copy(MemoryLimit *limit, int64_t patience_ns)
-{
-    if (!limit->is_copying || !worker_take_back(limit->worker, patience_ns))
-        return;
-    limit->is_copying = false;
-    g_autoptr(GError) failure = g_steal_pointer(&limit->copy.failure);
-    g_autofree char *message =
-        failure ? g_strdup_printf("%s; %s", limit->news, failure->message)
-                : g_strdup_printf("%s; wrote a snapshot to %s", limit->news, limit->copy.path);
-    if (failure || !limit->has_told)
-        limit->options->tell(message);
-    limit->has_told = !failure;
 }
 
 void memory_limit_free(MemoryLimit *limit)
 {
-    take_back_copy(limit, WORKER_FOREVER);
-    worker_free(limit->worker);
-    close(limit->copy.trace_fd);
-    g_free(limit->copy.path);
-    g_free(limit->news);
+    g_clear_pointer(&limit->task, snapshot_task_free);
+    g_free(limit->path);
     vec_clear(&limit->turns);
     g_hash_table_unref(limit->cpu_ns);
     g_free(limit);
@@ -161,15 +102,15 @@ static uint64_t find_largest(MemoryLimit *limit)
 static void judge(MemoryLimit *limit, uint32_t pid, const char *doubt, uint64_t rss_bytes)
 {
     int64_t limit_bytes = limit->options->memory_limit_bytes;
-    if (limit->news || rss_bytes <= (uint64_t)limit_bytes)
+    if (limit->task || rss_bytes <= (uint64_t)limit_bytes)
         return;
     Session *session = &limit->pump->session;
-    limit->news =
+    g_autofree char *news =
         g_strdup_printf("the RSS of process %u%s reached %s, past the memory limit of %s", pid,
                         doubt, units_size((int64_t)rss_bytes).text, units_size(limit_bytes).text);
-    journal_warn(&session->journal, SUBJECT_ALL, "%s", limit->news);
+    journal_warn(&session->journal, SUBJECT_ALL, "%s", news);
     ticker_tick(&session->ticker, TICK_REQUEST, session->journal.time.horizon_ns);
-    limit->order = snapshot_order_place(limit->pump, limit->copy.path, LEDGER_PATIENCE_NS);
+    limit->task = snapshot_task_new(limit->pump, limit->path, news, limit->options->tell);
 }
 
 static void check(MemoryLimit *limit, const Supervisor *supervisor)
@@ -189,33 +130,9 @@ static void check(MemoryLimit *limit, const Supervisor *supervisor)
         pump->pause_ms = MIN(pump->pause_ms, CHECK_INTERVAL_MS);
 }
 
-static Progress what_to_copy(const MemoryLimit *limit)
-{
-    const SnapshotOrder *order = &limit->order;
-    int64_t age_ns = limit->pump->session.journal.time.horizon_ns - order->snapshot.time_ns;
-    if (order->stage == ORDER_READY)
-        return COPIED_ALL;
-    return order->stage == ORDER_AWAITS_NAMES && age_ns >= DRAFT_AFTER_NS ? COPIED_DRAFT
-                                                                          : COPIED_NOTHING;
-}
-
 bool memory_limit_run(MemoryLimit *limit, const Supervisor *supervisor, GError **error)
 {
-    if (!limit->news)
+    if (!limit->task)
         check(limit, supervisor);
-    if (!limit->news)
-        return true;
-    if (limit->order.stage != ORDER_READY &&
-        !snapshot_order_advance(&limit->order, limit->pump, error))
-        return false;
-
-    take_back_copy(limit, limit->pump->is_finishing ? WORKER_FOREVER : 0);
-    Progress wanted = what_to_copy(limit);
-    if (!limit->is_copying && wanted > limit->progress) {
-        limit->progress = wanted;
-        limit->copy.snapshot = limit->order.snapshot;
-        limit->is_copying = true;
-        worker_give(limit->worker, &limit->copy);
-    }
-    return true;
+    return !limit->task || snapshot_task_run(limit->task, error);
 }

@@ -163,11 +163,8 @@ void namer_free(Namer *namer)
     g_free(namer);
 }
 
-static void write_symbol(Journal *journal, const Lookup *lookup)
+static void write_chain(TraceTables *tables, FrameId frame, const Lookup *lookup)
 {
-    TraceTables *tables = &journal->tables;
-    FrameId frame = journal_frame(journal, lookup->module, lookup->address);
-
     /* Strings are defined first, so that nothing comes between the records of one chain. */
     size_t count = lookup->symbol.line_count;
     TraceSymbol *chain = g_new(TraceSymbol, count);
@@ -185,8 +182,19 @@ static void write_symbol(Journal *journal, const Lookup *lookup)
         };
     }
     for (size_t depth = 0; depth < count; depth++)
-        journal_write(journal, TRACE_SYMBOL, .symbol = chain[depth]);
+        trace_write(tables->writer, &(TraceRecord){TRACE_SYMBOL, .symbol = chain[depth]});
     g_free(chain);
+}
+
+static void write_symbol(Journal *journal, const Lookup *lookup)
+{
+    write_chain(&journal->tables, journal_frame(journal, lookup->module, lookup->address), lookup);
+    vec_each (epilogue, &journal->epilogues) {
+        FrameId frame = trace_tables_find_frame(&epilogue->tables,
+                                                (TraceFrame){lookup->module->key, lookup->address});
+        if (frame.index)
+            write_chain(&epilogue->tables, frame, lookup);
+    }
 }
 
 static void write_answers(Namer *namer, Desk *desk, int64_t patience_ns)

@@ -2,9 +2,11 @@
 
 #include "base/units.h"
 #include "record/control.h"
+#include "record/flight.h"
 #include "record/instrument.h"
 #include "record/memory_limit.h"
 #include "record/pause.h"
+#include "record/rotation.h"
 #include "trace/chunk.h"
 
 enum {
@@ -17,7 +19,6 @@ enum {
     MAX_PAUSE_MS = 25,
     MAX_EXACT_PAUSE_MS = 4,
     MAX_ZONES_PAUSE_MS = 1,
-    MAX_SEGMENT_STACKS = 1 << 21,
 };
 
 /* Agents cannot wake us, so we aim to come back when their fullest lane is an eighth full. */
@@ -49,6 +50,8 @@ static void drain(Pump *pump, Supervisor *supervisor, bool look_at_processes)
 
     vec_each (child, &supervisor->reaped)
         tasks_reap(&session->tasks, child->pid, child->wait_status, horizon_ns);
+    if (pump->flight)
+        flight_see_reaped(pump->flight, supervisor);
     supervisor->reaped.count = 0;
     process_watch_apply(&pump->watch, session);
     if (pump->agents)
@@ -70,41 +73,6 @@ static void update_tasks(Session *session, int64_t now_ns)
     cpu_ledger_end_round(&session->cpu);
 }
 
-/* A checkpoint costs as much as the live heap is large, so segments grow with it. We would rather
- * end one at a moment when all its frames have their names. */
-static bool segment_is_due(const Pump *pump)
-{
-    const Journal *journal = &pump->session.journal;
-    uint64_t factor = namer_is_idle(pump->namer) ? 1 : 2;
-    uint64_t bytes = trace_writer_size(journal->writer) - pump->checkpoint_end;
-    uint64_t stacks = interner_count(&journal->tables.stacks) - pump->checkpoint_stacks;
-    return bytes >= factor * MAX(pump->segment_limit_bytes, 2 * pump->checkpoint_bytes) ||
-           stacks >= factor * MAX(MAX_SEGMENT_STACKS, pump->checkpoint_stacks);
-}
-
-static bool begin_segment(Pump *pump, GError **error)
-{
-    Journal *journal = &pump->session.journal;
-    session_end_segment(&pump->session);
-    if (!journal_flush(journal, error))
-        return false;
-    uint64_t start = trace_writer_size(journal->writer);
-    vec_push(&pump->segment_starts, start);
-
-    namer_end_segment(pump->namer);
-    journal_begin_checkpoint(journal);
-    session_checkpoint(&pump->session);
-    if (pump->agents)
-        agent_source_checkpoint(pump->agents);
-    journal_end_checkpoint(journal);
-
-    bool written = journal_flush(journal, error);
-    pump->checkpoint_end = trace_writer_size(journal->writer);
-    pump->checkpoint_bytes = pump->checkpoint_end - start;
-    pump->checkpoint_stacks = interner_count(&journal->tables.stacks);
-    return written;
-}
-
 static bool keep_up(Pump *pump, GError **error)
 {
     Session *session = &pump->session;
@@ -120,9 +88,8 @@ static bool keep_up(Pump *pump, GError **error)
         bequests_expire(&session->bequests[i], now_ns);
     int64_t named_until_ns = namer_poll(pump->namer);
     module_sweep_run(&pump->sweep, &session->tasks);
-    if (!heap_log_expire_forks(&session->heap, now_ns) && !pump->holds_segment &&
-        segment_is_due(pump))
-        return begin_segment(pump, error);
+    heap_log_expire_forks(&session->heap, now_ns);
+    epilogues_end(&journal->epilogues, named_until_ns);
     if (now_ns < pump->flush_due_ns)
         return true;
 
@@ -144,10 +111,13 @@ static bool take_readings(Pump *pump, GError **error)
     return !wants_flush || journal_flush(&session->journal, error);
 }
 
-bool pump_open_control(Pump *pump, const RecordOptions *options, const Output *output, int epoll_fd,
+bool pump_open_control(Pump *pump, const RecordOptions *options, Output *output, int epoll_fd,
                        GError **error)
 {
+    pump->options = options;
     pump->output = output;
+    if (options->last_ns)
+        pump->flight = flight_new(pump);
     vec_push(&pump->segment_starts, sizeof(FileHeader));
     g_autoptr(GError) failure = NULL;
     pump->control = control_new(pump, options->attach_pid, epoll_fd, &failure);
@@ -165,6 +135,7 @@ static bool serve_requests(Pump *pump, const Supervisor *supervisor, GError **er
     pump->holds_segment = false;
     pause_run(pump);
     return (!pump->limit || memory_limit_run(pump->limit, supervisor, error)) &&
+           (!pump->flight || flight_run(pump->flight, error)) &&
            (!pump->control || control_serve(pump->control, error));
 }
 
@@ -179,7 +150,7 @@ bool pump_round(Pump *pump, Supervisor *supervisor, GError **error)
     if (!session->is_paused)
         wait_pacer_run(&pump->pacer, session, false);
     return take_readings(pump, error) && serve_requests(pump, supervisor, error) &&
-           (!needs_upkeep || keep_up(pump, error));
+           (!needs_upkeep || keep_up(pump, error)) && rotation_run(pump, error);
 }
 
 static void stop_sources(Pump *pump)
@@ -198,7 +169,11 @@ bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error)
     drain(pump, supervisor, true);
     if (!serve_requests(pump, supervisor, error))
         return false;
-    session_finish(&pump->session, supervisor->user_ns + supervisor->system_ns);
+    /* What the kernel accounted is for the whole run, and must not land in its last file. */
+    bool is_one_file = vec_last(&pump->output->files)->number <= 1;
+    uint64_t user_ns = is_one_file ? (uint64_t)supervisor->user_ns : 0;
+    uint64_t system_ns = is_one_file ? (uint64_t)supervisor->system_ns : 0;
+    session_finish(&pump->session, (int64_t)(user_ns + system_ns));
 
     /* The events are safe on disk, and the last names are being found, while the kernel takes its
      * time to close the rings. */
@@ -208,13 +183,13 @@ bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error)
     if (!written)
         return false;
     namer_finish(pump->namer);
+    epilogues_end(&journal->epilogues, TIME_NEVER);
     if (!serve_requests(pump, supervisor, error))
         return false;
 
     int64_t end_ns = journal->time.horizon_ns + 1;
     journal_write(journal, TRACE_WATERMARK, .watermark_ns = end_ns);
-    journal_write(journal, TRACE_END,
-                  .end = {end_ns, (uint64_t)supervisor->user_ns, (uint64_t)supervisor->system_ns});
+    journal_write(journal, TRACE_END, .end = {end_ns, user_ns, system_ns});
     return journal_flush(journal, error);
 }
 
@@ -223,6 +198,7 @@ void pump_clear(Pump *pump)
     stop_sources(pump);
     g_clear_pointer(&pump->control, control_free);
     g_clear_pointer(&pump->limit, memory_limit_free);
+    g_clear_pointer(&pump->flight, flight_free);
     vec_clear(&pump->segment_starts);
     g_clear_pointer(&pump->namer, namer_free);
     merge_clear(&pump->merge);

@@ -13,6 +13,7 @@
 #include "record/wait_pacer.h"
 
 typedef struct Control Control;
+typedef struct Flight Flight;
 typedef struct MemoryLimit MemoryLimit;
 
 typedef struct {
@@ -25,10 +26,12 @@ typedef struct {
     ProcessWatch watch;
     WaitPacer pacer;
 
-    const Output *output;
+    const RecordOptions *options;
+    Output *output;
+    Flight *flight;               /* NULL without --last */
     Control *control;             /* NULL if its socket could not be opened */
     MemoryLimit *limit;           /* NULL if there is none */
-    VEC(uint64_t) segment_starts; /* places in the file */
+    VEC(uint64_t) segment_starts; /* the places in the stream at which a snapshot may begin */
     bool holds_segment;           /* in this round, because a snapshot awaits its names */
     bool is_finishing;
     int64_t confirm_resume_ns; /* pause.c's */
@@ -37,6 +40,8 @@ typedef struct {
     uint64_t checkpoint_bytes; /* the size of this segment's checkpoint */
     uint64_t checkpoint_end;   /* and the size of the file after it */
     uint32_t checkpoint_stacks;
+    int64_t segment_due_ns; /* since when the next has been due, or 0 */
+    int64_t restated_ns;    /* rotation.c's */
     int64_t upkeep_due_ns;
     int64_t flush_due_ns;
     int pause_ms; /* how long to sleep, at most, before the next round */
@@ -44,7 +49,7 @@ typedef struct {
 
 /* Starts to serve `sonde ctl`, and to watch any memory limit. The arguments are borrowed. Fails
  * only if that limit could have no snapshot. */
-bool pump_open_control(Pump *pump, const RecordOptions *options, const Output *output, int epoll_fd,
+bool pump_open_control(Pump *pump, const RecordOptions *options, Output *output, int epoll_fd,
                        GError **error);
 
 /* Handles everything that has happened until now, the supervisor's reaping included. Fails if the

@@ -5,12 +5,15 @@
 #include "base/units.h"
 #include "channel/memory.h"
 #include "record/attach.h"
+#include "record/flight.h"
 #include "record/launch.h"
 #include "record/lua_launch.h"
 #include "record/output.h"
 #include "record/procfs.h"
 #include "record/pump.h"
+#include "record/rotation.h"
 #include "record/self.h"
+#include "trace/chunk.h"
 
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -175,6 +178,8 @@ static bool release_program(Recorder *recorder, GError **error)
     AgentSocket *listener = agent_socket_open(&settings, recorder->epoll_fd, error);
     if (!listener)
         return false;
+    if (pump->flight)
+        flight_watch_agents(pump->flight, listener);
     pump->agents = agent_source_new(&pump->session, listener);
     return launch_release(&recorder->launch, &settings, error);
 }
@@ -205,7 +210,8 @@ static bool prepare(Recorder *recorder, GError **error)
             return false;
     }
     /* The output comes before the signals are ours, because opening a FIFO can wait for ever. */
-    if (!output_open(&recorder->output, options->output_path, error) ||
+    if (!output_open(&recorder->output, options->output_path, rotation_series_kind(options),
+                     error) ||
         !supervisor_start(&recorder->supervisor, recorder->launch.pid, error))
         return false;
     each_listener (listener, options, open) {
@@ -237,6 +243,7 @@ static bool start(Recorder *recorder, GError **error)
     TraceWriter *writer = trace_writer_new(recorder->output.fd, error);
     if (writer) {
         trace_writer_tap(writer, pass_on, recorder);
+        trace_writer_set_flags(writer, recorder->output.stem ? CHUNK_IS_OF_SERIES : 0);
         open_session(recorder, writer);
     }
     if (!writer || !journal_flush(&recorder->pump.session.journal, error)) {
@@ -250,6 +257,7 @@ static bool start(Recorder *recorder, GError **error)
     each_listener (listener, options, begin)
         listener->begin(listener->context);
     ticker_run(&recorder->pump.session.ticker);
+    rotation_begin(&recorder->pump);
     return true;
 }
 
@@ -314,9 +322,14 @@ bool record_run(const RecordOptions *options, int *status, GError **error)
     /* The recording may have ended before the command. */
     each_listener (listener, options, end)
         listener->end(listener->context);
+    if (recorder.pump.flight)
+        flight_land(recorder.pump.flight, !failure);
     pump_clear(&recorder.pump);
-    while (!recorder.supervisor.first_has_ended)
+    output_close(&recorder.output);
+    while (!recorder.supervisor.first_has_ended) {
         wait_for_news(&recorder, -1, NULL);
+        recorder.supervisor.reaped.count = 0;
+    }
     *status = options->attach_pid ? failure != NULL : recorder.supervisor.status;
     return true;
 }

@@ -38,9 +38,13 @@ typedef struct {
     HeapMode heap_mode;
     uint64_t heap_interval_bytes; /* at least 1 */
     uint64_t segment_bytes;       /* a new segment begins after about this much trace */
-    int64_t memory_interval_ns;   /* 0: take no memory readings */
-    int64_t memory_limit_bytes;   /* write a snapshot when an RSS first passes this; or 0 */
-    int64_t stats_interval_ns;    /* at most one of these two is not 0 */
+    int64_t rotate_ns; /* begin a new file after so long or so much; at most one is not 0 */
+    int64_t rotate_bytes;
+    uint32_t keep_count; /* of those files, or of a flight recorder's crashes; 0 for the default */
+    int64_t last_ns;     /* keep only so much, as a flight recorder; or 0 */
+    int64_t memory_interval_ns; /* 0: take no memory readings */
+    int64_t memory_limit_bytes; /* write a snapshot when an RSS first passes this; or 0 */
+    int64_t stats_interval_ns;  /* at most one of these two is not 0 */
     int64_t stats_interval_bytes;
     const char *stats_options; /* only stored in the trace; may be NULL */
     RecordListener listeners[RECORD_MAX_LISTENERS];

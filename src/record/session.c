@@ -147,6 +147,7 @@ void session_checkpoint(Session *session)
         tasks_each (Thread, thread, process->threads)
             wait_log_checkpoint(&session->waits, thread);
     }
+    heap_log_carry_forks(&session->heap);
     instruments_call(checkpoint, session);
 }
 

@@ -12,27 +12,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool fail_to_read(ssize_t count, GError **error)
+static bool copy_range(const TraceParts *parts, uint64_t start, uint64_t end, int to_fd,
+                       GError **error)
 {
-    return count < 0 ? error_set_errno(error, "cannot copy the trace")
-                     : error_set(error, "the trace has been cut short by something else");
-}
-
-static bool copy_range(int from_fd, uint64_t start, uint64_t end, int to_fd, GError **error)
-{
-    for (off_t at = (off_t)start; (uint64_t)at < end;) {
-        ssize_t count = TEMP_FAILURE_RETRY(sendfile(to_fd, from_fd, &at, end - (uint64_t)at));
-        if (count <= 0)
-            return fail_to_read(count, error);
+    vec_each (part, parts) {
+        uint64_t first = MAX(start, part->start);
+        uint64_t last = part == vec_last(parts) ? end : MIN(end, part[1].start);
+        off_t at = (off_t)(part->file_offset + first - part->start);
+        while (first < last) {
+            ssize_t count = TEMP_FAILURE_RETRY(sendfile(to_fd, part->fd, &at, last - first));
+            if (count < 0)
+                return error_set_errno(error, "cannot copy the trace");
+            if (count == 0)
+                return error_set(error, "the trace has been cut short by something else");
+            first += (uint64_t)count;
+        }
     }
     return true;
 }
 
-static bool read_at(int fd, uint64_t *at, void *into, size_t size, GError **error)
+static bool read_at(const TraceParts *parts, uint64_t *at, void *into, size_t size, GError **error)
 {
-    ssize_t count = pread(fd, into, size, (off_t)*at);
     *at += size;
-    return count == (ssize_t)size || fail_to_read(count, error);
+    return trace_parts_read(parts, *at - size, size, into, error);
 }
 
 typedef struct {
@@ -49,13 +51,13 @@ static void scratch_clear(Scratch *scratch)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scratch, scratch_clear)
 
-static bool read_chunk(int fd, uint64_t *at, Scratch *scratch, GError **error)
+static bool read_chunk(const TraceParts *parts, uint64_t *at, Scratch *scratch, GError **error)
 {
     ChunkHeader header;
-    if (!read_at(fd, at, &header, sizeof header, error) || !chunk_check_header(&header, error))
+    if (!read_at(parts, at, &header, sizeof header, error) || !chunk_check_header(&header, error))
         return false;
     vec_reserve(&scratch->stored, header.stored_bytes);
-    return read_at(fd, at, scratch->stored.items, header.stored_bytes, error) &&
+    return read_at(parts, at, scratch->stored.items, header.stored_bytes, error) &&
            chunk_unpack(scratch->zstd, &header, scratch->stored.items, &scratch->records, error);
 }
 
@@ -77,15 +79,19 @@ static bool keep_names(const Bytes *records, TraceWriter *writer, GError **error
     return true;
 }
 
-bool snapshot_write(const Snapshot *snapshot, int trace_fd, int out_fd, GError **error)
+bool snapshot_write(const Snapshot *snapshot, const TraceParts *parts, int out_fd, GError **error)
 {
-    g_autoptr(TraceWriter) writer = trace_writer_new(out_fd, error);
-    if (!writer || !copy_range(trace_fd, snapshot->start_bytes, snapshot->cut_bytes, out_fd, error))
+    g_autoptr(TraceWriter) header_writer = trace_writer_new(out_fd, error);
+    if (!header_writer ||
+        !copy_range(parts, snapshot->start_bytes, snapshot->cut_bytes, out_fd, error))
         return false;
+    if (snapshot->is_final)
+        return true;
 
+    g_autoptr(TraceWriter) writer = trace_writer_append(out_fd, CHUNK_IS_EPILOGUE);
     g_auto(Scratch) scratch = {.zstd = ZSTD_createDCtx()};
     for (uint64_t at = snapshot->cut_bytes; at < snapshot->names_end_bytes;) {
-        if (!read_chunk(trace_fd, &at, &scratch, error) ||
+        if (!read_chunk(parts, &at, &scratch, error) ||
             !keep_names(&scratch.records, writer, error))
             return false;
     }
@@ -135,17 +141,20 @@ static bool is_same_file(int fd, const char *path)
            a.st_ino == b.st_ino;
 }
 
-static bool replace(const Snapshot *snapshot, int trace_fd, const char *target, GError **error)
+static bool replace(const Snapshot *snapshot, const TraceParts *parts, const char *target,
+                    GError **error)
 {
-    if (is_same_file(trace_fd, target))
-        return error_set(error, "it is the trace that is being recorded");
+    vec_each (part, parts) {
+        if (is_same_file(part->fd, target))
+            return error_set(error, "it is the trace that is being recorded");
+    }
     g_autofree char *directory = g_path_get_dirname(target);
     g_autofree char *temporary = g_build_filename(directory, ".sonde-XXXXXX", NULL);
     int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_set_errno(error, "cannot create a file in %s", directory);
 
-    bool is_saved = snapshot_write(snapshot, trace_fd, fd, error);
+    bool is_saved = snapshot_write(snapshot, parts, fd, error);
     if (close(fd) != 0 && is_saved)
         is_saved = error_set_errno(error, "close");
     if (is_saved && rename(temporary, target) != 0)
@@ -155,8 +164,9 @@ static bool replace(const Snapshot *snapshot, int trace_fd, const char *target, 
     return is_saved;
 }
 
-bool snapshot_save(const Snapshot *snapshot, int trace_fd, const char *path, GError **error)
+bool snapshot_save(const Snapshot *snapshot, const TraceParts *parts, const char *path,
+                   GError **error)
 {
     g_autofree char *target = find_target(path, error);
-    return (target && replace(snapshot, trace_fd, target, error)) || blame(path, error);
+    return (target && replace(snapshot, parts, target, error)) || blame(path, error);
 }

@@ -13,8 +13,11 @@ SnapshotOrder snapshot_order_place(Pump *pump, const char *path, int64_t ledger_
 
 static uint64_t choose_start(const Pump *pump, uint64_t cut_bytes)
 {
-    size_t too_old =
-        vec_partition_point(&pump->segment_starts, start, cut_bytes - *start > SNAPSHOT_MAX_BYTES);
+    uint64_t oldest = pump->output->files.items[0].start;
+    if (pump->flight)
+        return oldest;
+    size_t too_old = vec_partition_point(
+        &pump->segment_starts, start, *start < oldest || cut_bytes - *start > SNAPSHOT_MAX_BYTES);
     return pump->segment_starts.items[MIN(too_old, pump->segment_starts.count - 1)];
 }
 
@@ -33,7 +36,8 @@ static bool cut(SnapshotOrder *order, Pump *pump, GError **error)
         return false;
 
     uint64_t size_bytes = trace_writer_size(journal->writer);
-    order->snapshot = (Snapshot){choose_start(pump, size_bytes), size_bytes, size_bytes, now_ns};
+    order->snapshot =
+        (Snapshot){choose_start(pump, size_bytes), size_bytes, size_bytes, now_ns, false};
     order->stage = ORDER_AWAITS_NAMES;
     order->deadline_ns = now_ns + SNAPSHOT_NAME_PATIENCE_NS;
     return true;

@@ -29,6 +29,9 @@ _Static_assert(sizeof(FileHeader) == 12 && sizeof(ChunkHeader) == 20, "these are
 
 enum {
     CHUNK_OPENS_SEGMENT = 1,
+    CHUNK_IS_OF_SERIES = 2, /* its recording is written as several files */
+    CHUNK_IS_EPILOGUE = 4,  /* it ends this file alone, and is no part of the recorder's stream */
+    CHUNK_IS_CONTINUED = 8, /* on an epilogue: the segment is whole, and another file follows */
     CHUNK_MAX_BYTES = 64 << 20,
 };
 

@@ -34,6 +34,13 @@ FrameId trace_intern_frame(TraceTables *tables, TraceFrame frame)
     return id;
 }
 
+FrameId trace_tables_find_frame(const TraceTables *tables, TraceFrame frame)
+{
+    FrameKey key = {frame.module.number, frame.address};
+    uint32_t index;
+    return (FrameId){interner_find(&tables->frames, &key, sizeof key, &index) ? index + 1 : 0};
+}
+
 StackId trace_intern_stack(TraceTables *tables, StackId callers, FrameId frame)
 {
     TraceStack stack = {callers, frame};

@@ -18,6 +18,9 @@ StringId trace_intern_string(TraceTables *tables, const char *text);
 /* The module must have been declared in this segment. */
 FrameId trace_intern_frame(TraceTables *tables, TraceFrame frame);
 
+/* None if it has not been defined. */
+FrameId trace_tables_find_frame(const TraceTables *tables, TraceFrame frame);
+
 /* The stack in which `callers`, which may be none, called `frame`. */
 StackId trace_intern_stack(TraceTables *tables, StackId callers, FrameId frame);
 

@@ -16,6 +16,8 @@ enum {
 struct TraceWriter {
     int fd;
     uint64_t size_bytes;
+    uint64_t file_bytes; /* of the present file */
+    uint32_t standing_flags;
     GError *failure;
     ZSTD_CCtx *zstd;
     TraceTap tap;
@@ -33,7 +35,7 @@ struct TraceWriter {
     Bytes chunk;
 };
 
-static void append_to_file(TraceWriter *writer, const void *bytes, size_t size)
+static bool write_to_file(TraceWriter *writer, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t count =
@@ -41,11 +43,19 @@ static void append_to_file(TraceWriter *writer, const void *bytes, size_t size)
         if (count < 0) {
             error_set(&writer->failure, "%s", g_strerror(errno));
             /* Where this fails too, as on a pipe, readers still stop at the last whole chunk. */
-            (void)!ftruncate(writer->fd, (off_t)writer->size_bytes);
-            return;
+            (void)!ftruncate(writer->fd, (off_t)writer->file_bytes);
+            return false;
         }
         done += (size_t)count;
     }
+    writer->file_bytes += size;
+    return true;
+}
+
+static void append_to_file(TraceWriter *writer, const void *bytes, size_t size)
+{
+    if (!write_to_file(writer, bytes, size))
+        return;
     writer->size_bytes += size;
     if (writer->tap)
         writer->tap(writer->tap_context, bytes, size);
@@ -65,15 +75,41 @@ static FileHeader file_header(void)
     return header;
 }
 
-TraceWriter *trace_writer_new(int fd, GError **error)
+static TraceWriter *create(int fd)
 {
-    g_autoptr(TraceWriter) writer = g_new0(TraceWriter, 1);
+    TraceWriter *writer = g_new0(TraceWriter, 1);
     writer->fd = fd;
     writer->zstd = ZSTD_createCCtx();
+    return writer;
+}
 
+TraceWriter *trace_writer_new(int fd, GError **error)
+{
+    g_autoptr(TraceWriter) writer = create(fd);
     FileHeader header = file_header();
     append_to_file(writer, &header, sizeof header);
     return report_failure(writer, error) ? g_steal_pointer(&writer) : NULL;
+}
+
+TraceWriter *trace_writer_append(int fd, uint32_t flags)
+{
+    TraceWriter *writer = create(fd);
+    writer->file_bytes = writer->size_bytes = (uint64_t)lseek(fd, 0, SEEK_END);
+    writer->standing_flags = flags;
+    return writer;
+}
+
+void trace_writer_set_flags(TraceWriter *writer, uint32_t flags)
+{
+    writer->standing_flags = flags;
+}
+
+void trace_writer_move(TraceWriter *writer, int fd)
+{
+    writer->fd = fd;
+    writer->file_bytes = 0;
+    FileHeader header = file_header();
+    write_to_file(writer, &header, sizeof header);
 }
 
 void trace_writer_tap(TraceWriter *writer, TraceTap tap, void *context)
@@ -126,7 +162,8 @@ G_NO_INLINE static void close_chunk(TraceWriter *writer)
     close_zone_batch(writer);
     close_heap_batch(writer);
     if (writer->records.count && !writer->failure) {
-        chunk_pack(writer->zstd, &writer->records, writer->flags, &writer->chunk);
+        chunk_pack(writer->zstd, &writer->records, writer->flags | writer->standing_flags,
+                   &writer->chunk);
         append_to_file(writer, writer->chunk.items, writer->chunk.count);
     }
     writer->records.count = 0;

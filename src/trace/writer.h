@@ -15,6 +15,15 @@ typedef struct TraceWriter TraceWriter;
 /* Writes the file header. The descriptor stays the caller's. */
 TraceWriter *trace_writer_new(int fd, GError **error);
 
+/* Goes on at the end of a file of whole chunks. Its own have these flags. */
+TraceWriter *trace_writer_append(int fd, uint32_t flags);
+
+/* Every later chunk has these flags. */
+void trace_writer_set_flags(TraceWriter *writer, uint32_t flags);
+
+/* Goes on in a new file, after a flush. The tap and the size take no notice of its header. */
+void trace_writer_move(TraceWriter *writer, int fd);
+
 typedef void (*TraceTap)(void *context, const void *bytes, size_t size);
 
 /* From now on `tap` receives what the file does: the header at once, and then each whole chunk.

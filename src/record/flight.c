@@ -1,0 +1,196 @@
+#include "record/flight.h"
+
+#include "base/units.h"
+#include "record/crash_watch.h"
+#include "record/retention.h"
+#include "record/snapshot.h"
+#include "record/snapshot_task.h"
+
+enum {
+    DEFAULT_KEPT_CRASHES = 10
+};
+/* Crashes that follow each other sooner than this share the next file. */
+static const int64_t LONGEST_REST_NS = 5 * NS_PER_SECOND;
+
+struct Flight {
+    Pump *pump;
+    CrashWatch *watch;
+    Crashes crashes; /* of this round */
+
+    /* The crashes that no file has been ordered for. */
+    uint64_t waiting_count;
+    Crash first;
+    int64_t first_ns;
+
+    char *stem;
+    SeriesFile file;    /* the latest */
+    SnapshotTask *task; /* NULL unless that is being written */
+    int64_t task_crash_ns;
+    int64_t rested_ns;
+};
+
+static uint32_t kept_count(const Flight *flight)
+{
+    uint32_t count = flight->pump->options->keep_count;
+    return count ? count : DEFAULT_KEPT_CRASHES;
+}
+
+static void watch_agent(void *watch, uint32_t pid, int pidfd)
+{
+    crash_watch_add(watch, pid, pidfd);
+}
+
+Flight *flight_new(Pump *pump)
+{
+    Flight *flight = g_new(Flight, 1);
+    *flight =
+        (Flight){pump, crash_watch_new(), .stem = series_stem(pump->output->path, SERIES_CRASH),
+                 .file.run = pump->output->run};
+    /* The ring of a run that ended well is gone, so its name may have come round again. */
+    SeriesFiles earlier = series_list(flight->stem);
+    if (earlier.count)
+        flight->file.run = MAX(flight->file.run, vec_last(&earlier)->run + 1);
+    vec_clear(&earlier);
+    if (!crash_watch_is_reliable())
+        journal_warn(&pump->session.journal, SUBJECT_ALL,
+                     "before Linux 6.15, --last can miss the crash of a process that is not the "
+                     "command itself");
+    return flight;
+}
+
+void flight_watch_agents(Flight *flight, AgentSocket *listener)
+{
+    agent_socket_pass_pidfds(listener, watch_agent, flight->watch);
+}
+
+static void end_task(Flight *flight)
+{
+    g_clear_pointer(&flight->task, snapshot_task_free);
+    g_autofree char *path = series_path(flight->stem, flight->file);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        flight->file.number--;
+        return;
+    }
+    SeriesFile old = flight->file;
+    old.number -= kept_count(flight);
+    if (flight->file.number > kept_count(flight))
+        retention_delete(flight->stem, old);
+    if (flight->file.number == 1)
+        retention_prune(flight->stem, flight->file.run, kept_count(flight));
+}
+
+void flight_free(Flight *flight)
+{
+    if (flight->task)
+        end_task(flight);
+    crash_watch_free(flight->watch);
+    vec_clear(&flight->crashes);
+    g_free(flight->stem);
+    g_free(flight);
+}
+
+void flight_see_reaped(Flight *flight, const Supervisor *supervisor)
+{
+    vec_each (child, &supervisor->reaped)
+        crash_watch_see_status(flight->watch, child->pid, child->wait_status, &flight->crashes);
+}
+
+static char *describe(Crash crash)
+{
+    return g_strdup_printf("process %u was killed by SIG%s", crash.pid, sigabbrev_np(crash.signal));
+}
+
+static void note_crashes(Flight *flight)
+{
+    Journal *journal = &flight->pump->session.journal;
+    vec_each (crash, &flight->crashes) {
+        g_autofree char *text = describe(*crash);
+        journal_write(journal, TRACE_MARK, .mark = {journal->time.horizon_ns, MARK_TEXT, text});
+        if (!flight->waiting_count++) {
+            flight->first = *crash;
+            flight->first_ns = journal->time.horizon_ns;
+        }
+    }
+    flight->crashes.count = 0;
+}
+
+static void begin_task(Flight *flight)
+{
+    Pump *pump = flight->pump;
+    g_autofree char *first = describe(flight->first);
+    g_autofree char *news =
+        flight->waiting_count == 1
+            ? g_strdup(first)
+            : g_strdup_printf("%s, and %s more crashed", first,
+                              units_count((int64_t)flight->waiting_count - 1).text);
+    flight->file.number++;
+    g_autofree char *path = series_path(flight->stem, flight->file);
+    flight->task = snapshot_task_new(pump, path, news, pump->options->tell);
+    flight->task_crash_ns = flight->first_ns;
+    flight->waiting_count = 0;
+    flight->rested_ns =
+        pump->session.journal.time.horizon_ns + MIN(pump->options->last_ns / 4, LONGEST_REST_NS);
+}
+
+static bool run_task(Flight *flight, GError **error)
+{
+    if (!flight->task)
+        return true;
+    if (!snapshot_task_run(flight->task, error))
+        return false;
+    if (snapshot_task_is_done(flight->task))
+        end_task(flight);
+    return true;
+}
+
+bool flight_run(Flight *flight, GError **error)
+{
+    Pump *pump = flight->pump;
+    /* What was found after the last round comes first, as only now has the trace its last events.
+     */
+    bool was_waiting = flight->waiting_count;
+    crash_watch_poll(flight->watch, &pump->session.tasks, &flight->crashes);
+    note_crashes(flight);
+    if (!run_task(flight, error))
+        return false;
+    bool is_due = was_waiting && pump->session.journal.time.horizon_ns >= flight->rested_ns;
+    if (flight->task || !flight->waiting_count || !(is_due || pump->is_finishing))
+        return true;
+    begin_task(flight);
+    return run_task(flight, error);
+}
+
+int64_t flight_wanted_since_ns(const Flight *flight)
+{
+    int64_t until_ns = flight->task            ? flight->task_crash_ns
+                       : flight->waiting_count ? flight->first_ns
+                                               : flight->pump->session.journal.time.horizon_ns;
+    return until_ns - flight->pump->options->last_ns;
+}
+
+static bool join(const Pump *pump, GError **error)
+{
+    const Output *output = pump->output;
+    uint64_t end = trace_writer_size(pump->session.journal.writer);
+    Snapshot all = {output->files.items[0].start, end, end, .is_final = true};
+    g_auto(TraceParts) parts = {0};
+    return output_open_parts(output, all.start_bytes, &parts, error) &&
+           snapshot_save(&all, &parts, output->path, error);
+}
+
+/* A crash that came while another was being written has no file of its own, and is in this one. */
+void flight_land(Flight *flight, bool is_complete)
+{
+    const Output *output = flight->pump->output;
+    g_autoptr(GError) failure = NULL;
+    if (is_complete && join(flight->pump, &failure)) {
+        vec_each (file, &output->files)
+            retention_delete(output->stem, (SeriesFile){output->run, file->number, false});
+        return;
+    }
+    g_autofree char *glob = series_glob(output->stem, output->run);
+    g_autofree char *message =
+        g_strdup_printf("%s%sthe latest stretch stays in %s", failure ? failure->message : "",
+                        failure ? "; " : "", glob);
+    flight->pump->options->tell(message);
+}
