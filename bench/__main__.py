@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from . import analysis, exact, lua, memory, sampled, soak, waits, web, zones
+from . import analysis, continuous, exact, lua, memory, sampled, soak, waits, web, zones
 from .process import BenchError
 from .profilers import Profilers
 from .table import Row, format_table
@@ -24,6 +24,7 @@ class Benchmark(NamedTuple):
 
 BENCHMARKS = {
     "overhead": Benchmark(sampled.overhead, rounds=5),
+    "continuous": Benchmark(continuous.continuous, rounds=3),
     "lua": Benchmark(lua.lua, rounds=5),
     "pair": Benchmark(sampled.pair, rounds=7),
     "startup": Benchmark(sampled.startup, rounds=9),

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,8 +51,9 @@ class Profilers:
         exact: bool = False,
         lua: bool = False,
         watch_rss: bool = False,
+        options: Sequence[str] = (),
     ) -> Outcome:
-        command = [self.sonde_path, "record", "-o", str(self.trace)]
+        command = [self.sonde_path, "record", "-o", str(self.trace), *options]
         command += ["--quiet"] if quiet else []
         command += [] if cpu else ["--frequency", "0"]
         command += ["--heap=exact"] if exact else []

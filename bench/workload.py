@@ -77,3 +77,14 @@ def large(folder: Path, megabytes: int, mappings: int, seconds: int) -> Workload
     """Prints JSON with "parent_share", as `idle` does."""
     command = [_compiled(folder, "large"), str(megabytes), str(mappings), str(seconds)]
     return Workload(command, does_work=False)
+
+
+def interruptions(folder: Path, seconds: int) -> Workload:
+    """Prints JSON with "taken_ns", the time that brief interruptions took from a busy loop."""
+    return Workload([_compiled(folder, "interruptions"), str(seconds)], does_work=False)
+
+
+def redis_server(socket: Path) -> Workload:
+    """Runs until it is told to shut down."""
+    options = ["--port", "0", "--unixsocket", str(socket), "--save", "", "--loglevel", "warning"]
+    return Workload(["redis-server", *options])

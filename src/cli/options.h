@@ -94,6 +94,8 @@ typedef struct {
     bool version;
     const char *output;
 
+    const char *preset; /* NULL if not given, as is the next */
+    const char *sampler;
     int64_t frequency_hz;
     HeapMode heap_mode;
     int64_t heap_interval_bytes;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/listen.h"
+#include "cli/preset.h"
 #include "cli/push.h"
 #include "cli/stats_output.h"
 #include "cli/streams.h"
@@ -114,6 +115,8 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
     };
     if (g_str_equal(options.output_path, "-"))
         return error_set_usage(error, "standard output is the program's: give -o a file or a pipe");
+    if (!preset_apply(invocation, &options, error))
+        return false;
     StatsOutput stats = {0};
     Listen listen = {0};
     Push *push = NULL;

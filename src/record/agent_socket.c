@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -142,6 +143,9 @@ static void hang_up(AgentSocket *listener, size_t index)
 static bool accept_caller(AgentSocket *listener)
 {
     if (listener->accepted_in_a_row++ == MAX_CALLERS_IN_A_ROW)
+        return false;
+    /* accept4 makes a socket before it finds that nobody is there, which costs far more. */
+    if (poll(&(struct pollfd){.fd = listener->fd, .events = POLLIN}, 1, 0) == 0)
         return false;
     int fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd < 0)

@@ -13,6 +13,7 @@
 enum {
     RELEASE_BYTES = 64 << 10, /* room is given back in steps, to spare the shared cache line */
     SCOUT_BYTES = 256,
+    AGENTS_AHEAD = 4,
     MAX_TID = 1 << 22, /* the kernel's limit */
     MANY_ZONE_SLOTS = ZONE_RING_SLOTS / 64,
 };
@@ -378,6 +379,19 @@ static double begin_round(Agent *agent, Merge *merge)
     return fullest;
 }
 
+/* Among hundreds of idle agents, a round is all misses in the cache. `index` may be out of range.
+ */
+static void prefetch_header(const AgentSource *source, size_t index)
+{
+    const ChannelHeader *memory =
+        index < source->agents.count ? source->agents.items[index]->arrival.memory : NULL;
+    if (memory) {
+        __builtin_prefetch(memory);
+        __builtin_prefetch(&memory->rings[0].head);
+        __builtin_prefetch(&memory->rings[0].tail);
+    }
+}
+
 double agent_source_begin_round(AgentSource *source, Merge *merge)
 {
     AgentArrival arrival;
@@ -386,6 +400,7 @@ double agent_source_begin_round(AgentSource *source, Merge *merge)
 
     double fullest = 0;
     vec_each (agent, &source->agents) {
+        prefetch_header(source, (size_t)(agent - source->agents.items) + AGENTS_AHEAD);
         double fill = begin_round(*agent, merge);
         fullest = MAX(fullest, fill);
     }
@@ -396,6 +411,15 @@ bool agent_source_expects_zones(const AgentSource *source)
 {
     vec_each (agent, &source->agents) {
         if ((*agent)->alert_until_ns > source->session->journal.time.horizon_ns)
+            return true;
+    }
+    return false;
+}
+
+bool agent_source_has_api_users(const AgentSource *source)
+{
+    vec_each (agent, &source->agents) {
+        if ((*agent)->alert_until_ns)
             return true;
     }
     return false;
@@ -448,6 +472,7 @@ static void end_round(Agent *agent)
 void agent_source_end_round(AgentSource *source)
 {
     for (size_t i = source->agents.count; i-- > 0;) {
+        prefetch_header(source, i - AGENTS_AHEAD);
         Agent *agent = source->agents.items[i];
         if (agent->state == AGENT_ADMITTED)
             end_round(agent);

@@ -24,6 +24,10 @@ double agent_source_begin_round(AgentSource *source, Merge *merge);
  * ring in a few milliseconds. */
 bool agent_source_expects_zones(const AgentSource *source);
 
+/* True if a program has loaded libsonde.so. It would have to wait for a recorder that sleeps long.
+ */
+bool agent_source_has_api_users(const AgentSource *source);
+
 /* Lets go of the agents whose programs have ended. Must come before tasks_sweep(). */
 void agent_source_end_round(AgentSource *source);
 

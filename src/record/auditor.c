@@ -8,8 +8,9 @@
 
 enum {
     /* Millionths of a core, for all readings and for those of processes that seem unchanged. */
-    EARNING_PPM = 4000,
+    EARNING_PPM = 3500,
     IDLE_EARNING_PPM = 1000,
+    FRUGAL_PARTS = 4, /* a frugal auditor earns this part of both */
     /* An exact recording is not meant to be cheap, and each of its readings visits every block. */
     EXACT_EARNING_PPM = 60000,
     MOST_CREDIT_NS = 80 * NS_PER_MS,
@@ -24,6 +25,8 @@ enum {
 
     /* Between intervals we glance at a few processes, to catch the peak of a short life. */
     GLANCE_NS = 40 * NS_PER_MS,
+    CALM_GLANCE_NS = 250 * NS_PER_MS,
+    CALM_AFTER_NS = 2000 * NS_PER_MS, /* without a new process, or much change in one */
     GLANCE_PROCESSES = 4,
     LEAST_JUMP_BYTES = 2 * MIB,
     /* A smaller process must move as far as one of this size. */
@@ -90,6 +93,7 @@ struct Auditor {
     bool has_loan; /* the last reading was begun without credit */
     int64_t earned_until_ns;
     int64_t glance_due_ns;
+    int64_t stirred_ns;
 };
 
 static int64_t thread_cpu_ns(void)
@@ -169,6 +173,7 @@ static void update_accounts(Auditor *auditor, Need need)
         Account *account = g_new(Account, 1);
         *account = (Account){process->pid, process->key, .link.data = account};
         auditor->needy_count[NEED_NONE]++;
+        auditor->stirred_ns = auditor->tasks->journal->time.horizon_ns;
         g_hash_table_insert(auditor->accounts, GUINT_TO_POINTER(account->key.number), account);
         g_queue_push_tail_link(&auditor->queue, &account->link);
     }
@@ -201,7 +206,7 @@ static void watch_for_rest(Auditor *auditor, Account *account, Level level)
     int64_t now_ns = auditor->tasks->journal->time.horizon_ns;
     if (has_moved(account->resting, level, 256)) {
         account->resting = level;
-        account->resting_ns = now_ns;
+        account->resting_ns = auditor->stirred_ns = now_ns;
     } else if (now_ns - account->resting_ns >= SETTLING_NS &&
                has_moved((Level){account->read_rss_bytes, account->read_block_count}, level, 32)) {
         raise_need(auditor, account, NEED_SETTLED);
@@ -373,29 +378,31 @@ static void finish_job(Auditor *auditor, int64_t patience_ns)
     auditor->idle_credit_ns -= job->is_idle ? cost_ns : 0;
 }
 
-static void earn(Auditor *auditor, int64_t now_ns)
+static void earn(Auditor *auditor, int64_t now_ns, int64_t parts)
 {
     int64_t elapsed_ms = (now_ns - auditor->earned_until_ns) / NS_PER_MS;
     auditor->earned_until_ns += elapsed_ms * NS_PER_MS;
-    int64_t ppm = auditor->settings->heap_mode == HEAP_MODE_EXACT ? EXACT_EARNING_PPM : EARNING_PPM;
+    int64_t ppm =
+        auditor->settings->heap_mode == HEAP_MODE_EXACT ? EXACT_EARNING_PPM : EARNING_PPM / parts;
     auditor->credit_ns = MIN(auditor->credit_ns + elapsed_ms * ppm, MOST_CREDIT_NS);
     auditor->idle_credit_ns =
-        MIN(auditor->idle_credit_ns + elapsed_ms * IDLE_EARNING_PPM, MOST_CREDIT_NS);
+        MIN(auditor->idle_credit_ns + elapsed_ms * IDLE_EARNING_PPM / parts, MOST_CREDIT_NS);
 }
 
-void auditor_run(Auditor *auditor, bool is_due)
+void auditor_run(Auditor *auditor, bool is_due, bool is_frugal)
 {
     if (!auditor->settings->memory_interval_ns)
         return;
     int64_t now_ns = auditor->tasks->journal->time.horizon_ns;
-    earn(auditor, now_ns);
+    earn(auditor, now_ns, is_frugal ? FRUGAL_PARTS : 1);
     finish_job(auditor, 0);
     if (is_due || !auditor->known_processes) {
         update_accounts(auditor, NEED_INTERVAL);
     } else if (now_ns >= auditor->glance_due_ns &&
                (has_few_processes(auditor) || least_affordable(auditor) == NEED_JUMP)) {
-        auditor->glance_due_ns = now_ns + GLANCE_NS;
         glance_at_some(auditor);
+        bool is_calm = is_frugal || now_ns - auditor->stirred_ns >= CALM_AFTER_NS;
+        auditor->glance_due_ns = now_ns + (is_calm ? CALM_GLANCE_NS : GLANCE_NS);
     }
     start_next_job(auditor);
 }

@@ -12,8 +12,8 @@ Auditor *auditor_new(Tasks *tasks, const TraceSettings *settings);
 void auditor_free(Auditor *auditor);
 
 /* Writes the reading that has come back, if any, and starts the next. With `is_due`, every process
- * becomes due for one. */
-void auditor_run(Auditor *auditor, bool is_due);
+ * becomes due for one. A frugal auditor earns less. */
+void auditor_run(Auditor *auditor, bool is_due, bool is_frugal);
 
 /* Keeps the watermark behind the reading that is under way. */
 void auditor_owe(const Auditor *auditor);

@@ -111,7 +111,8 @@ static bool has_hung_up(int fd)
 
 void control_socket_take(ControlSocket *listener, GQueue *calls)
 {
-    accept_calls(listener);
+    if (poll(&(struct pollfd){.fd = listener->fd, .events = POLLIN}, 1, 0) != 0)
+        accept_calls(listener); /* which is costly even when nobody calls */
     for (guint left = listener->silent.length; left > 0; left--) {
         ControlCall *call = g_queue_pop_head(&listener->silent);
         ssize_t size = recv(call->fd, &call->request, sizeof call->request, MSG_TRUNC);

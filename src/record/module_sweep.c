@@ -1,6 +1,7 @@
 #include "record/module_sweep.h"
 
 #include "base/units.h"
+#include "channel/stamp.h"
 #include "record/procfs.h"
 
 #include <malloc.h>
@@ -10,6 +11,7 @@ static const int64_t INTERVAL_NS = 5 * NS_PER_SECOND;
 enum {
     MANY_FILES = 64, /* opening these brings the next sweep forward */
     PROCESSES_CHECKED = 8,
+    CHECK_SHARE = 5000, /* of a core: a process can have tens of thousands of mappings */
 };
 
 /* Code may have been moved to huge pages, or be closed to execution for a moment. */
@@ -57,23 +59,36 @@ static void mark_modules(const Process *process)
     }
 }
 
+static void check_some_processes(ModuleSweep *sweep, Tasks *tasks)
+{
+    uint64_t start_ns = stamp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint32_t turn = 0;
+    tasks_each (Process, process, tasks->processes) {
+        if (turn++ - sweep->next_turn < PROCESSES_CHECKED)
+            drop_unmapped(process);
+    }
+    sweep->next_turn += PROCESSES_CHECKED;
+    if (sweep->next_turn >= turn)
+        sweep->next_turn = 0;
+    int64_t cost_ns = (int64_t)(stamp_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+    sweep->check_due_ns = tasks->journal->time.horizon_ns + cost_ns * CHECK_SHARE;
+}
+
 void module_sweep_run(ModuleSweep *sweep, Tasks *tasks)
 {
     Journal *journal = tasks->journal;
     int64_t now_ns = journal->time.horizon_ns;
     uint32_t opened = modules_opened(journal->modules);
-    if (now_ns - sweep->last_ns < INTERVAL_NS && opened - sweep->last_opened < MANY_FILES)
+    bool is_pressing = opened - sweep->last_opened >= MANY_FILES;
+    if (now_ns - sweep->last_ns < INTERVAL_NS && !is_pressing)
         return;
+    sweep->last_ns = now_ns;
+    sweep->last_opened = opened;
 
-    uint32_t first_turn = sweep->next_turn, turn = 0;
-    tasks_each (Process, process, tasks->processes) {
-        if (turn++ - first_turn < PROCESSES_CHECKED)
-            drop_unmapped(process);
+    if (is_pressing || now_ns >= sweep->check_due_ns)
+        check_some_processes(sweep, tasks);
+    tasks_each (Process, process, tasks->processes)
         mark_modules(process);
-    }
-    uint32_t next_turn = first_turn + PROCESSES_CHECKED;
-    *sweep = (ModuleSweep){now_ns, opened, next_turn < turn ? next_turn : 0};
-
     if (modules_release(journal->modules, journal->segment, now_ns))
         malloc_trim(0);
 }

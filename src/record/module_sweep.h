@@ -11,7 +11,8 @@
 typedef struct {
     int64_t last_ns;
     uint32_t last_opened; /* modules_opened() at that time */
-    uint32_t next_turn;   /* of the processes whose mappings are checked */
+    int64_t check_due_ns;
+    uint32_t next_turn; /* of the processes whose mappings are checked */
 } ModuleSweep;
 
 /* Sweeps if that is due. No frame may have been added since namer_poll(). */

@@ -16,6 +16,7 @@ enum {
     SWITCH_WINDOW_NS = 100 * NS_PER_MS,
     SWITCH_SAMPLES_IN_WINDOW = 300,
     SWITCH_REST_NS = NS_PER_SECOND,
+    FRUGAL_STRETCH = 20, /* of windows and rests alike */
 };
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
 struct PerfSource {
     Session *session;
     PerfEvents *events;
+    bool is_frugal;
     int64_t window_end_ns;
     unsigned switch_samples; /* in this window */
     bool is_resting;
@@ -142,11 +144,12 @@ static void consume(Source *source, int64_t until_ns)
     __atomic_store_n(&reader->ring->control->data_tail, reader->tail, __ATOMIC_RELEASE);
 }
 
-PerfSource *perf_source_new(Session *session, PerfEvents *events, int epoll_fd)
+PerfSource *perf_source_new(Session *session, PerfEvents *events, bool is_frugal, int epoll_fd)
 {
     PerfSource *source = g_new0(PerfSource, 1);
     source->session = session;
     source->events = events;
+    source->is_frugal = is_frugal;
     source->readers = g_new(RingReader, events->rings.count);
     for (size_t i = 0; i < events->rings.count; i++) {
         const PerfRing *ring = &events->rings.items[i];
@@ -192,16 +195,17 @@ static void ask_for_lost(RingReader *reader)
 static void keep_switch_budget(PerfSource *source)
 {
     int64_t now_ns = source->session->journal.time.horizon_ns;
+    int64_t stretch = source->is_frugal ? FRUGAL_STRETCH : 1;
     if (!source->is_resting && source->switch_samples >= SWITCH_SAMPLES_IN_WINDOW) {
         perf_events_sample_switches(source->events, false);
         source->is_resting = true;
-        source->window_end_ns = now_ns + SWITCH_REST_NS;
+        source->window_end_ns = now_ns + stretch * SWITCH_REST_NS;
     } else if (now_ns >= source->window_end_ns) {
         if (source->is_resting)
             perf_events_sample_switches(source->events, true);
         source->is_resting = false;
         source->switch_samples = 0;
-        source->window_end_ns = now_ns + SWITCH_WINDOW_NS;
+        source->window_end_ns = now_ns + stretch * SWITCH_WINDOW_NS;
     }
 }
 

@@ -8,7 +8,7 @@
 typedef struct PerfSource PerfSource;
 
 /* Takes over the events, and has `epoll_fd` wake when a ring needs draining. */
-PerfSource *perf_source_new(Session *session, PerfEvents *events, int epoll_fd);
+PerfSource *perf_source_new(Session *session, PerfEvents *events, bool is_frugal, int epoll_fd);
 void perf_source_free(PerfSource *source);
 
 /* Stops or restarts the samples. Forks, execs and mappings are still reported. */

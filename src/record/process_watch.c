@@ -1,6 +1,7 @@
 #include "record/process_watch.h"
 
 #include "base/units.h"
+#include "channel/stamp.h"
 #include "record/procfs.h"
 
 #include <errno.h>
@@ -8,6 +9,9 @@
 
 /* A thread may be this far ahead of its last tick, at the slowest common HZ. */
 static const int64_t TICK_NS = 10 * NS_PER_MS;
+
+static const int64_t FRUGAL_SHARE = 1000; /* of a core */
+static const int64_t LONGEST_REST_NS = 3 * NS_PER_SECOND;
 
 /* The gap must have stood through two looks, so that it is not one of events still on their way. */
 static void account_unreported(Session *session, Process *process, int64_t used_ns)
@@ -37,6 +41,11 @@ static void look_at(ProcessWatch *watch, Session *session, Process *process)
     if (source == CPU_SOURCE_TIMERS || (process->is_detached && source != CPU_SOURCE_NONE))
         account_unreported(session, process, used_ns);
 
+    /* An exec takes CPU time, and the end of an only thread is that of its process. */
+    if (used_ns == process->cpu_checked_ns && g_hash_table_size(process->threads) == 1 &&
+        process->has_agent)
+        return;
+    process->cpu_checked_ns = used_ns;
     tasks_each (Thread, thread, process->threads) {
         if (tgkill((pid_t)process->pid, (pid_t)thread->tid, 0) != 0 && errno == ESRCH)
             vec_push(&watch->changes,
@@ -55,8 +64,12 @@ static void look_at(ProcessWatch *watch, Session *session, Process *process)
 
 void process_watch_look(ProcessWatch *watch, Session *session)
 {
+    uint64_t start_ns = stamp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     tasks_each (Process, process, session->tasks.processes)
         look_at(watch, session, process);
+    int64_t cost_ns = (int64_t)(stamp_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+    watch->frugal_due_ns =
+        session->journal.time.horizon_ns + MIN(cost_ns * FRUGAL_SHARE, LONGEST_REST_NS);
 }
 
 static void apply(Tasks *tasks, Change *change, int64_t time_ns)

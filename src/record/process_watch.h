@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     VEC(Change) changes;
+    int64_t frugal_due_ns; /* when a frugal recorder can next afford to look */
 } ProcessWatch;
 
 void process_watch_look(ProcessWatch *watch, Session *session);

@@ -57,7 +57,8 @@ static const char *stat_field(const char *stat, int number)
 
 uint64_t procfs_start_unix_ns(uint32_t pid)
 {
-    g_autofree char *stat = read_file("/proc/%u/stat", pid);
+    /* The process's own file sums over all of its threads. */
+    g_autofree char *stat = read_file("/proc/%u/task/%u/stat", pid, pid);
     uint64_t ticks = strtoull(stat_field(stat, 22), NULL, 10);
     uint64_t boot_unix_ns = stamp_clock_ns(CLOCK_REALTIME) - stamp_clock_ns(CLOCK_BOOTTIME);
     return stat ? boot_unix_ns + ticks * (uint64_t)(NS_PER_SECOND / sysconf(_SC_CLK_TCK)) : 0;
@@ -109,8 +110,11 @@ static uint64_t status_bytes(const char *status, const char *label)
 
 bool procfs_memory(uint32_t pid, ProcfsMemory *memory)
 {
-    g_autofree char *status =
-        read_file("/proc/%u/task/%u/status", pid, procfs_thread_with_memory(pid));
+    g_autofree char *status = read_file("/proc/%u/task/%u/status", pid, pid);
+    if (status && !strstr(status, "\nVmRSS:")) {
+        g_free(status);
+        status = read_file("/proc/%u/task/%u/status", pid, procfs_thread_with_memory(pid));
+    }
     if (!status || !strstr(status, "\nVmRSS:"))
         return false;
     *memory = (ProcfsMemory){

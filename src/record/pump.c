@@ -15,25 +15,7 @@ enum {
     /* Waits are held back, and any event is stamped a moment before it is published. */
     LATENESS_NS = WAIT_HOLD_NS + 200 * NS_PER_MS,
     AGENT_PATIENCE_NS = 2 * NS_PER_SECOND,
-
-    MAX_PAUSE_MS = 25,
-    MAX_EXACT_PAUSE_MS = 4,
-    MAX_ZONES_PAUSE_MS = 1,
 };
-
-/* Agents cannot wake us, so we aim to come back when their fullest lane is an eighth full. */
-static void choose_pause(Pump *pump, double fill)
-{
-    const Timebase *time = &pump->session.journal.time;
-    double round_ms = (double)(time->horizon_ns - time->round_start_ns) / NS_PER_MS;
-    double longest_ms =
-        pump->session.settings.heap_mode == HEAP_MODE_EXACT ? MAX_EXACT_PAUSE_MS : MAX_PAUSE_MS;
-    if (pump->agents && agent_source_expects_zones(pump->agents))
-        longest_ms = MAX_ZONES_PAUSE_MS;
-    longest_ms = MIN(longest_ms, 2 * pump->pause_ms + 1);
-    double wanted_ms = fill > 0 ? round_ms / 8 / fill : longest_ms;
-    pump->pause_ms = fill > 0.25 ? 0 : (int)CLAMP(wanted_ms, 1, longest_ms);
-}
 
 static void drain(Pump *pump, Supervisor *supervisor, bool look_at_processes)
 {
@@ -45,7 +27,9 @@ static void drain(Pump *pump, Supervisor *supervisor, bool look_at_processes)
     int64_t horizon_ns = session->journal.time.horizon_ns;
     if (pump->perf)
         perf_source_begin_round(pump->perf, &pump->merge);
-    choose_pause(pump, pump->agents ? agent_source_begin_round(pump->agents, &pump->merge) : 0);
+    double fill = pump->agents ? agent_source_begin_round(pump->agents, &pump->merge) : 0;
+    pump->pause_ms = cadence_choose_pause_ms(&pump->cadence, session, pump->agents, fill,
+                                             pump->merge.heap.count > 0);
     merge_run(&pump->merge, horizon_ns);
 
     vec_each (child, &supervisor->reaped)
@@ -102,7 +86,8 @@ static bool keep_up(Pump *pump, GError **error)
 static bool take_readings(Pump *pump, GError **error)
 {
     Session *session = &pump->session;
-    auditor_run(session->auditor, ticker_run(&session->ticker) & TICK_MEMORY);
+    auditor_run(session->auditor, ticker_run(&session->ticker) & TICK_MEMORY,
+                pump->cadence.is_frugal);
     int64_t left_ns = ticker_due_ns(&session->ticker) - session->journal.time.horizon_ns;
     pump->pause_ms = (int)CLAMP(left_ns / NS_PER_MS + 1, 0, pump->pause_ms);
 
@@ -139,14 +124,21 @@ static bool serve_requests(Pump *pump, const Supervisor *supervisor, GError **er
            (!pump->control || control_serve(pump->control, error));
 }
 
+static bool should_look_at_processes(const Pump *pump)
+{
+    const Session *session = &pump->session;
+    return (!session->kernel_reports_tasks || session->missed_tasks) &&
+           (!pump->cadence.is_frugal ||
+            timebase_now(&session->journal.time) >= pump->watch.frugal_due_ns);
+}
+
 bool pump_round(Pump *pump, Supervisor *supervisor, GError **error)
 {
     Session *session = &pump->session;
     bool needs_upkeep = timebase_now(&session->journal.time) >= pump->upkeep_due_ns;
     if (pump->control)
         control_listen(pump->control);
-    drain(pump, supervisor,
-          needs_upkeep && (!session->kernel_reports_tasks || session->missed_tasks));
+    drain(pump, supervisor, needs_upkeep && should_look_at_processes(pump));
     if (!session->is_paused)
         wait_pacer_run(&pump->pacer, session, false);
     return take_readings(pump, error) && serve_requests(pump, supervisor, error) &&

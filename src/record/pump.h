@@ -3,6 +3,7 @@
 #pragma once
 
 #include "record/agent_source.h"
+#include "record/cadence.h"
 #include "record/module_sweep.h"
 #include "record/namer.h"
 #include "record/output.h"
@@ -25,6 +26,7 @@ typedef struct {
     Merge merge;
     ProcessWatch watch;
     WaitPacer pacer;
+    Cadence cadence;
 
     const RecordOptions *options;
     Output *output;

@@ -45,6 +45,14 @@ static void recorder_clear(Recorder *recorder)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recorder, recorder_clear)
 
+static void warn_of_estimates(Journal *journal, const char *reason)
+{
+    journal_warn(journal, SUBJECT_WAIT,
+                 "waits are estimated from samples of the threads' states, and not timed one by "
+                 "one (%s)",
+                 reason);
+}
+
 static void warn_of_refusal(Journal *journal, const TraceSettings *settings, const char *reason)
 {
     if (settings->cpu_source == CPU_SOURCE_TIMERS)
@@ -59,10 +67,7 @@ static void warn_of_refusal(Journal *journal, const TraceSettings *settings, con
             "perf_event (%s; see `sonde doctor`)",
             reason);
     if (settings->wait_source == WAIT_SOURCE_STATES)
-        journal_warn(journal, SUBJECT_WAIT,
-                     "waits are estimated from samples of the threads' states, and not timed one "
-                     "by one (%s)",
-                     reason);
+        warn_of_estimates(journal, reason);
 }
 
 static void warn_of_limits(Journal *journal, uint32_t frequency_hz, const PerfEvents *events)
@@ -121,6 +126,17 @@ static void begin_first_process(Recorder *recorder, uint32_t pid)
     tasks_name_thread(tasks, tasks->first_thread, text_basename(recorder->launch.path));
 }
 
+static bool wants_perf(const Recorder *recorder)
+{
+    const RecordOptions *options = recorder->options;
+    if (options->sampler != SAMPLER_TIMERS_IF_POSSIBLE)
+        return options->sampler == SAMPLER_PERF;
+    if (options->attach_pid)
+        return true;
+    g_autoptr(Binary) binary = binary_open(recorder->launch.path, "", NULL, NULL);
+    return binary && binary_is_static(binary);
+}
+
 static void open_session(Recorder *recorder, TraceWriter *writer)
 {
     const RecordOptions *options = recorder->options;
@@ -128,7 +144,7 @@ static void open_session(Recorder *recorder, TraceWriter *writer)
     PerfRequest request = {options->attach_pid ? options->attach_pid : recorder->launch.pid,
                            options->attach_pid != 0, options->frequency_hz, options->records_waits};
     g_autoptr(GError) refusal = NULL;
-    PerfEvents *events = perf_events_open(request, &refusal);
+    PerfEvents *events = wants_perf(recorder) ? perf_events_open(request, &refusal) : NULL;
 
     TraceSettings settings = settings_for_trace(recorder, events);
     session_open(&pump->session, writer, &settings, events ? events->cpu_count : 0);
@@ -136,17 +152,21 @@ static void open_session(Recorder *recorder, TraceWriter *writer)
     pump->session.expects_lua = options->records_lua;
     pump->session.kernel_reports_tasks = events != NULL;
     pump->segment_limit_bytes = options->segment_bytes;
+    pump->cadence.is_frugal = options->is_frugal;
     pump->namer = namer_new(journal);
     if (options->records_waits)
-        wait_pacer_start(&pump->pacer, recorder->epoll_fd);
+        wait_pacer_start(&pump->pacer, options->is_frugal, recorder->epoll_fd);
 
     if (events) {
         warn_of_limits(journal, options->frequency_hz, events);
-        pump->perf = perf_source_new(&pump->session, events, recorder->epoll_fd);
+        pump->perf =
+            perf_source_new(&pump->session, events, options->is_frugal, recorder->epoll_fd);
         if (request.is_running)
             perf_events_start(events);
-    } else {
+    } else if (refusal) {
         warn_of_refusal(journal, &settings, refusal->message);
+    } else if (options->records_waits) {
+        warn_of_estimates(journal, "--sampler=perf does that");
     }
     begin_first_process(recorder, request.pid);
 }
@@ -264,8 +284,8 @@ static bool start(Recorder *recorder, GError **error)
 static void wait_for_news(Recorder *recorder, int timeout_ms, GHashTable *members)
 {
     struct epoll_event events[64];
-    epoll_wait(recorder->epoll_fd, events, G_N_ELEMENTS(events), timeout_ms);
-    supervisor_poll(&recorder->supervisor, members);
+    if (epoll_wait(recorder->epoll_fd, events, G_N_ELEMENTS(events), timeout_ms) != 0)
+        supervisor_poll(&recorder->supervisor, members);
 }
 
 static bool record_until_done(Recorder *recorder, GError **error)

@@ -15,6 +15,14 @@ enum {
 };
 #define RECORD_MAX_HEAP_INTERVAL_BYTES (INT64_C(1) << 40)
 
+/* Any perf_event on a thread adds to each of its context switches, and the agent's timers do not.
+ */
+typedef enum {
+    SAMPLER_PERF, /* with timers in its place where it is refused */
+    SAMPLER_TIMERS,
+    SAMPLER_TIMERS_IF_POSSIBLE, /* but perf_event for a program that can have no agent */
+} Sampler;
+
 /* Follows the trace as it is written. Any of its functions may be NULL. */
 typedef struct {
     /* The first process has this id, and does not inherit what is opened now. No file has been
@@ -32,6 +40,8 @@ typedef struct {
     char **command;      /* ends in NULL */
     uint32_t attach_pid; /* if not 0, record this running process; `command` is not used */
     int64_t duration_ns; /* end the recording after this long; 0 for no limit */
+    Sampler sampler;
+    bool is_frugal; /* wake, look at waits and read memory in detail only seldom */
     bool records_waits;
     bool records_lua;
     uint32_t frequency_hz; /* 0: do not sample the CPU */

@@ -87,7 +87,15 @@ struct Process {
     GHashTable *threads; /* the living, by tid */
     uint32_t threads_started;
     int64_t cpu_ns;      /* written to the trace so far */
-    int64_t cpu_seen_ns; /* process_watch.c's */
+    int64_t cpu_seen_ns; /* process_watch.c's, as is the next */
+    int64_t cpu_checked_ns;
+
+    /* ticker.c's last reading, and what the process was like just before it. */
+    struct {
+        int64_t cpu_ns;
+        uint64_t rss_bytes;
+        ProcfsMemory memory;
+    } reading;
 
     /* The program that it runs now. */
     uint32_t program_number; /* counts execs */

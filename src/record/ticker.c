@@ -4,11 +4,34 @@
 
 #include <unistd.h>
 
-static void read_process(Journal *journal, const Process *process, int64_t time_ns)
+enum {
+    CROWD = 16
+};
+
+/* Only the kernel can change the memory of a process that has not run, and then RSS shows it.
+ * Asking for these two costs a third of a reading. */
+static bool is_unchanged(Process *process)
 {
-    ProcfsMemory memory;
-    if (!procfs_memory(process->pid, &memory))
-        return;
+    int64_t cpu_ns = 0;
+    procfs_cpu_time(process->pid, &cpu_ns);
+    bool has_slept = cpu_ns && cpu_ns == process->reading.cpu_ns;
+    process->reading.cpu_ns = cpu_ns;
+    return has_slept && process->reading.rss_bytes &&
+           procfs_rss_bytes(process->pid) == process->reading.rss_bytes;
+}
+
+static void read_process(const Tasks *tasks, Process *process, int64_t time_ns)
+{
+    Journal *journal = tasks->journal;
+    ProcfsMemory memory = process->reading.memory;
+    if (g_hash_table_size(tasks->processes) <= CROWD || !is_unchanged(process)) {
+        process->reading.rss_bytes = 0;
+        if (!procfs_memory(process->pid, &memory))
+            return;
+        process->reading.memory = memory;
+        process->reading.rss_bytes =
+            memory.anonymous_bytes + memory.file_bytes + memory.shared_bytes;
+    }
     journal_write(journal, TRACE_MEMORY,
                   .memory = {process->key, time_ns, memory.anonymous_bytes, memory.file_bytes,
                              memory.shared_bytes, memory.swap_bytes, memory.peak_rss_bytes,
@@ -22,7 +45,7 @@ void ticker_tick(Ticker *ticker, unsigned reasons, int64_t time_ns)
     time_ns = ticker->last_ns = MAX(time_ns, ticker->last_ns);
     if (ticker->settings->memory_interval_ns) {
         tasks_each (Process, process, ticker->tasks->processes)
-            read_process(journal, process, time_ns);
+            read_process(ticker->tasks, process, time_ns);
     }
 
     const TraceTables *tables = &journal->tables;
