@@ -50,9 +50,12 @@ Span profile_stacks_add(ProfileStacks *stacks, StackId id)
 
     Profile *profile = stacks->profile;
     span->first = (uint32_t)profile->stacks.count;
-    for (; id.index; span->count++) {
+    while (id.index) {
         TraceStack node = stacks->nodes[id.index - 1];
-        vec_push(&profile->stacks, add_location(stacks, node.frame));
+        if (!span->count || !stack_table_is_passage(stacks->table, node.frame)) {
+            vec_push(&profile->stacks, add_location(stacks, node.frame));
+            span->count++;
+        }
         id = node.callers;
     }
     return *span;

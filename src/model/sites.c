@@ -66,7 +66,7 @@ static Site site_at(const StackTable *table, const Frame *frame, uint32_t depth)
 /* What an interpreter does natively, it does for the script. A built-in function has no file. */
 static const Frame *find_script_frame(const StackTable *table, StackId stack, uint32_t *folded)
 {
-    for (; stack.index; stack = stack_table_stack(table, stack).callers) {
+    for (; stack.index; stack = stack_table_callers(table, stack)) {
         const Frame *frame = stack_table_frame(table, stack_table_stack(table, stack).frame);
         const FrameSymbol *symbol = &table->symbols.items[frame->first_symbol];
         if (table->modules.items[frame->module].kind == MODULE_SCRIPT &&
@@ -85,7 +85,7 @@ static Site locate(Sites *sites, StackId stack, uint32_t *folded)
     const Frame *script = find_script_frame(table, stack, folded);
     if (script)
         return site_at(table, script, 0);
-    for (StackId at = stack; at.index; at = stack_table_stack(table, at).callers) {
+    for (StackId at = stack; at.index; at = stack_table_callers(table, at)) {
         const Frame *frame = stack_table_frame(table, stack_table_stack(table, at).frame);
         const Module *module = &table->modules.items[frame->module];
         for (uint32_t depth = 0; depth < frame->symbol_count; depth++, ++*folded) {

@@ -189,6 +189,23 @@ bool stack_table_add(StackTable *table, const TraceRecord *record, GError **erro
     }
 }
 
+bool stack_table_is_passage(const StackTable *table, FrameId id)
+{
+    const Frame *frame = stack_table_frame(table, id);
+    const char *name = table->symbols.items[frame->first_symbol + frame->symbol_count - 1].function;
+    return name[0] == 'h' && g_str_has_prefix(name, "hook_") &&
+           g_str_has_prefix(text_basename(table->modules.items[frame->module].path),
+                            "libsonde-agent");
+}
+
+StackId stack_table_callers(const StackTable *table, StackId stack)
+{
+    StackId callers = stack_table_stack(table, stack).callers;
+    while (callers.index && stack_table_is_passage(table, stack_table_stack(table, callers).frame))
+        callers = stack_table_stack(table, callers).callers;
+    return callers;
+}
+
 void stack_table_expand(const StackTable *table, StackId stack, SymbolPath *path)
 {
     path->count = 0;
@@ -197,7 +214,7 @@ void stack_table_expand(const StackTable *table, StackId stack, SymbolPath *path
         const Frame *frame = stack_table_frame(table, node.frame);
         for (uint32_t i = 0; i < frame->symbol_count; i++)
             vec_push(path, &table->symbols.items[frame->first_symbol + i]);
-        stack = node.callers;
+        stack = stack_table_callers(table, stack);
     }
 }
 

@@ -80,6 +80,12 @@ static inline const Frame *stack_table_frame(const StackTable *table, FrameId fr
 
 typedef VEC(const FrameSymbol *) SymbolPath;
 
+/* One of the agent's hooks into a runtime, which passes the call on. As a caller it is left out. */
+bool stack_table_is_passage(const StackTable *table, FrameId id);
+
+/* The stack without its innermost frame, and without any passage that this uncovers. */
+StackId stack_table_callers(const StackTable *table, StackId stack);
+
 /* Replaces `path` with the functions of a stack, inlined ones included, innermost first. */
 void stack_table_expand(const StackTable *table, StackId stack, SymbolPath *path);
 

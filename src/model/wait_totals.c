@@ -100,6 +100,9 @@ static uint32_t find_row(Builder *builder, const WaitSum *sum, WaitKind kind)
     /* Equal sites and equal texts have one address. */
     uintptr_t key[] = {kind, scene->cause, (uintptr_t)site,
                        scene->cause == WAIT_CONDITION ? 0 : (uintptr_t)scene->object};
+    /* The line at which a thread lost its CPU is chance. */
+    if (scene->cause == WAIT_RUN_QUEUE)
+        key[2] = (uintptr_t)site->function;
     bool added;
     uint32_t index = interner_add(&builder->row_keys, key, sizeof key, &added);
     if (added)
@@ -177,6 +180,7 @@ static void add_sum(Builder *builder, const WaitSum *sum, WaitKind kind, const W
     if (stack_ns > row->stack_ns) {
         row->stack_ns = stack_ns;
         row->stack = sum->stack;
+        row->site = find_site(builder, sum->stack);
         row->example = sum->scene;
     }
 

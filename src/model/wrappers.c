@@ -116,13 +116,24 @@ static bool is_decorated(const char *word, const char *stem, size_t most_letters
     return g_str_has_suffix(word, stem) && strlen(word) - strlen(stem) <= most_letters;
 }
 
+/* Qualifiers that are run together, as in safesysmalloc. */
+static bool is_qualified(const char *word, const char *stem)
+{
+    for (const char *const *qualifier = QUALIFIERS; *qualifier;) {
+        bool matches = g_str_has_prefix(word, *qualifier) && !g_str_equal(word, stem);
+        word += matches ? strlen(*qualifier) : 0;
+        qualifier = matches ? QUALIFIERS : qualifier + 1;
+    }
+    return g_str_equal(word, stem);
+}
+
 /* Named after the C library, or coined as palloc and zalloc are. */
 static bool is_allocator_name(const char *word)
 {
     if (g_str_equal(word, "prealloc") || g_str_equal(word, "dealloc"))
         return false;
     for (const char *const *function = C_FUNCTIONS; *function; function++) {
-        if (is_decorated(word, *function, strlen("ztry")))
+        if (is_decorated(word, *function, strlen("ztry")) || is_qualified(word, *function))
             return true;
     }
     return !g_str_equal(word, "alloc") && is_decorated(word, "alloc", 2);

@@ -12,6 +12,7 @@ typedef struct {
     CpuSummary cpu;
     WaitSummary waits;
     MemorySummary memory;
+    GrowthSummary growth;
     HeapSummary heap;
     GcSummary gc;
     ZoneSummary zones;
@@ -34,8 +35,9 @@ static Summary gather(const Selection *selection)
 
     notes_add_recording(&summary.notes, selection, SUBJECT_ALL);
     summary_cpu_gather(&summary.cpu, selection, &summary.notes);
-    summary_waits_gather(&summary.waits, selection, &summary.notes);
+    summary_waits_gather(&summary.waits, selection, summary.cpu.total_ns.value, &summary.notes);
     summary_memory_gather(&summary.memory, selection);
+    summary_growth_gather(&summary.growth, &summary.memory);
     summary_heap_gather(&summary.heap, selection, &summary.notes);
     summary_gc_gather(&summary.gc, selection);
     summary_zones_gather(&summary.zones, selection, &summary.notes);
@@ -45,13 +47,19 @@ static Summary gather(const Selection *selection)
 
 static void describe(Summary *summary)
 {
-    summary_cpu_describe(&summary->cpu, &summary->topics);
+    summary_cpu_describe(&summary->cpu, summary_waits_busy_share(&summary->waits),
+                         &summary->topics);
     summary_waits_describe(&summary->waits, &summary->topics);
-    summary_memory_describe(&summary->memory, &summary->topics);
-    summary_heap_describe(&summary->heap, &summary->topics);
+    bool has_grown = summary_growth_describe(&summary->growth, summary->heap.leaked_bytes.value,
+                                             &summary->topics);
+    summary_memory_describe(&summary->memory, has_grown, &summary->topics);
+    const MemoryAccounts *accounts = &summary->memory.accounts;
+    summary_heap_describe(&summary->heap, accounts->count ? accounts->items->latest.rss_bytes : 0,
+                          &summary->topics);
     summary_gc_describe(&summary->gc, &summary->topics);
     summary_zones_describe(&summary->zones, &summary->topics);
     summary_messages_describe(&summary->messages, &summary->topics);
+    topics_rank(&summary->topics);
 }
 
 static char *outline_text(const Summary *summary)
@@ -68,6 +76,7 @@ static void summary_clear(Summary *summary)
     summary_cpu_clear(&summary->cpu);
     summary_waits_clear(&summary->waits);
     summary_memory_clear(&summary->memory);
+    summary_growth_clear(&summary->growth);
     summary_heap_clear(&summary->heap);
     summary_gc_clear(&summary->gc);
     summary_zones_clear(&summary->zones);
@@ -86,6 +95,7 @@ static void write_json(const Summary *summary, const char *arguments, FILE *out)
     json_put(root, "cpu", summary_cpu_json(&summary->cpu));
     json_put(root, "waits", summary_waits_json(&summary->waits));
     json_put(root, "memory", summary_memory_json(&summary->memory));
+    json_put(root, "growth", summary_growth_json(&summary->growth));
     json_put(root, "heap", summary_heap_json(&summary->heap));
     json_put(root, "leaks", summary_heap_leaks_json(&summary->heap));
     json_put(root, "gc", summary_gc_json(&summary->gc));

@@ -1,10 +1,50 @@
 #include "report/summary_parts.h"
 
 #include "model/profile_select.h"
+#include "model/wrappers.h"
 
 enum {
-    FUNCTIONS_SHOWN = 5
+    FUNCTIONS_SHOWN = 5,
+    HOT_PERCENT = 25,
+    LEAST_HOT_NS = 20 * NS_PER_MS, /* less is too few samples to tell */
+    BUSY_PERCENT = 50,
 };
+
+static bool says_little(const Module *module, const FrameSymbol *symbol)
+{
+    return wrappers_is_system(module, symbol) || strstr(symbol->function, "+0x");
+}
+
+static const char *innermost_function(const StackTable *table, StackId stack)
+{
+    const Frame *frame = stack_table_frame(table, stack_table_stack(table, stack).frame);
+    return table->symbols.items[frame->first_symbol].function;
+}
+
+/* memcpy, the kernel and a function without a name all work for someone. */
+static void find_caller(CpuSummary *cpu, const Selection *selection)
+{
+    Recording *recording = selection->recording;
+    const FunctionTotal *hottest = cpu->functions.items;
+    g_autoptr(Sites) sites = sites_new_outside(&recording->stacks, says_little);
+    g_auto(EventSums) sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
+    g_auto(Interner) callers = {0};
+    VEC(int64_t) callers_ns = {0};
+    vec_each (sum, &sums) {
+        Origin origin = recording_origin(recording, (OriginId){sum->key});
+        if (!origin.stack.index || !selection_has_thread(selection, origin.thread) ||
+            !g_str_equal(innermost_function(&recording->stacks, origin.stack), hottest->name))
+            continue;
+        const char *caller = sites_get(sites, sites_find(sites, origin.stack))->function;
+        uint32_t index = interner_add(&callers, &caller, sizeof caller, NULL);
+        vec_extend_to(&callers_ns, (size_t)index + 1);
+        callers_ns.items[index] += sum->value.value;
+        if (callers_ns.items[index] > hottest->flat.value / 2 &&
+            !g_str_equal(caller, hottest->name) && !g_str_equal(caller, "_start"))
+            cpu->caller = caller;
+    }
+    vec_clear(&callers_ns);
+}
 
 void summary_cpu_gather(CpuSummary *cpu, const Selection *selection, Notes *notes)
 {
@@ -15,6 +55,8 @@ void summary_cpu_gather(CpuSummary *cpu, const Selection *selection, Notes *note
     cpu->functions = function_totals_new(cpu->profile, false);
     cpu->functions.count = vec_partition_point(&cpu->functions, row, row->flat.value > 0);
     cpu->functions.count = MIN(cpu->functions.count, FUNCTIONS_SHOWN);
+    if (cpu->functions.count)
+        find_caller(cpu, selection);
     notes_add_all(notes, &cpu->profile->notes);
 }
 
@@ -34,7 +76,28 @@ json_t *summary_cpu_json(const CpuSummary *cpu)
     return json;
 }
 
-void summary_cpu_describe(const CpuSummary *cpu, Topics *topics)
+static void conclude(const CpuSummary *cpu, double busy, Topic *topic)
+{
+    const FunctionTotal *hottest = cpu->functions.items;
+    UnitsText total = units_time(cpu->total_ns.value);
+    double load = print_percent(cpu->total_ns.value, cpu->profile->duration_ns);
+    double percent =
+        cpu->functions.count ? print_percent(hottest->flat.value, cpu->total_ns.value) : 0;
+    bool is_label = cpu->functions.count && hottest->name[0] == '[';
+    if (percent < HOT_PERCENT || is_label || hottest->flat.value < LEAST_HOT_NS) {
+        topic_conclude(topic, SEVERITY_NORMAL, "%s, or %.0f%% of one core", total.text, load);
+        return;
+    }
+    /* In a program that mostly waits, the first function is no trouble. */
+    bool is_busy = 100 * busy >= BUSY_PERCENT;
+    g_autofree char *name = print_shorten(hottest->name, SUMMARY_COLUMNS / 2);
+    topic_conclude(topic, is_busy ? SEVERITY_NOTABLE : SEVERITY_NORMAL,
+                   "%s is %s, with %.0f%% of %s (%.0f%% of one core in all)", name,
+                   is_busy ? "the hot spot" : "the busiest", percent, total.text, load);
+    topic->weight = busy * percent / 100;
+}
+
+void summary_cpu_describe(const CpuSummary *cpu, double busy, Topics *topics)
 {
     Topic *topic = topics_add(topics, "cpu", "CPU");
     if (!cpu->total_ns.value) {
@@ -42,13 +105,16 @@ void summary_cpu_describe(const CpuSummary *cpu, Topics *topics)
                        cpu->absence ? cpu->absence->message : "no sample was taken");
         return;
     }
-    topic_conclude(topic, SEVERITY_NORMAL, "%s, or %.0f%% of one core",
-                   units_time(cpu->total_ns.value).text,
-                   print_percent(cpu->total_ns.value, cpu->profile->duration_ns));
+    conclude(cpu, busy, topic);
     vec_each (function, &cpu->functions) {
         TopicLine *line =
             topic_add_share(topic, units_time, function->flat, cpu->total_ns, function->name);
         line->function = function->name;
+        if (function == cpu->functions.items && cpu->caller) {
+            g_autofree char *name = print_shorten(cpu->caller, SUMMARY_NAME_COLUMNS / 4 * 3);
+            line = topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "mostly under %s", name);
+            line->function = cpu->caller;
+        }
     }
     topic_add_evidence(topic, (TopicEvidence){.verb = "top"});
 }

@@ -76,6 +76,7 @@ static void describe_cost(const GcSummary *gc, Topic *topic)
     if (gc_figures_know(figures, GC_KNOWS_HEAP))
         g_string_append_printf(line, "; peak heap %s", units_size(figures->max_heap_bytes).text);
     topic_conclude(topic, verdict.severity, "%s", line->str);
+    topic->weight = gc_percent_of_span(figures, MAX(sums->total_ns, sums->pause_ns)) / 100;
 
     if (!gc_figures_know(figures, GC_KNOWS_PAUSES) || !sums->pause_ns)
         return;

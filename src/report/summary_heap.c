@@ -4,7 +4,8 @@
 #include "report/site.h"
 
 enum {
-    SITES_SHOWN = 3
+    SITES_SHOWN = 3,
+    SMALL_PROCESS_BYTES = 16 * MIB, /* a leak is weighed against at least this much */
 };
 
 void summary_heap_gather(HeapSummary *heap, const Selection *selection, Notes *notes)
@@ -24,6 +25,8 @@ void summary_heap_gather(HeapSummary *heap, const Selection *selection, Notes *n
     vec_each (finding, &heap->findings) {
         estimate_add(&heap->inuse_bytes, finding->live.bytes);
         heap->leak_count += finding->verdict == VERDICT_LEAK;
+        if (finding->verdict == VERDICT_LEAK)
+            estimate_add(&heap->leaked_bytes, finding->live.bytes);
         heap->unclear_count += finding->verdict == VERDICT_UNCLEAR && finding->spread > 1;
     }
     label_shares_note_blocks(selection, blocks_allocated, "alloc_space", notes);
@@ -62,17 +65,19 @@ json_t *summary_heap_leaks_json(const HeapSummary *heap)
     return json;
 }
 
-static void describe_leaks(const HeapSummary *heap, Topics *topics)
+static void describe_leaks(const HeapSummary *heap, int64_t rss_bytes, Topics *topics)
 {
     Topic *topic = topics_add(topics, "leaks", "Leaks");
     if (heap->leak_count)
-        topic_conclude(topic, SEVERITY_PROBLEM, "%s growing steadily",
+        topic_conclude(topic, SEVERITY_PROBLEM, "%s growing steadily, as a leak does",
                        print_plural((int64_t)heap->leak_count, "site").text);
     else if (heap->unclear_count)
         topic_conclude(topic, SEVERITY_NORMAL, "none found, but too few blocks to judge %s",
                        print_plural((int64_t)heap->unclear_count, "site").text);
     else
         topic_conclude(topic, SEVERITY_NORMAL, "none found");
+    int64_t whole_bytes = MAX(MAX(heap->inuse_bytes.value, rss_bytes), SMALL_PROCESS_BYTES);
+    topic->weight = (double)heap->leaked_bytes.value / (double)whole_bytes;
 
     for (size_t i = 0; i < MIN(heap->leak_count, SITES_SHOWN); i++) {
         const Finding *finding = &heap->findings.items[i];
@@ -86,7 +91,7 @@ static void describe_leaks(const HeapSummary *heap, Topics *topics)
     topic_add_evidence(topic, (TopicEvidence){.verb = "leaks"});
 }
 
-void summary_heap_describe(const HeapSummary *heap, Topics *topics)
+void summary_heap_describe(const HeapSummary *heap, int64_t rss_bytes, Topics *topics)
 {
     Topic *topic = topics_add(topics, "heap", "Heap");
     const TraceSettings *settings = heap->settings;
@@ -111,7 +116,7 @@ void summary_heap_describe(const HeapSummary *heap, Topics *topics)
         topic_add_site(topic, total->all.bytes, heap->allocated_sum.bytes, total->site);
     topic_add_evidence(topic, (TopicEvidence){.verb = "allocs"});
     topic_add_evidence(topic, (TopicEvidence){"top", "sample_index", "peak_space"});
-    describe_leaks(heap, topics);
+    describe_leaks(heap, rss_bytes, topics);
 }
 
 void summary_heap_clear(HeapSummary *heap)

@@ -59,7 +59,7 @@ static double percent_of_rss(const TraceLedger *ledger, LedgerRow row)
     return print_percent(ledger_bytes(ledger, row), (int64_t)ledger->rss_bytes);
 }
 
-static const char *meaning_in(const TraceLedger *ledger, LedgerRow row)
+const char *summary_memory_meaning(const TraceLedger *ledger, LedgerRow row)
 {
     return row == LEDGER_OTHER && !ledger->sees_heap ? "the unseen heap and other anonymous memory"
                                                      : ledger_meaning(row);
@@ -73,7 +73,7 @@ static char *makeup_text(const MemoryAccount *account)
     LedgerRow ranked[LEDGER_ROW_COUNT];
     rank_rows(ledger, ranked);
     return g_strdup_printf("%s %s", percent_of_rss(ledger, ranked[0]) > 50 ? "mostly" : "above all",
-                           meaning_in(ledger, ranked[0]));
+                           summary_memory_meaning(ledger, ranked[0]));
 }
 
 /* NULL unless RSS is much more than the live heap, together with a collector's. */
@@ -120,11 +120,11 @@ static char *short_name(const Site *site)
     return print_shorten(name, SUMMARY_NAME_COLUMNS / 4 * 3);
 }
 
-static void describe_culprit(int64_t size_bytes, const char *relation, const Site *site,
-                             Topic *topic)
+static void describe_culprit(const char *cause, int64_t size_bytes, const char *relation,
+                             const Site *site, Topic *topic)
 {
     g_autofree char *name = short_name(site);
-    TopicLine *line = topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "%s %s %s",
+    TopicLine *line = topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "%s%s %s %s", cause,
                                      units_size(size_bytes).text, relation, name);
     line->function = site->function;
 }
@@ -132,14 +132,18 @@ static void describe_culprit(int64_t size_bytes, const char *relation, const Sit
 static void describe_free_cause(const MemorySummary *memory, Topic *topic)
 {
     const MemoryAccount *account = memory->accounts.items;
+    if (rss_growth_is_clearing_up(account->process, account->audit)) {
+        topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "the program was freeing it on the way out");
+        return;
+    }
     if (pauses_total_ns(memory->accounts.selection->recording, 0, account->audit->ledger.time_ns))
         topic_add_line(topic, TOPIC_LINE_DETAIL, NULL,
                        "blocks allocated during a pause count here too");
     else if (account->has_much_free && !account->pins.count)
         topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "no site is seen to pin it");
     if (account->pins.count)
-        describe_culprit(account->pins.items->pinned_bytes.value, "is pinned by blocks from",
-                         account->pins.items->site, topic);
+        describe_culprit("fragmentation: ", account->pins.items->pinned_bytes.value,
+                         "is pinned by blocks from", account->pins.items->site, topic);
 }
 
 static void describe_rows(const MemorySummary *memory, const TraceLedger *ledger, Topic *topic)
@@ -150,20 +154,21 @@ static void describe_rows(const MemorySummary *memory, const TraceLedger *ledger
          i++) {
         topic_add_share(topic, units_size, (Estimate){.value = ledger_bytes(ledger, ranked[i])},
                         (Estimate){.value = (int64_t)ledger->rss_bytes},
-                        meaning_in(ledger, ranked[i]));
+                        summary_memory_meaning(ledger, ranked[i]));
         const ResidentSite *mapping = memory->largest_mapping;
         if (ranked[i] == LEDGER_HEAP_FREE)
             describe_free_cause(memory, topic);
         if (ranked[i] == LEDGER_MAPPED && mapping)
-            describe_culprit(mapping->resident_bytes.value, "was mapped by", mapping->site, topic);
+            describe_culprit("", mapping->resident_bytes.value, "was mapped by", mapping->site,
+                             topic);
     }
 }
 
-static void describe_reading(const MemorySummary *memory, Topic *topic)
+static void describe_reading(const MemorySummary *memory, bool has_grown, Topic *topic)
 {
     const MemoryAccount *account = memory->accounts.items;
     /* In a small process the rows are those of any program. */
-    if (account->audit->ledger.rss_bytes >= MUCH_MORE_BYTES)
+    if (!has_grown && account->audit->ledger.rss_bytes >= MUCH_MORE_BYTES)
         describe_rows(memory, &account->audit->ledger, topic);
 
     const ResidentSite *site = memory->absent_site;
@@ -186,7 +191,17 @@ static void describe_reading(const MemorySummary *memory, Topic *topic)
                        units_size(peak_bytes).text);
 }
 
-void summary_memory_describe(const MemorySummary *memory, Topics *topics)
+/* The share of RSS that is neither a heap in use nor what any program has, if that is much. */
+static double excess_share(const TraceLedger *ledger)
+{
+    int64_t rss_bytes = (int64_t)ledger->rss_bytes;
+    int64_t excess_bytes =
+        rss_bytes - ledger_bytes(ledger, LEDGER_HEAP_LIVE) - ledger_bytes(ledger, LEDGER_GC_HEAP) -
+        ledger_bytes(ledger, LEDGER_FILES) - ledger_bytes(ledger, LEDGER_PROFILER);
+    return excess_bytes >= MUCH_MORE_BYTES ? (double)excess_bytes / (double)rss_bytes : 0;
+}
+
+void summary_memory_describe(const MemorySummary *memory, bool has_grown, Topics *topics)
 {
     Topic *topic = topics_add(topics, "memory", "Memory");
     if (memory->absence) {
@@ -203,7 +218,9 @@ void summary_memory_describe(const MemorySummary *memory, Topics *topics)
 
     /* After an excess, the rows say what it is made of. */
     g_autofree char *verdict = excess_text(account);
-    Severity severity = verdict ? SEVERITY_NOTABLE : SEVERITY_NORMAL;
+    if (verdict && audit && !has_grown && !rss_growth_is_clearing_up(account->process, audit))
+        topic->weight = excess_share(&audit->ledger) / 2;
+    Severity severity = topic->weight > 0 ? SEVERITY_NOTABLE : SEVERITY_NORMAL;
     if (!verdict)
         verdict = makeup_text(account);
     g_autofree char *whose = memory->accounts.count + memory->accounts.unread_count > 1
@@ -214,7 +231,7 @@ void summary_memory_describe(const MemorySummary *memory, Topics *topics)
         units_size(audit ? (int64_t)audit->ledger.rss_bytes : account->latest.rss_bytes).text,
         whose, units_time(audit ? audit->ledger.time_ns : account->latest.time_ns).text, verdict);
     if (audit)
-        describe_reading(memory, topic);
+        describe_reading(memory, has_grown, topic);
     topic_add_evidence(topic, (TopicEvidence){.verb = "memory"});
 }
 

@@ -44,6 +44,7 @@ void summary_messages_describe(const MessageSummary *summary, Topics *topics)
     topic_conclude(topic, SEVERITY_PROBLEM, "the program reported %s%s",
                    print_plural(summary->error_count, "error").text,
                    summary->error_count > ERRORS_SHOWN ? "; the first two and the last are" : "");
+    topic->weight = SUMMARY_WEAK_SIGN;
     vec_each (message, &summary->errors) {
         g_autofree char *text = print_shorten(message->text, SUMMARY_NAME_COLUMNS);
         topic_add_line(topic, TOPIC_LINE_EVENT, units_time(message->time_ns).text, "%-5s  %s",

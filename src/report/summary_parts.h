@@ -7,6 +7,7 @@
 #include "model/leaks.h"
 #include "model/memory_accounts.h"
 #include "model/message_table.h"
+#include "model/rss_growth.h"
 #include "model/site_totals.h"
 #include "model/wait_totals.h"
 #include "report/summary_topic.h"
@@ -17,21 +18,27 @@ typedef struct {
     Profile *profile;
     Estimate total_ns;
     FunctionTotals functions;
+    const char *caller; /* for whom the first mostly works, if its own name says little; or NULL */
 } CpuSummary;
 
 void summary_cpu_gather(CpuSummary *cpu, const Selection *selection, Notes *notes);
 json_t *summary_cpu_json(const CpuSummary *cpu);
-void summary_cpu_describe(const CpuSummary *cpu, Topics *topics);
+/* `busy` is the share of the time, up to 1, for which the program would keep a core busy. */
+void summary_cpu_describe(const CpuSummary *cpu, double busy, Topics *topics);
 void summary_cpu_clear(CpuSummary *cpu);
 
 typedef struct {
     GError *absence;
     const Selection *selection;
     WaitTotals totals;
-    size_t shown; /* the rows of blocked time that matter */
+    int64_t cpu_ns; /* 0 if it was not measured */
+    size_t shown;   /* the rows of blocked time that matter */
 } WaitSummary;
 
-void summary_waits_gather(WaitSummary *waits, const Selection *selection, Notes *notes);
+void summary_waits_gather(WaitSummary *waits, const Selection *selection, int64_t cpu_ns,
+                          Notes *notes);
+/* CPU time over the time that other work on the machine left, up to 1. */
+double summary_waits_busy_share(const WaitSummary *waits);
 json_t *summary_waits_json(const WaitSummary *waits);
 void summary_waits_describe(const WaitSummary *waits, Topics *topics);
 void summary_waits_clear(WaitSummary *waits);
@@ -46,8 +53,25 @@ typedef struct {
 
 void summary_memory_gather(MemorySummary *memory, const Selection *selection);
 json_t *summary_memory_json(const MemorySummary *memory);
-void summary_memory_describe(const MemorySummary *memory, Topics *topics);
+/* After a topic on growth, it leaves out the rows that would repeat it. */
+void summary_memory_describe(const MemorySummary *memory, bool has_grown, Topics *topics);
 void summary_memory_clear(MemorySummary *memory);
+const char *summary_memory_meaning(const TraceLedger *ledger, LedgerRow row);
+
+/* It has a topic only if RSS rose. */
+typedef struct {
+    RssGrowth growth;
+    const Process *process;
+    bool is_among_others;
+    char pid[sizeof "4294967295"];
+    Sites *sites;
+} GrowthSummary;
+
+void summary_growth_gather(GrowthSummary *summary, const MemorySummary *memory);
+json_t *summary_growth_json(const GrowthSummary *summary);
+/* Returns whether it is worth a look. */
+bool summary_growth_describe(GrowthSummary *summary, int64_t leaked_bytes, Topics *topics);
+void summary_growth_clear(GrowthSummary *summary);
 
 typedef struct {
     GError *absence;
@@ -60,13 +84,15 @@ typedef struct {
     Sites *leak_sites; /* apart, because a leak has its own example */
     Findings findings;
     size_t leak_count;
+    Estimate leaked_bytes;
     size_t unclear_count;
 } HeapSummary;
 
 void summary_heap_gather(HeapSummary *heap, const Selection *selection, Notes *notes);
 json_t *summary_heap_json(const HeapSummary *heap);
 json_t *summary_heap_leaks_json(const HeapSummary *heap);
-void summary_heap_describe(const HeapSummary *heap, Topics *topics);
+/* Leaks are weighed against `rss_bytes`, which is 0 if that was not measured. */
+void summary_heap_describe(const HeapSummary *heap, int64_t rss_bytes, Topics *topics);
 void summary_heap_clear(HeapSummary *heap);
 
 /* Without a collector there is no absence to explain, and no topic. */

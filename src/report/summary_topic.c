@@ -19,6 +19,25 @@ Topic *topics_add(Topics *topics, const char *subject, const char *title)
     return topic;
 }
 
+static bool outranks(const Topic *a, const Topic *b)
+{
+    if (a->severity != b->severity)
+        return a->severity < b->severity;
+    return a->severity < SEVERITY_NORMAL && a->weight > b->weight;
+}
+
+void topics_rank(Topics *topics)
+{
+    Topic **list = topics->list.items;
+    for (size_t i = 1; i < topics->list.count; i++) {
+        Topic *topic = list[i];
+        size_t at = i;
+        for (; at && outranks(topic, list[at - 1]); at--)
+            list[at] = list[at - 1];
+        list[at] = topic;
+    }
+}
+
 void topics_clear(Topics *topics)
 {
     vec_each (topic, &topics->list) {
@@ -181,11 +200,7 @@ static void put_topic(json_t *json, const Topic *topic, const char *arguments)
 json_t *topics_json(const Topics *topics, const char *arguments)
 {
     json_t *array = json_array();
-    for (Severity severity = 0; severity < SEVERITY_COUNT; severity++) {
-        vec_each (topic, &topics->list) {
-            if ((*topic)->severity == severity)
-                put_topic(json_push_object(array), *topic, arguments);
-        }
-    }
+    vec_each (topic, &topics->list)
+        put_topic(json_push_object(array), *topic, arguments);
     return array;
 }

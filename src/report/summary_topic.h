@@ -12,6 +12,9 @@ enum {
     SUMMARY_NAME_COLUMNS = SUMMARY_COLUMNS - 20,
 };
 
+/* Scales the weight of what healthy programs show too. */
+#define SUMMARY_WEAK_SIGN 0.25
+
 /* In the order of rank. */
 typedef enum {
     SEVERITY_PROBLEM,
@@ -52,6 +55,8 @@ typedef struct {
     const char *subject; /* for JSON */
     const char *title;
     Severity severity;
+    double
+        weight; /* ranks problems, and notable topics: its share, up to 1, of the time or memory */
     const char *verdict;
     VEC(TopicLine) lines;
     VEC(TopicEvidence) evidence;
@@ -67,8 +72,9 @@ typedef struct {
 
 /* The names are borrowed. A topic needs a verdict before it is written. */
 Topic *topics_add(Topics *topics, const char *subject, const char *title);
+/* The most severe first. Those that are normal or unmeasured keep their order. */
+void topics_rank(Topics *topics);
 void topics_print(const Topics *topics, const char *arguments, FILE *out);
-/* The most severe first. */
 json_t *topics_json(const Topics *topics, const char *arguments);
 void topics_clear(Topics *topics);
 

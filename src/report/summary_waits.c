@@ -6,6 +6,7 @@ enum {
     WAITS_SHOWN = 3,
     LEAST_WAIT_PERCENT = 5, /* of the duration: less is not worth a look */
     HEAVY_WAIT_PERCENT = 25,
+    CONVOY_PERCENT = 20, /* of the time that threads ran, or wanted to */
 };
 
 static bool matters(const WaitSummary *waits, int64_t wait_ns)
@@ -13,17 +14,41 @@ static bool matters(const WaitSummary *waits, int64_t wait_ns)
     return print_percent(wait_ns, selection_duration_ns(waits->selection)) >= LEAST_WAIT_PERCENT;
 }
 
-void summary_waits_gather(WaitSummary *waits, const Selection *selection, Notes *notes)
+static double mutex_share(const WaitSummary *waits)
+{
+    const int64_t *causes_ns = waits->totals.causes_ns;
+    double mutex_ns = (double)causes_ns[WAIT_MUTEX];
+    return mutex_ns / MAX(1, mutex_ns + (double)causes_ns[WAIT_RUN_QUEUE] + (double)waits->cpu_ns);
+}
+
+/* Many threads add small waits up to the duration, so the time that they worked counts too. */
+static bool has_convoy(const WaitSummary *waits)
+{
+    return print_percent(waits->totals.causes_ns[WAIT_MUTEX],
+                         selection_duration_ns(waits->selection)) >= HEAVY_WAIT_PERCENT &&
+           100 * mutex_share(waits) >= CONVOY_PERCENT;
+}
+
+void summary_waits_gather(WaitSummary *waits, const Selection *selection, int64_t cpu_ns,
+                          Notes *notes)
 {
     waits->selection = selection;
+    waits->cpu_ns = cpu_ns;
     if (!selection_require(selection, SUBJECT_WAIT, &waits->absence))
         return;
     waits->totals = wait_totals_new(selection, NULL);
     waits->shown = vec_partition_point(
         &waits->totals.rows, row, row->kind == WAIT_KIND_BLOCKED && matters(waits, row->wait_ns));
     waits->shown = MIN(waits->shown, WAITS_SHOWN);
-    if (waits->shown)
+    if (waits->shown || has_convoy(waits))
         notes_add_all(notes, &waits->totals.notes);
+}
+
+double summary_waits_busy_share(const WaitSummary *waits)
+{
+    int64_t left_ns =
+        selection_duration_ns(waits->selection) - waits->totals.causes_ns[WAIT_RUN_QUEUE];
+    return (double)waits->cpu_ns / (double)MAX(MAX(left_ns, waits->cpu_ns), 1);
 }
 
 json_t *summary_waits_json(const WaitSummary *waits)
@@ -49,12 +74,17 @@ static const char *wait_verdict(const WaitSummary *waits)
     return waits->shown ? "threads were held up" : "threads were held up, in many places";
 }
 
-static Severity wait_severity(const WaitSummary *waits)
+/* The run queue tells of the machine, and a program that keeps a core busy is not held up by its
+ * other waits, as at the ends of a pipeline. */
+static void rank(const WaitSummary *waits, Topic *topic)
 {
-    int64_t blocked_ns = waits->totals.kinds_ns[WAIT_KIND_BLOCKED];
-    if (print_percent(blocked_ns, selection_duration_ns(waits->selection)) >= HEAVY_WAIT_PERCENT)
-        return SEVERITY_PROBLEM;
-    return matters(waits, blocked_ns) ? SEVERITY_NOTABLE : SEVERITY_NORMAL;
+    const WaitTotals *totals = &waits->totals;
+    int64_t held_ns = totals->kinds_ns[WAIT_KIND_BLOCKED] - totals->causes_ns[WAIT_RUN_QUEUE];
+    double percent = print_percent(held_ns, selection_duration_ns(waits->selection));
+    topic->weight = MIN(percent / 100, 1 - summary_waits_busy_share(waits));
+    if (100 * topic->weight >= HEAVY_WAIT_PERCENT)
+        topic->severity = SEVERITY_NOTABLE;
+    topic->weight *= SUMMARY_WEAK_SIGN;
 }
 
 static void describe_row(const WaitSummary *waits, const WaitRow *row, Topic *topic)
@@ -73,6 +103,26 @@ static void describe_row(const WaitSummary *waits, const WaitRow *row, Topic *to
     line->function = holder->site ? holder->site->function : NULL;
 }
 
+/* The first row is shown however many sites share the time. */
+static void describe_convoy(const WaitSummary *waits, Topic *topic)
+{
+    topic->weight = mutex_share(waits);
+    topic_conclude(topic, SEVERITY_PROBLEM,
+                   "a lock convoy: threads queued for a mutex for %s in all",
+                   units_time(waits->totals.causes_ns[WAIT_MUTEX]).text);
+    size_t count = 0;
+    vec_each (row, &waits->totals.rows) {
+        if (row->example->cause != WAIT_MUTEX)
+            continue;
+        if (count == WAITS_SHOWN || (count && !matters(waits, row->wait_ns)))
+            return;
+        describe_row(waits, row, topic);
+        if (!count++ && !row->holders.count)
+            topic_add_line(topic, TOPIC_LINE_DETAIL, NULL,
+                           "its holder was not seen: only glibc's mutexes record one");
+    }
+}
+
 void summary_waits_describe(const WaitSummary *waits, Topics *topics)
 {
     Topic *topic = topics_add(topics, "waits", "Waits");
@@ -81,9 +131,14 @@ void summary_waits_describe(const WaitSummary *waits, Topics *topics)
         return;
     }
     g_autofree char *kinds = wait_row_totals_text(&waits->totals);
-    topic_conclude(topic, wait_severity(waits), "%s: %s", wait_verdict(waits), kinds);
-    for (size_t i = 0; i < waits->shown; i++)
-        describe_row(waits, &waits->totals.rows.items[i], topic);
+    if (has_convoy(waits)) {
+        describe_convoy(waits, topic);
+    } else {
+        topic_conclude(topic, SEVERITY_NORMAL, "%s: %s", wait_verdict(waits), kinds);
+        rank(waits, topic);
+        for (size_t i = 0; i < waits->shown; i++)
+            describe_row(waits, &waits->totals.rows.items[i], topic);
+    }
     topic_add_evidence(topic, (TopicEvidence){.verb = "waits"});
 }
 

@@ -36,6 +36,8 @@ char *wait_row_text(const WaitRow *row)
     if (row->kind == WAIT_KIND_UNPLACED)
         return g_strdup(LABEL_UNPLACED);
     g_autofree char *object = object_text(row->example);
+    if (row->example->cause == WAIT_RUN_QUEUE && row->site->function != row->site->module)
+        return g_strconcat(object, " in ", row->site->function, NULL);
     g_autofree char *place = place_text(row->site);
     return g_strconcat(object, place, NULL);
 }

@@ -9,7 +9,8 @@ enum {
     SCREENFUL = 10, /* of each kind */
     HOLDERS_SHOWN = 3,
     CALLERS_SHOWN = 4,
-    DETAIL_PERCENT = 5, /* of the blocked time: a smaller row goes without its callers */
+    RUN_QUEUES_SHOWN = 3, /* or a busy machine would crowd out the rest */
+    DETAIL_PERCENT = 5,   /* of the blocked time: a smaller row goes without its callers */
 };
 
 #define ROW_FORMAT "%9s %9s %9s  %s"
@@ -94,10 +95,17 @@ static void print_kind(const WaitTotals *totals, WaitKind kind, const ReportOpti
     print_line(out, ROW_FORMAT, "time", "count", "longest", "on what, where: threads");
     int64_t wanted = options->log_count > 0 ? options->log_count : options->row_count;
     size_t shown = report_limit(options, wanted, SCREENFUL, count);
-    for (size_t i = 0; i < shown; i++)
-        print_row(totals, &totals->rows.items[first + i], out);
-    if (shown < count)
-        print_line(out, "  (%zu more; --nodecount=0 shows all)", count - shown);
+    size_t printed = 0, run_queues = 0;
+    for (size_t i = 0; i < count && printed < shown; i++) {
+        const WaitRow *row = &totals->rows.items[first + i];
+        if (wanted == REPORT_DEFAULT_COUNT && row->example->cause == WAIT_RUN_QUEUE &&
+            ++run_queues > RUN_QUEUES_SHOWN)
+            continue;
+        print_row(totals, row, out);
+        printed++;
+    }
+    if (printed < count)
+        print_line(out, "  (%zu more; --nodecount=0 shows all)", count - printed);
 }
 
 static void write_text(const WaitTotals *totals, const ReportOptions *options, FILE *out)

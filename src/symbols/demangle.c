@@ -16,10 +16,23 @@ enum {
     MAX_D_TYPE_REFERENCES = 20,
 };
 
+/* LDC writes a thunk as _DThn16_ and its target without the _D. GDC writes _DTi16 and the
+ * whole target. Returns what follows the target's _D, or NULL. */
+static const char *d_thunk_target(const char *name)
+{
+    bool is_ldc = g_str_has_prefix(name, "_DThn");
+    if (!is_ldc && !g_str_has_prefix(name, "_DTi"))
+        return NULL;
+    const char *offset = name + strlen(is_ldc ? "_DThn" : "_DTi");
+    const char *rest = offset + strspn(offset, "0123456789");
+    const char *mark = is_ldc ? "_" : "_D";
+    return rest > offset && g_str_has_prefix(rest, mark) ? rest + strlen(mark) : NULL;
+}
+
 static bool is_d(const char *name)
 {
     return g_str_has_prefix(name, "_D") &&
-           (g_ascii_isdigit(name[2]) || strcmp(name, "_Dmain") == 0);
+           (g_ascii_isdigit(name[2]) || strcmp(name, "_Dmain") == 0 || d_thunk_target(name));
 }
 
 bool demangle_is_mangled(const char *name)
@@ -130,12 +143,19 @@ static char *demangle_d(const char *name)
     return copy;
 }
 
+static char *demangle_d_thunk(const char *target)
+{
+    g_autofree char *mangled = g_strconcat("_D", target, NULL);
+    g_autofree char *text = demangle_d(mangled);
+    return text ? g_strconcat("thunk to ", text, NULL) : NULL;
+}
+
 static char *demangle_plain(const char *name)
 {
     if (!demangle_is_mangled(name) || strlen(name) > MAX_MANGLED_BYTES)
         return NULL;
     if (is_d(name))
-        return demangle_d(name);
+        return d_thunk_target(name) ? demangle_d_thunk(d_thunk_target(name)) : demangle_d(name);
 
     /* A legacy Rust name is a valid C++ name too, so Rust goes first. */
     char *text = run_demangler(rust_demangle_callback, name, DMGL_NO_OPTS);

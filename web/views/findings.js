@@ -38,6 +38,7 @@ import { bar, link, noteList, prose } from "../widgets.js";
 const SUBJECT_MEASURES = {
   cpu: "cpu",
   waits: "wait",
+  growth: "resident_space",
   memory: "resident_space",
   heap: "alloc_space",
   leaks: "inuse_space",
@@ -64,7 +65,10 @@ function destinations({ subject, title, evidence }) {
     // The sites that `allocs` ranks have no view of their own.
     if (verb === "allocs")
       return { label: `Top by ${sample_index}`, changes: { view: "top", sample_index } };
-    return { label: title, changes: { view: verb, pattern: null, ...options } };
+    return {
+      label: verb === "memory" ? "Memory" : title,
+      changes: { view: verb, pattern: null, ...options },
+    };
   });
   const flame = { view: "flame", sample_index, search: null, pivot: null, zoom: null };
   return sample_index ? [...places, { label: "Flame graph", changes: flame }] : places;

@@ -20,6 +20,7 @@ TEST(names_that_only_allocate_are_wrappers)
         "xreallocarray",
         "zmalloc",
         "ztrymalloc_usable",
+        "Perl_safesysmalloc",
         "ztrycalloc_usable_internal",
         "g_malloc0_n",
         "g_try_realloc",

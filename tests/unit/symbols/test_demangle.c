@@ -49,6 +49,9 @@ static void rust(G_GNUC_UNUSED void **state)
 static void d(G_GNUC_UNUSED void **state)
 {
     check("_Dmain", "D main");
+    check("_DThn16_4shop4Cart3payMxFiZi", "thunk to shop.Cart.pay");
+    check("_DTi16_D4shop4Cart3payMxFiZi", "thunk to shop.Cart.pay");
+    check("_DThn16_", "_DThn16_");
     check("_D4shop4Cart3payMxFiZi", "shop.Cart.pay");
     check("_D4shop__T3maxTiZQhFiiZi", "shop.max!(int).max");
     check("_D4shop4eachFDFiZvZv", "shop.each");
