@@ -196,3 +196,16 @@ TEST(healthy_programs_raise_no_alarm)
     assert_healthy((Run){.mib = {1, 1, 2, 2, 3, 3, 4, 4, 5, 5}});
     assert_healthy((Run){.mib = STEADILY, .as = AS_PROFILER});
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_hot_spot_comes_first_on_a_busy_machine_and_in_a_pipeline),
+        cmocka_unit_test(a_leak_comes_before_the_growth_that_it_explains),
+        cmocka_unit_test(a_convoy_comes_first_with_its_holder),
+        cmocka_unit_test(growth_comes_first_with_its_cause),
+        cmocka_unit_test(fragmentation_from_the_start_is_named_although_nothing_grows),
+        cmocka_unit_test(healthy_programs_raise_no_alarm),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
