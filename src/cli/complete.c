@@ -124,12 +124,11 @@ static void offer_verbs(const char *typed, const char *lead, GString *candidates
 static void offer_options(const Verb *verb, const char *typed, GString *candidates)
 {
     const char *dashes = typed[1] && typed[1] != '-' ? "-" : "--";
-    unsigned groups = OPTIONS_EVERYWHERE | (verb ? verb->options : VERB_SHELL.options);
     for (const Option *option = OPTIONS; option->name; option++) {
         g_autofree char *name = g_strdup(option->name);
         if (strchr(typed, '_'))
             g_strdelimit(name, "-", '_');
-        if (option->group & groups)
+        if (option->group & OPTIONS_EVERYWHERE || verbs_offers(verb ? verb : &VERB_SHELL, option))
             offer(typed, dashes, name, option->help ?: option->value_name, candidates);
     }
     if (!verb && !dashes[1])

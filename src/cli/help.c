@@ -1,5 +1,9 @@
 #include "cli/help.h"
 
+enum {
+    OPTION_COLUMNS = 23
+};
+
 const char *const HELP_USAGES[] = {
     "sonde record [OPTIONS] [--] COMMAND…",
     "sonde record [OPTIONS] -p PID",
@@ -8,9 +12,13 @@ const char *const HELP_USAGES[] = {
     NULL,
 };
 
-const char HELP_EXAMPLES[] = "  sonde record -- ./program\n"
-                             "  sonde top\n"
-                             "  sonde top --sample_index=alloc_space\n";
+const char HELP_EXAMPLES[] =
+    "  sonde record -- ./program    # then a summary, with the worst first\n"
+    "  sonde top                    # hot spots\n"
+    "  sonde leaks\n"
+    "  sonde waits                  # locks and their holders\n"
+    "  sonde memory                 # why RSS is what it is\n"
+    "  sonde web                    # all of it in a browser\n";
 
 static const char *const OPERANDS[] = {
     [OPERANDS_NONE] = "",
@@ -72,9 +80,10 @@ static void write_verb(const Verb *verb, FILE *out)
     g_autofree char *description = help_verb_description(verb);
     fprintf(out, "Usage: %s\n\n%s\nOptions:\n", usage, description);
     for (const Option *option = OPTIONS; option->name; option++) {
-        if (option->group & verb->options && option->help) {
+        if (verbs_offers(verb, option) && option->help) {
             g_autofree char *spelling = help_option_usage(option);
-            fprintf(out, "  %-21s %s\n", spelling, option->help);
+            int padding = MAX(OPTION_COLUMNS - (int)g_utf8_strlen(spelling, -1), 0);
+            fprintf(out, "  %s%*s  %s\n", spelling, padding, "", option->help);
         }
     }
     fprintf(out, "\nExamples:\n%s", verb->examples);

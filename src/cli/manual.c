@@ -160,7 +160,7 @@ static bool write_verb(const Verb *verb, const char *folder, GError **error)
     put_section(page, "DESCRIPTION", description);
     put_section(page, "OPTIONS", "");
     for (const Option *option = OPTIONS; option->name; option++) {
-        if (option->group & verb->options)
+        if (verbs_offers(verb, option))
             put_option(page, option);
     }
     put_section(page, "EXAMPLES", verb->examples);

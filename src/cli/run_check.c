@@ -90,5 +90,6 @@ const Verb VERB_CHECK = {
     .operands = OPERANDS_SOURCE,
     .options = (OPTIONS_OF_STACKS & ~(OPTIONS_VALUES | OPTIONS_ROWS | OPTIONS_BASE)) |
                OPTIONS_JSON | OPTIONS_CHECK,
+    .refusals = {"diff-base", "normalize"},
     .run = run_check,
 };

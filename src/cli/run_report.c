@@ -58,7 +58,7 @@ static bool report_on_recording(Recording *recording, const ReportRequest *reque
 {
     if (!recording)
         return error_set(error, "%s needs one trace, as `sonde record` makes", request->verb->name);
-    if (request->settings->filter.zone && request->verb->refuses_zone)
+    if (request->settings->filter.zone && g_strv_contains(request->verb->refusals, "zone"))
         return error_set_usage(error,
                                "%s cannot be limited to a zone; zones, top, waits and allocs can",
                                request->verb->name);

@@ -25,14 +25,15 @@ const Verb *const VERBS[] = {
     &(const Verb){
         .name = "summary",
         .purpose = "say on one screen where the time and memory went",
-        .details = "Each part names the command that shows more.",
+        .details = "The worst comes first: a leak, a lock convoy, RSS growth or a hot spot.\n"
+                   "Each part names the command that shows more.",
         .examples = "  sonde summary\n"
                     "  sonde summary --from 10s server.sonde\n",
         .operands = OPERANDS_SOURCE,
         .options = OF_REPORTS,
         .run = run_report,
         .on_selection = report_summary,
-        .refuses_zone = true,
+        .refusals = {"zone"},
     },
     &(const Verb){
         .name = "info",
@@ -44,7 +45,7 @@ const Verb *const VERBS[] = {
         .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LIMIT,
         .run = run_report,
         .on_selection = report_info,
-        .refuses_zone = true,
+        .refusals = {"zone"},
     },
     &VERB_WEB,
     &VERB_TOP,
@@ -137,7 +138,7 @@ const Verb *const VERBS[] = {
         .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LIMIT | OPTIONS_POINTS,
         .run = run_report,
         .on_selection = report_memory,
-        .refuses_zone = true,
+        .refusals = {"zone", "pool"},
         .needs = SUBJECT_MEMORY,
     },
     &VERB_GC,
@@ -174,6 +175,11 @@ const Verb *const VERBS[] = {
     },
     NULL,
 };
+
+bool verbs_offers(const Verb *verb, const Option *option)
+{
+    return option->group & verb->options && !g_strv_contains(verb->refusals, option->name);
+}
 
 const Verb *verbs_find(const char *name)
 {

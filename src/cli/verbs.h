@@ -36,7 +36,8 @@ struct Verb {
     const char *details; /* a paragraph for --help */
     const char *examples;
     Operands operands;
-    unsigned options; /* OptionGroup bits */
+    unsigned options;        /* OptionGroup bits */
+    const char *refusals[3]; /* options of those groups that it refuses; ends in NULL */
 
     /* *status starts as 0, and is the exit status if this succeeds. */
     bool (*run)(const Invocation *invocation, int *status, GError **error);
@@ -49,7 +50,6 @@ struct Verb {
     void (*export)(const Profile *profile, FILE *out);
     Subject needs;
     bool is_binary;
-    bool refuses_zone;   /* some of its figures cannot be limited to one */
     bool omits_notes;    /* its output has no place for warnings, so they go to standard error */
     bool needs_names;    /* every sample must have a frame, and every frame a function */
     bool needs_trimming; /* functions under --nodefraction become [trimmed] */
@@ -78,6 +78,9 @@ extern const Verb VERB_TIMELINE, VERB_TABLE, VERB_CALLTREE, VERB_GRAPH, VERB_SOU
 
 /* NULL if there is none. */
 const Verb *verbs_find(const char *name);
+
+/* Whether the help, the manual and completion offer the option for this verb. */
+bool verbs_offers(const Verb *verb, const Option *option);
 
 bool run_record(const Invocation *invocation, int *status, GError **error);
 bool run_report(const Invocation *invocation, int *status, GError **error);

@@ -21,5 +21,5 @@ const Verb VERB_CHROME = {
     .options = OPTIONS_OUTPUT | OPTIONS_FILTER,
     .run = run_report,
     .on_selection = export_chrome,
-    .refuses_zone = true,
+    .refusals = {"zone"},
 };

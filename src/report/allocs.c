@@ -45,12 +45,14 @@ static void put_histogram(json_t *site, const char *key, Histogram histogram)
 {
     g_autofree char *from = g_strconcat("from_", histogram.unit, NULL);
     g_autofree char *below = g_strconcat("below_", histogram.unit, NULL);
+    g_autofree char *to = g_strconcat("to_", histogram.unit, NULL);
     json_t *classes = json_put_array(site, key);
     for (unsigned i = 0; i < histogram.class_count; i++) {
         if (!histogram.counts[i])
             continue;
         json_t *class = json_push_object(classes);
         json_put_integer(class, from, site_totals_class_start(histogram.base, i));
+        json_put_integer(class, to, site_totals_class_start(histogram.base, i + 1));
         json_put_integer(class, below, site_totals_class_start(histogram.base, i + 1));
         json_put_integer(class, "count", histogram.counts[i]);
     }
@@ -61,11 +63,19 @@ static double short_lived_percent(const SiteTotal *total)
     return print_percent(total->short_lived_objects, total->all.objects.value);
 }
 
+/* Under the names that other reports use, too. */
+static void put_allocated(json_t *json, Weight weight)
+{
+    json_put_estimate(json, "count", weight.objects);
+    json_put_estimate(json, "bytes", weight.bytes);
+    json_put_estimate(json, "allocated_objects", weight.objects);
+    json_put_estimate(json, "allocated_bytes", weight.bytes);
+}
+
 static void put_site(const Allocs *allocs, const SiteTotal *total, json_t *site)
 {
     site_put(site, allocs->sites, total->id);
-    json_put_estimate(site, "count", total->all.objects);
-    json_put_estimate(site, "bytes", total->all.bytes);
+    put_allocated(site, total->all);
     json_put_integer(site, "samples", total->block_count);
     json_put_integer(site, "unfreed_count", total->unfreed_objects);
     json_put_integer(site, "short_lived_count", total->short_lived_objects);
@@ -77,8 +87,7 @@ static void put_site(const Allocs *allocs, const SiteTotal *total, json_t *site)
 static void write_json(const Allocs *allocs, FILE *out)
 {
     json_auto_t *root = json_object();
-    json_put_estimate(root, "count", allocs->sum.objects);
-    json_put_estimate(root, "bytes", allocs->sum.bytes);
+    put_allocated(root, allocs->sum);
     json_put_integer(root, "short_lived_ns", allocs->short_lived_ns);
     json_put(root, "warnings", json_notes(&allocs->notes));
     json_t *sites = json_put_array(root, "sites");

@@ -41,6 +41,10 @@ json_t *summary_heap_json(const HeapSummary *heap)
     json_put_estimate(json, "alloc_objects", heap->allocated_sum.objects);
     json_put_estimate(json, "peak_bytes", heap->peak_bytes);
     json_put_estimate(json, "inuse_bytes", heap->inuse_bytes);
+    /* Under the names that other reports use, too. */
+    json_put_estimate(json, "allocated_bytes", heap->allocated_sum.bytes);
+    json_put_estimate(json, "allocated_objects", heap->allocated_sum.objects);
+    json_put_estimate(json, "live_bytes", heap->inuse_bytes);
     json_t *sites = json_put_array(json, "sites");
     vec_each (total, &heap->allocated) {
         json_t *row = json_push_object(sites);

@@ -46,7 +46,6 @@ APART static void *handle_request(void *unused)
 
 int main(void)
 {
-    SONDE_POOL_ALLOC("arena", &kept, 16 << 20);
     pthread_t thread;
     pthread_create(&thread, NULL, handle_request, NULL);
     return pthread_join(thread, NULL);
