@@ -36,7 +36,7 @@ const Verb VERB_PEEK = {
     .name = "peek",
     .purpose = "show the callers and callees of a function",
     .details = "As tree, for the functions that match REGEX, with nothing trimmed.",
-    .examples = "  sonde peek '^malloc$'\n"
+    .examples = "  sonde peek '^checksum$'\n"
                 "  sonde peek parse --lines cpu.pb.gz\n",
     .operands = OPERANDS_FUNCTION_SOURCE,
     .options = OPTIONS_OF_STACKS | OPTIONS_JSON,

@@ -52,7 +52,8 @@ static void describe(Summary *summary)
     summary_waits_describe(&summary->waits, &summary->topics);
     bool has_grown = summary_growth_describe(&summary->growth, summary->heap.leaked_bytes.value,
                                              &summary->topics);
-    summary_memory_describe(&summary->memory, has_grown, &summary->topics);
+    summary_memory_describe(&summary->memory, has_grown, summary->heap.leaked_bytes.value,
+                            &summary->topics);
     const MemoryAccounts *accounts = &summary->memory.accounts;
     summary_heap_describe(&summary->heap, accounts->count ? accounts->items->latest.rss_bytes : 0,
                           &summary->topics);

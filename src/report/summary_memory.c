@@ -201,7 +201,8 @@ static double excess_share(const TraceLedger *ledger)
     return excess_bytes >= MUCH_MORE_BYTES ? (double)excess_bytes / (double)rss_bytes : 0;
 }
 
-void summary_memory_describe(const MemorySummary *memory, bool has_grown, Topics *topics)
+void summary_memory_describe(const MemorySummary *memory, bool has_grown, int64_t leaked_bytes,
+                             Topics *topics)
 {
     Topic *topic = topics_add(topics, "memory", "Memory");
     if (memory->absence) {
@@ -221,6 +222,10 @@ void summary_memory_describe(const MemorySummary *memory, bool has_grown, Topics
     if (verdict && audit && !has_grown && !rss_growth_is_clearing_up(account->process, audit))
         topic->weight = excess_share(&audit->ledger) / 2;
     Severity severity = topic->weight > 0 ? SEVERITY_NOTABLE : SEVERITY_NORMAL;
+    /* The blocks that pin free memory look like a leak, which is then the lesser trouble. */
+    if (severity == SEVERITY_NOTABLE && leaked_bytes && account->pins.count &&
+        account->pins.items->pinned_bytes.value > 2 * leaked_bytes)
+        severity = SEVERITY_PROBLEM;
     if (!verdict)
         verdict = makeup_text(account);
     g_autofree char *whose = memory->accounts.count + memory->accounts.unread_count > 1

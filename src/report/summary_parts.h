@@ -54,7 +54,8 @@ typedef struct {
 void summary_memory_gather(MemorySummary *memory, const Selection *selection);
 json_t *summary_memory_json(const MemorySummary *memory);
 /* After a topic on growth, it leaves out the rows that would repeat it. */
-void summary_memory_describe(const MemorySummary *memory, bool has_grown, Topics *topics);
+void summary_memory_describe(const MemorySummary *memory, bool has_grown, int64_t leaked_bytes,
+                             Topics *topics);
 void summary_memory_clear(MemorySummary *memory);
 const char *summary_memory_meaning(const TraceLedger *ledger, LedgerRow row);
 

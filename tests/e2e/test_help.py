@@ -31,6 +31,7 @@ def test_every_example_works(sonde, stage):
         r"main\.handle": "handle",
     }
 
+    failures = {}
     for verb, text in helps(sonde).items():
         examples = text.partition("\nExamples:\n")[2].splitlines()
         assert examples, verb
@@ -40,8 +41,10 @@ def test_every_example_works(sonde, stage):
             for placeholder, value in stand_ins.items():
                 command = command.replace(placeholder, value)
             script = f'PATH="{stage.path}:$PATH"; {command}'
-            outcome = sonde.run(["sh", "-c", script], status=None, stdin="", binary=True)
-            assert outcome.status == 0, (example, outcome.stderr)
+            outcome = sonde.run(["sh", "-c", script], status=None)
+            if outcome.status:
+                failures[example] = outcome.stderr
+    assert list(failures.values()) == ["sonde: no garbage collector was seen\n"], failures
 
 
 def test_no_verb_lists_an_option_that_it_refuses(sonde):

@@ -93,7 +93,7 @@ static char *summarise(Run run, const char *subject, const char *severity)
     for (uint32_t thread = 2; thread <= 4; thread++)
         script_write(script, TRACE_THREAD, .thread = {{thread}, {1}, 0, 100 + thread});
     for (int second = 0; second < 10; second++) {
-        script->now_ns = second * S + S / 2;
+        script->now_ns = second * S + S / 10 * 6;
         script_sample(script, 1, "main;checksum", (uint64_t)MAX(run.cpu_ms, 10) * NS_PER_MS);
         write_wait(script, 2, run.mutex_ms, "main;look_up", WAIT_MUTEX, 1);
         write_wait(script, 3, run.run_queue_ms, "main;checksum", WAIT_RUN_QUEUE, 0);
@@ -136,7 +136,7 @@ static void assert_healthy(Run run)
 
 TEST(a_hot_spot_comes_first_on_a_busy_machine_and_in_a_pipeline)
 {
-    static const Run RUNS[] = {{950},
+    static const Run RUNS[] = {{.cpu_ms = 950},
                                {150, .run_queue_ms = 840},
                                {950, .pipe_ms = 950},
                                {950, .mib = STEADILY, .as = AS_BUFFER}};
@@ -183,11 +183,14 @@ TEST(fragmentation_from_the_start_is_named_although_nothing_grows)
 {
     assert_first((Run){.mib = {90, 90, 90, 90, 90, 90, 90, 90, 90, 90}, .as = AS_HOLES}, "memory",
                  "notable", "fragmentation", "sonde memory");
+    assert_first(
+        (Run){.leak_bytes = 4096, .mib = {90, 90, 90, 90, 90, 90, 90, 90, 90, 90}, .as = AS_HOLES},
+        "memory", "problem", "fragmentation", "open_session");
 }
 
 TEST(healthy_programs_raise_no_alarm)
 {
-    assert_healthy((Run){100});
+    assert_healthy((Run){.cpu_ms = 100});
     assert_healthy((Run){100, .run_queue_ms = 600});
     assert_healthy((Run){100, .mutex_ms = 50});
     assert_healthy((Run){.mib = {90, 90, 90, 90, 90, 90, 90, 90, 90, 90}});
