@@ -10,5 +10,5 @@ const Verb VERB_TIMELINE = {
     .options = OPTIONS_FILTER | OPTIONS_JSON | OPTIONS_WIDTH | OPTIONS_TIMELINE,
     .run = run_report,
     .on_selection = report_timeline,
-    .refuses_zone = true,
+    .refusals = {"zone"},
 };
