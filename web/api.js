@@ -79,10 +79,21 @@ export function fetchStatus() {
 }
 
 /**
+ * That a live trace has no end yet is no warning: the header says that it is live.
+ * @param {Answer} answer
+ */
+function dropIncompleteness({ result }) {
+  const isNews = (/** @type {string} */ text) => !text.startsWith("the trace is incomplete");
+  if (result?.warnings) result.warnings = result.warnings.filter(isNews);
+}
+
+/**
  * @param {string[]} texts From queryText().
  * @returns {Promise<{status: Status, results: Answer[]}>}
  */
 export async function fetchBatch(texts) {
   if (!texts.length) return { status: await fetchStatus(), results: [] };
-  return get(`api/batch?${new URLSearchParams(texts.map((text) => ["q", text]))}`);
+  const batch = await get(`api/batch?${new URLSearchParams(texts.map((text) => ["q", text]))}`);
+  if (batch.status.is_live) batch.results.forEach(dropIncompleteness);
+  return batch;
 }

@@ -1,8 +1,6 @@
 // The colours of theme.css, resolved, so that they serve a canvas as well as an element. Ask again
 // at each repaint: they change with the theme.
 
-const SERIES_COUNT = 8;
-
 /** @type {Map<string, string>} */
 const resolved = new Map();
 
@@ -35,11 +33,6 @@ export function ledgerColor(category) {
 /** @param {string} level A message's, such as "warning". */
 export function levelColor(level) {
   return themeValue(`level-${level}`) || themeValue("muted");
-}
-
-/** @param {number} index Of one of several lines or bars in a chart. */
-export function seriesColor(index) {
-  return themeValue(`series-${index % SERIES_COUNT}`);
 }
 
 /**

@@ -10,7 +10,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.support.select import Select
 
-from served import Served, serve
+from served import serve
 from support import wait_until
 
 WINDOW = (1400, 900)
@@ -57,10 +57,6 @@ def start_chromium(directory):
     return driver
 
 
-def served_url(running):
-    return Served(running).url
-
-
 class Page:
     """One test's use of the browser. Every action waits until the page has settled.
 
@@ -72,7 +68,6 @@ class Page:
         self.driver = driver
         self.sonde = sonde
         self.server = None
-        self.url = None
         self.expected_errors = []  # regular expressions
         self._origins = set()
         self._requests = []
@@ -84,12 +79,17 @@ class Page:
         self.server = served.running
         return self.open(served.url, **state)
 
-    def open(self, url=None, **state):
-        """Loads the page afresh, by default from the same server."""
-        self.url = url or self.url
-        self._origins.add(urlsplit(self.url).netloc)
-        separator = "&" if "?" in self.url else "?"
-        self.driver.get(self.url + (separator + urlencode(state) if state else ""))
+    def open(self, url, **state):
+        self._origins.add(urlsplit(url).netloc)
+        separator = "&" if "?" in url else "?"
+        self.driver.get(url + (separator + urlencode(state) if state else ""))
+        return self.settle()
+
+    def jump(self, **state):
+        """Replaces the whole state as Forward would, which costs far less than a load."""
+        token = dict(parse_qsl(urlsplit(self._url()).query))["token"]
+        move = "history.pushState(null, '', arguments[0]); dispatchEvent(new Event('popstate'))"
+        self.script(move, "?" + urlencode({"token": token, **state}))
         return self.settle()
 
     def open_file(self, path):

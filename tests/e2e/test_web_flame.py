@@ -54,7 +54,7 @@ def test_hover_search_and_zoom(page, profile):
     assert "Too narrow" in page.text(".tooltip")
     page.click(GRAPH, at=at(page, 2, 0.995))
     assert page.state["zoom"] == "main;tiny"
-    assert tooltip(page.reload(), 3, 0.002)[:2] == ["needle000", "100.00us, 0.0%"]
+    assert tooltip(page, 3, 0.002)[:2] == ["needle000", "100.00us, 0.0%"]
     assert tooltip(page.back(), 2, 0.2)[0] == "parse"
 
 
@@ -105,7 +105,7 @@ def test_diff_with_another_range(page, sonde, puppet):
     page.click("button[name=base_range]")
     state = page.state
     del state["to"]
-    page.open(**state, **{"from": split})
+    page.jump(**state, **{"from": split})
     top = trace.json("top", "--alloc_objects", "--from", split, "--base-to", split)
     rows = {row["name"]: row["cum"] for row in top["functions"]}
     assert (rows["borrow"], rows["churn"]) == (-10, 30)

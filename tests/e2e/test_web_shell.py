@@ -138,7 +138,7 @@ def test_keys_and_themes(page, trace):
     page.serve(trace.path)
     assert page.press("3").text(".tabs [aria-current]") == "Top"
     assert page.press("[").state["view"] == "flame"
-    assert "next view" in page.press("?").text(".help")
+    assert "Next view" in page.press("?").text(".help")
     assert not page.press(Keys.ESCAPE).all(".help")
     assert page.all(".timeline-panel") and not page.press("t").all(".timeline-panel")
     assert page.press("/", "t1", Keys.ESCAPE, "1").state == {"view": "overview"}
@@ -181,6 +181,8 @@ def test_it_follows_a_recording(page, sonde, puppet):
     page.open(served.url)
     wait_until(lambda: allocated(16))
     assert page.text(".live [role=status]") == "Live"
+    assert "incomplete" in str(served.api("summary")["warnings"])
+    assert "incomplete" not in page.text()
 
     sonde.run([sonde.path, "ctl", running.pid, "mark", "here"])
     wait_until(lambda: page.all(".timeline-label[data-kind=marks]"))
@@ -192,7 +194,7 @@ def test_it_follows_a_recording(page, sonde, puppet):
     assert "32.00MiB" not in page.text()
     page.click(".live button", "Resume")
     wait_until(lambda: "32.00MiB" in page.text())
-    page.tab("Overview")
+    page.press("1")  # A live timeline may gain a track, and move the tabs from under a click.
     wait_until(lambda: allocated(32))
 
     page.expected_errors += ["net::ERR_"]

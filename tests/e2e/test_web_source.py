@@ -2,8 +2,7 @@
 
 import pytest
 
-from browser import served_url
-from served import serve
+from served import Served, serve
 from support import LARGE
 
 HEAP = {"sample_index": "alloc_space"}
@@ -61,7 +60,7 @@ def test_lines_and_instructions_lead_to_each_other(page, stage, trace, tree):
     page.click(f"{CODE} .is-linked").press("n", "n", "n")
     assert costed(page, LINES, ".is-linked")[0].startswith(f"{mib(3)} {mib(3)}")
 
-    page.open(view="source", function="main", **HEAP)
+    page.jump(view="source", function="main", **HEAP)
     assert f"{mib(5)} ↳ host" in costed(page, LINES) and f"{mib(5)} ↳ host" in costed(page, CODE)
     page.click(f"{LINES} .function", "host").menu("Source")
     assert page.texts(".subject .function") == ["host"]
@@ -74,9 +73,9 @@ def test_either_is_shown_without_the_other(page, sonde, trace, tree):
     assert len(costed(page, LINES)) == len(costed(page, CODE)) == 2
 
     command = ["env", "PATH=/none", sonde.path, "web", "--no-browser", trace.path, tree]
-    page.open(served_url(sonde.start(command)), view="source", function="host", **HEAP)
+    page.open(Served(sonde.start(command)).url, view="source", function="host", **HEAP)
     assert "install binutils" in page.text(".code-notes") and not page.all(CODE)
     assert "outer();" in costed(page, LINES)[0]
 
-    assert "No code to show" in page.open(view="source", function="nowhere", **HEAP).text()
+    assert "No code to show" in page.jump(view="source", function="nowhere", **HEAP).text()
     assert page.click(".picker .mono", "rare").texts(".subject .function") == ["rare"]

@@ -7,9 +7,8 @@ from collections import Counter
 import pytest
 from selenium.webdriver import Keys
 
-from browser import served_url
 from protos import awkward_profile, encode
-from served import serve
+from served import Served, serve
 from support import PATH, Profile, Trace
 
 NAMES = ["<script>alert(1)</script>", '"; rm -rf x', '"] URL="javascript:x" ["', "<b>&amp;\\N</b>"]
@@ -165,7 +164,7 @@ def test_the_graph_pans_zooms_and_acts_on_a_node(page, sonde):
 
 def test_without_graphviz_the_calls_are_listed(page, sonde):
     command = [sonde.path, "web", "--no-browser", write(sonde, SMALL).path]
-    page.open(served_url(sonde.start(["env", "PATH=/none", *command])), view="graph")
+    page.open(Served(sonde.start(["env", "PATH=/none", *command])).url, view="graph")
     assert "install the package graphviz" in page.text()
     assert page.rows(".view-graph")[0] == [us(600), "65.9%", "main", "parse"]
 

@@ -182,4 +182,4 @@ def test_empty_views_say_how_to_record(page, sonde):
     }
     for title, word in advice.items():
         assert word in page.tab(title).text("main .empty")
-    assert "SONDE_MESSAGE" in page.open(view="messages", source="program").text("main .empty")
+    assert "SONDE_MESSAGE" in page.jump(view="messages", source="program").text("main .empty")

@@ -95,7 +95,7 @@ def test_dragging_and_picking_narrow_the_view(page, trace):
     label = ".timeline-label[data-kind=thread][data-id='{}'] .title".format
     assert page.click(label(one)).state["thread"] == str(one)
     assert page.click(label(other), ctrl=True).state["thread"] == f"{one},{other}"
-    assert page.text(f"{label(other)} .name") == HOSTILE
+    assert page.text(".timeline-label :focus .name") == HOSTILE
     assert page.text(f"{label(one)} .cpu") in trace.text("info", f"--thread={one}")
 
 

@@ -24,9 +24,6 @@ import { emptyState } from "../widgets.js";
  * @property {boolean} isDiff
  */
 
-/** @type {Scale} */
-export const NO_SCALE = { unit: "", whole: 0, isDiff: false };
-
 /**
  * @param {{unit: string, whole: number}} result
  * @param {import("../api.js").Status} status

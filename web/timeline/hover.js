@@ -188,7 +188,7 @@ function findValue(probe) {
   const known = [
     [isMemory ? "RSS" : "Value", format(last)],
     ["At", startOf(data, [item[0] + item[1]])],
-    count > 1 && [`Of ${formatCount(count)}`, `${format(least)} to ${format(greatest)}`],
+    least < greatest && [`Of ${formatCount(count)}`, `${format(least)} to ${format(greatest)}`],
   ];
   const ledger = lastBefore(probe, track.ledgers);
   if (ledger && timeNs <= ledger[0] + ledger[1]) {

@@ -67,7 +67,7 @@ export function paintTracks(brush, { scrollTop, height, ticks, status, isLeftOut
     if (top >= height || top + trackHeight <= 0) continue;
     context.fillStyle = themeValue(track.kind === "process" ? "border" : "grid");
     context.fillRect(0, top, brush.width, 1);
-    PAINTERS[track.kind](brush, track, top);
+    if (track.kind !== "marks") PAINTERS[track.kind](brush, track, top);
     if (!isLeftOut(track)) continue;
     context.globalAlpha = 0.6;
     context.fillStyle = themeValue("background");
@@ -78,5 +78,8 @@ export function paintTracks(brush, { scrollTop, height, ticks, status, isLeftOut
   for (const pause of data.pauses) paintGap(brush, pause, height, "paused");
   const pendingNs = status.end_ns - status.watermark_ns;
   if (status.is_live && pendingNs > 0)
-    paintGap(brush, [status.watermark_ns - data.from_ns, pendingNs], height, "still arriving");
+    paintGap(brush, [status.watermark_ns - data.from_ns, pendingNs], height, "arriving");
+  // Over the gaps, because a mark can be made in one.
+  const marks = data.tracks.find((track) => track.kind === "marks");
+  if (marks) PAINTERS.marks(brush, marks, marks.lane * LANE_PX - scrollTop);
 }

@@ -172,7 +172,14 @@ export class Timeline {
 
   showLabels() {
     const { data, page } = this;
+    const focused = this.labels.querySelector(":focus");
+    const place = focused?.parentElement?.dataset;
     fill(this.labels, data?.tracks.map((track) => labelOf(page, track, data.ledger_rows)) ?? []);
+    if (focused && place) {
+      const label = `[data-kind="${place.kind}"][data-id="${place.id}"]`;
+      const successor = this.labels.querySelector(`${label} .${focused.className}`);
+      if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
+    }
     const entries = (this.causes ?? []).map((cause) => [waitColor(cause), cause.replace("_", " ")]);
     const lacksWaits = data?.tracks.some((track) => track.waits === null);
     fill(

@@ -20,11 +20,11 @@ const SITE_LIMIT = 40; // of each verdict
 const VERDICTS = {
   leak: { color: "var(--bad)", meaning: "It grew steadily, and was still growing at the end." },
   unclear: {
-    color: "var(--series-6)",
+    color: "var(--series-3)",
     meaning: "Too few blocks to show a trend. Record for longer, or with `--heap=exact`.",
   },
   cache: { color: "var(--series-0)", meaning: "It grew, and then levelled off." },
-  startup: { color: "var(--series-5)", meaning: "It was allocated early, and kept." },
+  startup: { color: "var(--series-2)", meaning: "It was allocated early, and kept." },
   churn: { color: "var(--ledger-other)", meaning: "Its blocks are soon freed." },
 };
 
