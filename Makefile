@@ -30,14 +30,14 @@ all:
 	cmake --build $(BUILD)
 
 install: all
-	@packaging/prefix.sh install $(BUILD)
+	@packaging/prefix.sh install "$(BUILD)"
 
 uninstall:
 	@packaging/prefix.sh uninstall
 
 deb: all
 	@$(INSTALL) deb
-	@packaging/deb.sh $(BUILD) "$(DEB_FOLDER)"
+	@packaging/deb.sh "$(BUILD)" "$(DEB_FOLDER)"
 
 demo: all $(BUILD)/spellcheck
 	$(BUILD)/sonde record -o $(BUILD)/demo.sonde -- $(BUILD)/spellcheck

@@ -37,7 +37,9 @@ static void take_option(Context *context, const char *word)
         context->awaiting_value = option;
     } else if (!option && !context->verb) {
         context->verb = verbs_find(name);
-        context->operand_count += has_value; /* as in -list=REGEX */
+        /* As in -list=REGEX. */
+        if (has_value && context->verb && context->verb->operands == OPERANDS_FUNCTION_SOURCE)
+            context->operand_count++;
     }
 }
 
@@ -142,7 +144,7 @@ static const char *complete_request(const Context *context, const char *typed, G
         return "pids";
     for (size_t i = 0; context->operand_count == 1 && i < G_N_ELEMENTS(REQUESTS); i++)
         offer(typed, "", REQUESTS[i], "", candidates);
-    return g_str_equal(context->last_operand, "snapshot") ? "files" : "nothing";
+    return g_strcmp0(context->last_operand, "snapshot") == 0 ? "files" : "nothing";
 }
 
 static const char *complete_operand(const Context *context, const char *typed, GString *candidates)

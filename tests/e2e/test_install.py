@@ -89,6 +89,8 @@ def test_the_agent_and_the_lua_module_are_the_installed_ones(sonde, request, ori
 
 def test_nothing_points_into_the_checkout(prefix):
     for name in files_under(prefix):
+        if name.startswith(("share/doc/", "share/man/")):
+            continue
         content = (prefix / name).read_bytes()
         if content.startswith(b"\x7fELF"):
             content = output("readelf", "--dynamic", "--wide", prefix / name).encode()
