@@ -75,16 +75,28 @@ static bool accepts(const Option *option, const char *value)
     return is_valid;
 }
 
-/* An option's choices are the words that its parser accepts, of `a|b` or else of its help. */
+/* The text that has an option's choices among its words, for g_free. Where the parser takes
+ * anything, only a help that begins as "a (default), b or c" is trusted. */
+static char *text_with_choices(const Option *option)
+{
+    if (strchr(option->value_name, '|'))
+        return g_strdup(option->value_name);
+    const char *help = option->help ?: "";
+    if (!accepts(option, "?"))
+        return g_strdup(help);
+    bool is_list = g_regex_match_simple("^(\\w+( \\(default\\))?,? )+or \\w+(:|$)", help, 0, 0) &&
+                   strstr(help, "default");
+    return g_strndup(help, is_list ? strcspn(help, ":") : 0);
+}
+
 static void offer_choices(const Option *option, const char *typed, GString *candidates)
 {
     const char *comma = option->type == OPTION_SECTIONS ? strrchr(typed, ',') : NULL;
     g_autofree char *lead = g_strndup(typed, comma ? (size_t)(comma + 1 - typed) : 0);
-    const char *text = strchr(option->value_name, '|') ? option->value_name : option->help;
-    g_auto(GStrv) words = g_strsplit_set(text ?: "", " ,:;|`()", -1);
+    g_autofree char *text = text_with_choices(option);
+    g_auto(GStrv) words = g_strsplit_set(text, " ,:;|`", -1);
     for (char **word = words; *word; word++) {
-        if (g_ascii_islower(**word) && !g_str_equal(*word, "default") &&
-            !g_str_equal(*word, "or") && accepts(option, *word))
+        if (g_ascii_islower(**word) && !g_str_equal(*word, "or") && accepts(option, *word))
             offer(typed, lead, *word, "", candidates);
     }
 }
@@ -106,11 +118,10 @@ static const char *complete_value(const Option *option, const char *typed, GStri
     if (g_str_equal(name, "PID"))
         return "pids";
 
-    bool takes_any_text = accepts(option, "?");
     if (option == options_find("sample-index")) {
         for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
             offer(typed, "", measure_info(measure)->name, "", candidates);
-    } else if (!takes_any_text || g_str_equal(name, "MODE")) {
+    } else {
         offer_choices(option, typed, candidates);
     }
     return "nothing";

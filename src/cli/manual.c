@@ -17,6 +17,8 @@ static const char DESCRIPTION[] =
 
 static const Definition ENVIRONMENT[] = {
     {"SONDE_TOKEN", "the token that a server asks for, and that reports on its URL send"},
+    {"SONDE_PUSH_TOKEN, SONDE_PUSH_USER, SONDE_PUSH_PASSWORD, SONDE_PUSH_TENANT",
+     "the credentials and tenant for `--push`; with _FILE added, each names a file that holds it"},
     {"BROWSER", "what `sonde web` opens its page with (default xdg-open)"},
     {"PPROF_BINARY_PATH", "folders in which to look for the binaries of a profile"},
     {"PPROF_TOOLS", "where objdump is"},

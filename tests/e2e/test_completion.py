@@ -69,6 +69,8 @@ def test_choices_are_whole_and_have_no_other_words(sonde):
     for option, expected in {
         "--waits": "on off",
         "--heap": "sampled exact off",
+        "--preset": "default continuous",
+        "--sampler": "perf timers",
         "--mode": "outermost executing executing-base reached",
         "--granularity": "functions filefunctions files lines addresses",
         "--symbolize": "none local fastlocal force",
