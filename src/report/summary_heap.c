@@ -73,7 +73,8 @@ static void describe_leaks(const HeapSummary *heap, int64_t rss_bytes, Topics *t
 {
     Topic *topic = topics_add(topics, "leaks", "Leaks");
     if (heap->leak_count)
-        topic_conclude(topic, SEVERITY_PROBLEM, "%s growing steadily, as a leak does",
+        topic_conclude(topic, SEVERITY_PROBLEM,
+                       "%s growing steadily, as a leak or a filling cache does",
                        print_plural((int64_t)heap->leak_count, "site").text);
     else if (heap->unclear_count)
         topic_conclude(topic, SEVERITY_NORMAL, "none found, but too few blocks to judge %s",

@@ -224,7 +224,7 @@ void summary_memory_describe(const MemorySummary *memory, bool has_grown, int64_
     Severity severity = topic->weight > 0 ? SEVERITY_NOTABLE : SEVERITY_NORMAL;
     /* The blocks that pin free memory look like a leak, which is then the lesser trouble. */
     if (severity == SEVERITY_NOTABLE && leaked_bytes && account->pins.count &&
-        account->pins.items->pinned_bytes.value > 2 * leaked_bytes)
+        account->pins.items->pinned_bytes.value / 2 > leaked_bytes)
         severity = SEVERITY_PROBLEM;
     if (!verdict)
         verdict = makeup_text(account);
