@@ -6,7 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
-from support import LARGE, both_samplers, modes, wait_until
+from support import LARGE, Trace, both_samplers, modes, wait_until
 
 
 def open_files(recorder, directory):
@@ -18,6 +18,10 @@ def open_files(recorder, directory):
             if path.parent == directory and path.name.isdigit():
                 numbers.add(int(path.name))
     return numbers
+
+
+def traces(sonde):
+    return sorted(sonde.directory.glob("recording*.sonde"))
 
 
 class Host:
@@ -100,3 +104,17 @@ def test_programs_that_have_ended_are_closed(sonde, stage):
         host.do(next(host.numbers), "spawn", file="/usr/bin/true")
     host.running.finish()
     assert not [text for text in sonde.trace.info()["warnings"] if "names" in text]
+
+
+@modes("unprivileged")
+def test_later_files_name_the_blocks_of_a_plugin_that_is_gone(sonde, stage):
+    host = Host(sonde, stage, "--rotate=200ms")
+    host.do(1, "load", "run", "unload", file=stage.library("plugin.c", "-DWORK=first"))
+    wait_until(lambda: host.holds(1))
+    host.do(1, file=stage.library("plugin.c", "-DWORK=second"))
+    host.churn_until(lambda: not host.holds(1))
+    count = len(traces(sonde))
+    wait_until(lambda: len(traces(sonde)) > count + 1)
+    host.running.finish()
+    live = Trace(sonde, traces(sonde)[-1]).profile("inuse_space")
+    assert live.flat("plugin_run", "first") == LARGE
