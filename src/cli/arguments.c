@@ -102,13 +102,9 @@ static bool check_operands(const Invocation *invocation, GError **error)
     const Verb *verb = invocation->verb;
     if (verb->operands == OPERANDS_CONTROL && invocation->operands->len < 2)
         return error_set_usage(error, "%s needs a process id and a request", verb->name);
-    unsigned most = verb->operands == OPERANDS_NONE ? 0
-                    : verb->operands == OPERANDS_SOURCE && !(verb->options & OPTIONS_SOURCES)
-                        ? 1
-                        : UINT_MAX;
-    if (invocation->operands->len > most)
+    if (verb->operands == OPERANDS_NONE && invocation->operands->len)
         return error_set_usage(error, "'%s' is one argument too many for %s",
-                               fetch_shown_name(invocation->operands->pdata[most]), verb->name);
+                               fetch_shown_name(invocation->operands->pdata[0]), verb->name);
     return true;
 }
 

@@ -35,9 +35,10 @@ static void serve(void *context, SidecarLinks links)
 {
     const Service *service = context;
     HttpServer *server = service->server;
-    bool has_file = g_file_test(service->output_path, G_FILE_TEST_IS_REGULAR);
+    bool has_file =
+        links.trace->fd < 0 || g_file_test(service->output_path, G_FILE_TEST_IS_REGULAR);
     char *names[] = {(char *)(has_file ? service->output_path : http_server_url(server)), NULL};
-    TraceFeed *feed = trace_feed_new(links.trace_fd);
+    TraceFeed *feed = trace_feed_follow(links.trace);
     ListenSource source;
     listen_source_init(&source, feed, service->invocation, names);
 

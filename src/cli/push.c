@@ -75,7 +75,7 @@ static bool becomes_readable(int fd, int timeout_ms)
 
 static void follow(Push *push, SidecarLinks links)
 {
-    g_autoptr(TraceFeed) feed = trace_feed_new(links.trace_fd);
+    g_autoptr(TraceFeed) feed = trace_feed_follow(links.trace);
     g_autoptr(Intervals) intervals = intervals_new(feed, push->interval_ns, send_profile, push);
     g_autoptr(GError) error = NULL;
     for (bool has_ended = false; !has_ended && !error;) {

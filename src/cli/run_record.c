@@ -5,6 +5,7 @@
 #include "cli/listen.h"
 #include "cli/preset.h"
 #include "cli/push.h"
+#include "cli/series_source.h"
 #include "cli/stats_output.h"
 #include "cli/streams.h"
 #include "cli/suggestion.h"
@@ -16,21 +17,27 @@
 /* A larger trace takes long enough to read that the user should be the one to ask for it. */
 #define SUMMARY_LIMIT_BYTES (32 * MIB)
 
-static bool summarize(const char *path, ReportOptions options, GError **error)
+static bool summarize(char *path, ReportOptions options, GError **error)
 {
-    struct stat file;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+    struct stat file = {0};
+    g_autoptr(SeriesSource) series = NULL;
+    if (stat(path, &file) != 0 && series_source_is_named(path) &&
+        !(series = series_source_open((char *[]){path, NULL}, "summary", error)))
+        return false;
+    if (!series && !S_ISREG(file.st_mode))
         return true;
 
     g_autofree char *arguments = suggestion_arguments(&FILTER_ALL, path);
-    if (file.st_size > SUMMARY_LIMIT_BYTES) {
+    int64_t size_bytes = series ? (int64_t)trace_join_size_bytes(series->join) : file.st_size;
+    if (size_bytes > SUMMARY_LIMIT_BYTES) {
         g_autofree char *message = g_strdup_printf("recorded %s; `sonde summary%s` sums it up",
-                                                   units_size(file.st_size).text, arguments);
+                                                   units_size(size_bytes).text, arguments);
         streams_tell(message);
         return true;
     }
 
-    g_autoptr(Recording) recording = streams_read(path, error);
+    g_autoptr(Recording) own = series ? NULL : streams_read(path, error);
+    Recording *recording = series ? series_source_recording(series, TIME_NEVER, error) : own;
     if (!recording)
         return false;
     g_autoptr(Selection) selection = selection_new(recording, &FILTER_ALL, error);
@@ -111,6 +118,7 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
         .records_lua = settings->records_lua,
         .memory_interval_ns = settings->memory_interval_ns,
         .memory_limit_bytes = settings->memory_limit_bytes,
+        .is_quiet = settings->quiet,
         .tell = streams_tell,
     };
     if (g_str_equal(options.output_path, "-"))
@@ -135,7 +143,7 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     g_autoptr(GError) failure = NULL;
-    if (!settings->quiet && !summarize(options.output_path, settings->report, &failure))
+    if (!settings->quiet && !summarize((char *)options.output_path, settings->report, &failure))
         streams_tell(failure->message);
     return true;
 }

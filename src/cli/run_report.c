@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "cli/progress_line.h"
 #include "cli/refine.h"
+#include "cli/series_source.h"
 #include "cli/streams.h"
 #include "cli/suggestion.h"
 #include "server/fetch.h"
@@ -53,11 +54,14 @@ static bool close_output(FILE *out, const ReportRequest *request, GError **error
     return request->out || streams_close_output(out, request->settings->output, error);
 }
 
-static bool report_on_recording(Recording *recording, const ReportRequest *request,
+static bool report_on_recording(const Sources *sources, const ReportRequest *request,
                                 const ReportOptions *options, GError **error)
 {
-    if (!recording)
+    if (!sources_recording(sources))
         return error_set(error, "%s needs one trace, as `sonde record` makes", request->verb->name);
+    Recording *recording = sources_recording_until(sources, request->settings->filter.to_ns, error);
+    if (!recording)
+        return false;
     if (request->settings->filter.zone && g_strv_contains(request->verb->refusals, "zone"))
         return error_set_usage(error,
                                "%s cannot be limited to a zone; zones, top, waits and allocs can",
@@ -135,7 +139,9 @@ bool run_report_on(Sources *sources, const ReportRequest *request, GError **erro
         return false;
 
     g_autofree char *arguments =
-        suggestion_arguments(&settings->filter, fetch_shown_name(request->names[0]));
+        sources_recording(sources) && request->names[1]
+            ? suggestion_arguments_for_files(&settings->filter, request->names)
+            : suggestion_arguments(&settings->filter, fetch_shown_name(request->names[0]));
     ReportOptions options = settings->report;
     options.pattern = pattern;
     options.arguments = arguments;
@@ -144,9 +150,8 @@ bool run_report_on(Sources *sources, const ReportRequest *request, GError **erro
         options.row_count = 0;
         options.node_fraction = options.edge_fraction = 0;
     }
-    return request->verb->on_selection
-               ? report_on_recording(sources_recording(sources), request, &options, error)
-               : report_on_profile(sources, request, &options, error);
+    return request->verb->on_selection ? report_on_recording(sources, request, &options, error)
+                                       : report_on_profile(sources, request, &options, error);
 }
 
 /* HOST:PORT may as well be a pattern for the default trace, if that is here. */
@@ -167,7 +172,7 @@ static bool begins_with_pattern(const Invocation *invocation)
         return false;
     const char *first = operands->pdata[0];
     if (operands->len > 1)
-        return true;
+        return !trace_join_identify(first, &(uint64_t){0});
     if (g_str_equal(first, "-") || g_str_has_suffix(first, ".sonde") || names_server(first))
         return false;
     return kind == OPERANDS_FUNCTION_SOURCE || !g_file_test(first, G_FILE_TEST_EXISTS) ||
@@ -190,9 +195,9 @@ bool run_report(const Invocation *invocation, int *status G_GNUC_UNUSED, GError 
     if (!request.pattern && invocation->verb->operands == OPERANDS_FUNCTION_SOURCE)
         return error_set_usage(error, "%s needs a REGEX that names a function",
                                invocation->verb->name);
-    if (request.verb->on_selection && request.names[1])
-        return error_set_usage(error, "'%s' is one argument too many for %s",
-                               fetch_shown_name(request.names[1]), request.verb->name);
+    if (request.verb->on_selection &&
+        !series_source_check_names(request.names, request.verb->name, error))
+        return false;
 
     g_autoptr(Sources) sources = sources_open(request.names, &invocation->settings.source, error);
     return sources && run_report_on(sources, &request, error);

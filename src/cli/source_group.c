@@ -24,6 +24,13 @@ static off_t file_size(const char *name)
     return is_file ? status.st_size : -1;
 }
 
+static off_t source_size(const Source *source)
+{
+    return source->series    ? (off_t)trace_join_size_bytes(source->series->join)
+           : source->fetched ? (off_t)g_bytes_get_size(source->fetched)
+                             : file_size(source->name);
+}
+
 bool source_file_has_magic(const char *name, const char *magic)
 {
     int fd = file_size(name) > 0 ? open(name, O_RDONLY | O_CLOEXEC) : -1;
@@ -64,8 +71,7 @@ static void begin_progress(const SourceGroup *group, bool of_traces)
     vec_each (source, &group->sources) {
         if (source->is_trace != of_traces || source->recording)
             continue;
-        off_t size =
-            source->fetched ? (off_t)g_bytes_get_size(source->fetched) : file_size(source->name);
+        off_t size = source_size(source);
         has_pipe |= size < 0;
         total += (uint64_t)MAX(size, 0);
     }
@@ -142,14 +148,39 @@ static bool read_next(Summer *summer, Source *next, ImportTextOptions options, G
     return !failure;
 }
 
+/* The first name of each rotated recording comes to stand for all of them. */
+static void join_series(SourceGroup *group)
+{
+    SeriesSources series = {0};
+    size_t count = 0;
+    vec_each (source, &group->sources) {
+        size_t known = series.count;
+        if (source->fetched || !series_source_gather(&series, source->name))
+            group->sources.items[count++] = *source;
+        else if (series.count > known)
+            group->sources.items[count++] = (Source){source->name, .series = series.items[known]};
+        /* One name stands for one run, unless its files have been mixed up by hand. */
+        while (series.count > known + 1)
+            series_source_free(series.items[--series.count]);
+    }
+    group->sources.count = count;
+    vec_each (one, &series)
+        trace_join_settle((*one)->join);
+    vec_clear(&series);
+}
+
 bool source_group_read(SourceGroup *group, ImportTextOptions options, GError **error)
 {
+    join_series(group);
+    SeriesSource *only = group->sources.count == 1 ? group->sources.items[0].series : NULL;
+    if (only && !series_source_recording(only, TIME_NEVER, error))
+        return false;
     /* Left to itself, glibc raises this as arrays are freed, and its heaps then grow with holes. */
     if (group->sources.count > 1)
         mallopt(M_MMAP_THRESHOLD, MAPPED_FROM_BYTES);
     vec_each (source, &group->sources)
-        source->is_trace =
-            group->sources.count > 1 && source_file_has_magic(source->name, TRACE_MAGIC);
+        source->is_trace = source->series || (group->sources.count > 1 &&
+                                              source_file_has_magic(source->name, TRACE_MAGIC));
     begin_progress(group, false);
 
     g_auto(Summer) summer = {0};
@@ -168,17 +199,27 @@ static void give_go_names(Profile *profile)
     profile->period_type = profile->types.items[0];
 }
 
+static Profile *select_from_file(Source *source, const SourceQuery *query, GError **error)
+{
+    g_autoptr(Selection) selection = selection_new(source->recording, query->filter, error);
+    return selection ? profile_select(selection, query->measure, error) : NULL;
+}
+
 static Profile *select_trace(const SourceGroup *group, Source *source, const SourceQuery *query,
                              GError **error)
 {
-    if (!source->recording && !(source->recording = streams_read(source->name, error)))
+    if (!source->series && !source->recording &&
+        !(source->recording = streams_read(source->name, error)))
         return NULL;
-    Selection *selection = selection_new(source->recording, query->filter, error);
-    Profile *profile = selection ? profile_select(selection, query->measure, error) : NULL;
-    g_clear_pointer(&selection, selection_free);
-    if (query->is_last && group->sources.count > 1)
+    Profile *profile =
+        source->series ? series_source_profile(source->series, query->filter, query->measure, error)
+                       : select_from_file(source, query, error);
+    if (query->is_last && group->sources.count > 1) {
         g_clear_pointer(&source->recording, recording_free);
-    progress_advance((uint64_t)MAX(file_size(source->name), 0));
+        if (source->series)
+            series_source_release(source->series);
+    }
+    progress_advance((uint64_t)MAX(source_size(source), 0));
 
     if (!profile && group->sources.count > 1)
         name_failure(source, error);
@@ -212,6 +253,7 @@ void source_group_clear(SourceGroup *group)
 {
     vec_each (source, &group->sources) {
         g_clear_pointer(&source->fetched, g_bytes_unref);
+        g_clear_pointer(&source->series, series_source_free);
         g_clear_pointer(&source->recording, recording_free);
     }
     vec_clear(&group->sources);

@@ -4,6 +4,7 @@
  * traces are kept apart until those are known. */
 #pragma once
 
+#include "cli/series_source.h"
 #include "formats/import.h"
 #include "model/measure.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     GBytes *fetched;      /* the body of a URL, until it is read */
     bool is_trace;        /* known once the group has been read */
     Recording *recording; /* a trace that is one file of several is read when it is needed */
+    SeriesSource *series; /* in place of that, for all the files of a rotated recording */
 } Source;
 
 /* All zeroes is an empty group. */

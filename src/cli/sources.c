@@ -289,7 +289,15 @@ Profile *sources_profile(Sources *sources, const Settings *settings, bool is_las
 
 Recording *sources_recording(const Sources *sources)
 {
-    return sources->main.sources.count == 1 ? sources->main.sources.items[0].recording : NULL;
+    return sources_recording_until(sources, TIME_NEVER, NULL);
+}
+
+Recording *sources_recording_until(const Sources *sources, int64_t to_ns, GError **error)
+{
+    if (sources->main.sources.count != 1)
+        return NULL;
+    const Source *only = sources->main.sources.items;
+    return only->series ? series_source_recording(only->series, to_ns, error) : only->recording;
 }
 
 char **sources_sample_types(const Sources *sources)

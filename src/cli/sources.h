@@ -24,6 +24,10 @@ Profile *sources_profile(Sources *sources, const Settings *settings, bool is_las
 /* If the only source but the base is a trace, that; or NULL. */
 Recording *sources_recording(const Sources *sources);
 
+/* The same, but of a series with gaps the stretch in which a range ends. It sets `error` only if
+ * that cannot be read. */
+Recording *sources_recording_until(const Sources *sources, int64_t to_ns, GError **error);
+
 /* What `sample_index` can name, for g_strfreev(). */
 char **sources_sample_types(const Sources *sources);
 

@@ -38,3 +38,24 @@ char *suggestion_arguments(const Filter *filter, const char *source)
         append_quoted(words, source[0] == '-' && source[1] ? "./" : "", source);
     return g_string_free(words, FALSE);
 }
+
+char *suggestion_arguments_for_files(const Filter *filter, char *const *names)
+{
+    enum {
+        MOST_LISTED = 4
+    };
+    size_t count = 0, shared = strlen(names[0]);
+    for (; names[count]; count++) {
+        while (strncmp(names[count], names[0], shared) != 0)
+            shared--;
+    }
+    bool is_pattern = count > MOST_LISTED && shared;
+    g_autofree char *first = g_strndup(names[0], is_pattern ? shared : strlen(names[0]));
+    g_autofree char *start = suggestion_arguments(filter, first);
+    GString *words = g_string_new(start);
+    if (is_pattern)
+        g_string_append(words, g_str_has_suffix(names[0], ".sonde") ? "*.sonde" : "*");
+    for (size_t i = 1; !is_pattern && i < count; i++)
+        append_quoted(words, names[i][0] == '-' ? "./" : "", names[i]);
+    return g_string_free(words, FALSE);
+}

@@ -23,6 +23,7 @@ struct Follower {
     pthread_cond_t stopping;
     bool is_stopping;
     bool was_asked;
+    size_t window_count; /* that are open */
     RunningSums *sums;
     TraceReader *reader;
     uint64_t offset;
@@ -56,13 +57,14 @@ static void start_over(Follower *follower, uint64_t offset)
     follower->sums = running_sums_new();
     follower->reader = trace_reader_new(running_sums_add, follower->sums);
     follower->offset = offset;
+    g_clear_error(&follower->failure);
 }
 
 /* With the lock. Returns whether there is more to read at once. */
 static bool read_slice(Follower *follower)
 {
     FeedExtent extent = trace_feed_extent(follower->feed);
-    if (follower->offset < extent.oldest && !follower->was_asked)
+    if (follower->offset < extent.oldest && !follower->window_count)
         start_over(follower, extent.oldest);
     uint64_t end = MIN(extent.end, follower->offset + SLICE_BYTES);
     if (follower->failure ||
@@ -164,6 +166,7 @@ Window *follower_open(Follower *follower, Measure measure, int64_t time_ns, int6
         window = running_sums_open(follower->sums, measure, MAX(time_ns, earliest_ns), duration_ns,
                                    error);
     }
+    follower->window_count += window != NULL;
     pthread_mutex_unlock(&follower->lock);
     return window;
 }
@@ -175,6 +178,7 @@ Profile *follower_collect(Follower *follower, Window *window, Patience patience,
     if (reach(follower, window->to_ns, 0, patience, error))
         profile = running_sums_profile(follower->sums, window, error);
     running_sums_close(follower->sums, window);
+    follower->window_count--;
     pthread_mutex_unlock(&follower->lock);
     return profile;
 }

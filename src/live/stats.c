@@ -54,3 +54,18 @@ bool stats_print_all(int fd, StatsStyle style, int64_t from_ns, int64_t to_ns, F
     return tally_has_ticked(tally) || !*is_complete ||
            error_set(error, "it holds no statistics: an earlier version of Sonde recorded it");
 }
+
+bool stats_print_joined(const TraceJoin *join, StatsStyle style, int64_t from_ns, int64_t to_ns,
+                        FILE *out, bool *is_complete, GError **error)
+{
+    Printer printer = {out, from_ns, to_ns};
+    for (size_t stretch = 0; stretch < trace_join_stretch_count(join); stretch++) {
+        g_autoptr(Tally) tally = tally_new(TALLY_INTERVALS, style, print, &printer);
+        TraceExtent extent;
+        if (!trace_join_read(join, stretch, tally_add, tally, &extent, error))
+            return false;
+        tally_finish(tally);
+        *is_complete = tally_has_ended(tally) && !extent.partial_bytes;
+    }
+    return true;
+}

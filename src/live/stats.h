@@ -1,6 +1,7 @@
 /* Prints the records of statistics that a trace holds. docs/statistics.md describes them. */
 #pragma once
 
+#include "trace/join.h"
 #include "trace/parts.h"
 
 #include <glib.h>
@@ -22,3 +23,7 @@ bool stats_print_latest(const TraceParts *parts, uint64_t end, StatsStyle style,
  * before `to_ns` as they become known. *is_complete tells whether the recording's end was there. */
 bool stats_print_all(int fd, StatsStyle style, int64_t from_ns, int64_t to_ns, FILE *out,
                      bool *is_complete, GError **error);
+
+/* The same for the files of a series. Totals start again after a gap. */
+bool stats_print_joined(const TraceJoin *join, StatsStyle style, int64_t from_ns, int64_t to_ns,
+                        FILE *out, bool *is_complete, GError **error);

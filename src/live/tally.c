@@ -210,6 +210,7 @@ bool tally_add(void *context, const TraceRecord *record, GError **error)
 
     switch (record->kind) {
     case TRACE_SEGMENT:
+        tally->has_ended = false;
         if (!tally->segment_count++ && record->segment.index)
             tally->baseline.time_ns = record->segment.time_ns;
         return places_add(tally->places, record, error);

@@ -3,8 +3,9 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "live/feed_files.h"
+#include "trace/hole.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,51 +13,109 @@
 /* Chunks come a few times a second, and only a request in progress looks for them. */
 static const int64_t LOOK_INTERVAL_NS = 20 * NS_PER_MS;
 
+/* A series is looked at unasked, so that each file is opened before it is deleted. */
+static const int64_t WATCH_INTERVAL_NS = 50 * NS_PER_MS;
+
 struct TraceFeed {
-    int fd;
+    pthread_t watcher;
+    bool has_watcher;
     pthread_mutex_t lock; /* for what follows */
+    FeedFiles files;
     FeedExtent extent;
-    VEC(uint64_t) segments; /* never empty */
 };
 
-TraceFeed *trace_feed_new(int fd)
+static TraceFeed *create(void)
 {
     const uint64_t first = sizeof(FileHeader);
     TraceFeed *feed = g_new(TraceFeed, 1);
-    *feed = (TraceFeed){.fd = fd, .extent = {first, first, first, false}};
-    pthread_mutex_init(&feed->lock, NULL);
-    vec_push(&feed->segments, first);
+    *feed = (TraceFeed){.lock = PTHREAD_MUTEX_INITIALIZER, .extent = {first, first, first, false}};
+    return feed;
+}
+
+TraceFeed *trace_feed_new(int fd)
+{
+    TraceFeed *feed = create();
+    feed_files_add(&feed->files, fd, sizeof(FileHeader));
+    return feed;
+}
+
+static void *watch(void *feed)
+{
+    while (!trace_feed_extent(feed).has_ended)
+        g_usleep(WATCH_INTERVAL_NS / NS_PER_US);
+    return NULL;
+}
+
+TraceFeed *trace_feed_follow(const TraceLead *lead)
+{
+    if (lead->fd >= 0)
+        return trace_feed_new(lead->fd);
+    TraceFeed *feed = create();
+    feed->files.stem = g_strdup(lead->stem);
+    feed->files.newest.run = lead->run;
+    feed->has_watcher = pthread_create(&feed->watcher, NULL, watch, feed) == 0;
     return feed;
 }
 
 void trace_feed_free(TraceFeed *feed)
 {
-    close(feed->fd);
+    if (feed->has_watcher) {
+        trace_feed_end(feed);
+        pthread_join(feed->watcher, NULL);
+    }
+    feed_files_clear(&feed->files);
     pthread_mutex_destroy(&feed->lock);
-    vec_clear(&feed->segments);
     g_free(feed);
 }
 
-/* Steps from header to header over the chunks that have become whole. */
+/* Steps from header to header over the chunks that have become whole. Returns whether the next
+ * file is to be looked for. */
+static bool walk_file(TraceFeed *feed)
+{
+    if (!feed->files.parts.count)
+        return true;
+    FeedExtent *extent = &feed->extent;
+    const TracePart *part = vec_last(&feed->files.parts);
+    struct stat file;
+    if (fstat(part->fd, &file) != 0)
+        return false;
+
+    ChunkHeader header;
+    for (uint64_t at = part->file_offset + extent->end - part->start;
+         pread(part->fd, &header, sizeof header, (off_t)at) == sizeof header &&
+         chunk_check_header(&header, NULL);) {
+        if (feed->files.stem && header.flags & CHUNK_IS_EPILOGUE)
+            return true;
+        at += sizeof header + header.stored_bytes;
+        if (at > (uint64_t)file.st_size)
+            break;
+        if (header.flags & CHUNK_OPENS_SEGMENT)
+            extent->newest_segment = extent->end;
+        extent->end += sizeof header + header.stored_bytes;
+    }
+    return false;
+}
+
+static void forget_before(FeedExtent *extent, uint64_t oldest)
+{
+    extent->oldest = MAX(extent->oldest, oldest);
+    extent->newest_segment = MAX(extent->newest_segment, oldest);
+    extent->end = MAX(extent->end, oldest);
+}
+
 static void catch_up(TraceFeed *feed)
 {
     FeedExtent *extent = &feed->extent;
-    struct stat file;
-    if (extent->has_ended || fstat(feed->fd, &file) != 0)
+    FeedFiles *files = &feed->files;
+    if (extent->has_ended)
         return;
-
-    ChunkHeader header;
-    while (pread(feed->fd, &header, sizeof header, (off_t)extent->end) == sizeof header &&
-           chunk_check_header(&header, NULL)) {
-        uint64_t end = extent->end + sizeof header + header.stored_bytes;
-        if (end > (uint64_t)file.st_size)
-            return;
-        if (header.flags & CHUNK_OPENS_SEGMENT && extent->end > extent->newest_segment) {
-            extent->newest_segment = extent->end;
-            vec_push(&feed->segments, extent->end);
-        }
-        extent->end = end;
-    }
+    if (!files->stem)
+        forget_before(extent, trace_hole_end(files->parts.items[0].fd));
+    while (walk_file(feed) && feed_files_open_next(files, extent->end))
+        forget_before(extent, files->parts.items[0].start);
+    feed_files_trim(files, extent->end);
+    if (files->parts.count)
+        forget_before(extent, files->parts.items[0].start);
 }
 
 void trace_feed_end(TraceFeed *feed)
@@ -88,19 +147,14 @@ FeedExtent trace_feed_wait(TraceFeed *feed, uint64_t offset, int64_t timeout_ns)
     }
 }
 
-uint64_t trace_feed_segment_of(TraceFeed *feed, uint64_t offset)
-{
-    pthread_mutex_lock(&feed->lock);
-    size_t count = vec_partition_point(&feed->segments, start, *start <= offset);
-    uint64_t start = feed->segments.items[count ? count - 1 : 0];
-    pthread_mutex_unlock(&feed->lock);
-    return start;
-}
-
 FileHeader trace_feed_header(TraceFeed *feed)
 {
     FileHeader header;
-    if (trace_feed_read(feed, 0, sizeof header, &header, NULL))
+    pthread_mutex_lock(&feed->lock);
+    bool is_read = feed->files.parts.count &&
+                   pread(feed->files.parts.items[0].fd, &header, sizeof header, 0) == sizeof header;
+    pthread_mutex_unlock(&feed->lock);
+    if (is_read)
         return header;
     header = (FileHeader){.major = TRACE_VERSION_MAJOR, .minor = TRACE_VERSION_MINOR};
     memcpy(header.magic, TRACE_MAGIC, sizeof header.magic);
@@ -109,16 +163,14 @@ FileHeader trace_feed_header(TraceFeed *feed)
 
 bool trace_feed_read(TraceFeed *feed, uint64_t offset, size_t size, void *bytes, GError **error)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = TEMP_FAILURE_RETRY(
-            pread(feed->fd, (char *)bytes + done, size - done, (off_t)(offset + done)));
-        if (count < 0)
-            return error_set_errno(error, "cannot read the trace back");
-        if (count == 0)
-            return error_set(error, "cannot read the trace back: its file has been cut short");
-        done += (size_t)count;
-    }
-    return true;
+    pthread_mutex_lock(&feed->lock);
+    FeedFiles *files = &feed->files;
+    feed_files_touch(files, offset);
+    bool is_read = trace_parts_read(&files->parts, offset, size, bytes, error);
+    if (is_read && !files->stem && offset < trace_hole_end(files->parts.items[0].fd))
+        is_read = error_set(error, "cannot read the trace back: that part of it is gone");
+    pthread_mutex_unlock(&feed->lock);
+    return is_read;
 }
 
 bool trace_feed_pour(TraceFeed *feed, TraceReader *reader, uint64_t *offset, uint64_t end,

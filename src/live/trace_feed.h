@@ -6,6 +6,7 @@
 #pragma once
 
 #include "trace/chunk.h"
+#include "trace/lead.h"
 #include "trace/reader.h"
 
 typedef struct TraceFeed TraceFeed;
@@ -20,6 +21,11 @@ typedef struct {
 
 /* Follows a regular file that may still be empty. The descriptor becomes the feed's. */
 TraceFeed *trace_feed_new(int fd);
+
+/* The same, or a series. Of that it offers the latest files that the recorder keeps, and those that
+ * were left or read in the last seconds. */
+TraceFeed *trace_feed_follow(const TraceLead *lead);
+
 void trace_feed_free(TraceFeed *feed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceFeed, trace_feed_free)
 
@@ -30,9 +36,6 @@ FeedExtent trace_feed_extent(TraceFeed *feed);
 
 /* Returns once the stream goes beyond `offset`, or has ended, or the time has passed. */
 FeedExtent trace_feed_wait(TraceFeed *feed, uint64_t offset, int64_t timeout_ns);
-
-/* The start of the segment that holds `offset`, or of the oldest if that one is gone. */
-uint64_t trace_feed_segment_of(TraceFeed *feed, uint64_t offset);
 
 /* What goes before the chunks in a file. */
 FileHeader trace_feed_header(TraceFeed *feed);

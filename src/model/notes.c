@@ -74,7 +74,7 @@ static void add_gaps(Notes *notes, const Selection *selection)
                   "short",
                   units_time(recording->end_ns).text);
     if (recording->first_segment)
-        notes_add(notes, "the trace lacks its first %s", units_time(recording->start_ns).text);
+        notes_add(notes, NOTE_LATE_START " %s", units_time(recording->start_ns).text);
     if (selection->from_ns > recording->end_ns)
         notes_add(notes, "the range begins after the recording ends, at %s",
                   units_time(recording->end_ns).text);

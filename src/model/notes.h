@@ -3,6 +3,9 @@
 
 #include "model/selection.h"
 
+/* How the note on missing first segments begins. */
+#define NOTE_LATE_START "the trace lacks its first"
+
 typedef VEC(char *) Notes;
 
 /* Adds a sentence, unless it is there already. */

@@ -26,6 +26,7 @@ static bool add_segment(Recording *recording, const TraceSegment *segment, GErro
     if (segment->index != expected)
         return error_set(error, "segment %u stands where segment %u belongs", segment->index,
                          expected);
+    recording->has_end = false; /* that was the end of a file of a series */
     memory_draft_reset(&recording->draft);
     recording_see_time(recording, segment->time_ns);
     return true;

@@ -57,6 +57,7 @@ typedef struct {
     int64_t stats_interval_ns;  /* at most one of these two is not 0 */
     int64_t stats_interval_bytes;
     const char *stats_options; /* only stored in the trace; may be NULL */
+    bool is_quiet;
     RecordListener listeners[RECORD_MAX_LISTENERS];
     size_t listener_count;
     /* Receives what the user must hear at once. Warnings about the data go into the trace. */

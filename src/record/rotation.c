@@ -27,6 +27,11 @@ void rotation_begin(Pump *pump)
 {
     const RecordOptions *options = pump->options;
     const Output *output = pump->output;
+    if (output->stem && !options->last_ns && !options->is_quiet) {
+        g_autofree char *glob = series_glob(output->stem, output->run);
+        g_autofree char *message = g_strdup_printf("recording to %s", glob);
+        options->tell(message);
+    }
     if (options->last_ns || options->keep_count)
         retention_prune(output->stem, output->run,
                         options->last_ns ? OUTPUT_MAX_FILES : options->keep_count);

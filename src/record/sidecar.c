@@ -2,7 +2,10 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/vec_queue.h"
 #include "record/sidecar_keeper.h"
+#include "trace/chunk.h"
+#include "trace/hole.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +16,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    COPY_KEPT_BYTES = 16 << 20 /* at least, before the segment that is being written */
+};
+
 /* The keeper learns that the trace is final, and that it is to quit, as our ends of two sockets
  * close. So it learns both if we are killed. */
 struct Sidecar {
@@ -20,8 +27,11 @@ struct Sidecar {
     pid_t keeper;
     int ended_fd;
     int quit_fd;
-    int trace_fd; /* -1 until the output is open */
+    TraceLead lead; /* its descriptor is -1 until the output is open */
+
     bool makes_copy;
+    uint64_t copied_bytes;
+    VEC(uint64_t) segment_starts;
 };
 
 /* A child that sends no signal as it ends is one that wait() overlooks unless it is asked for it.
@@ -51,19 +61,25 @@ Sidecar *sidecar_new(SidecarTask task, GError **error)
     if (keeper < 0)
         return NULL;
     setpgid(keeper, keeper); /* it does so too, but perhaps not before the program runs */
-    return g_memdup2(&(Sidecar){task.tell, keeper, ended[0], quit[0], -1, false}, sizeof(Sidecar));
+    return g_memdup2(&(Sidecar){task.tell, keeper, ended[0], quit[0], .lead.fd = -1},
+                     sizeof(Sidecar));
 }
 
 static bool open_trace(void *context, const Output *output, GError **error)
 {
     Sidecar *sidecar = context;
+    if (output->stem) {
+        g_strlcpy(sidecar->lead.stem, output->stem, sizeof sidecar->lead.stem);
+        sidecar->lead.run = output->run;
+        return true;
+    }
     sidecar->makes_copy = !output->is_new;
     if (!sidecar->makes_copy)
-        return (sidecar->trace_fd = output_open_reader(output, error)) >= 0;
+        return (sidecar->lead.fd = output_open_reader(output, error)) >= 0;
 
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "sonde-XXXXXX", NULL);
-    sidecar->trace_fd = mkostemp(path, O_CLOEXEC);
-    if (sidecar->trace_fd < 0)
+    sidecar->lead.fd = mkostemp(path, O_CLOEXEC);
+    if (sidecar->lead.fd < 0)
         return error_set_errno(error,
                                "%s cannot be read back, and no copy of the trace can be kept in %s",
                                output->path, g_get_tmp_dir());
@@ -74,7 +90,7 @@ static bool open_trace(void *context, const Output *output, GError **error)
 static void begin(void *context)
 {
     const Sidecar *sidecar = context;
-    descriptor_send(sidecar->quit_fd, "", 1, sidecar->trace_fd);
+    descriptor_send(sidecar->quit_fd, &sidecar->lead, sizeof sidecar->lead, sidecar->lead.fd);
 }
 
 static void end(void *context)
@@ -82,12 +98,33 @@ static void end(void *context)
     shutdown(((Sidecar *)context)->ended_fd, SHUT_WR);
 }
 
+/* It is given the file's header, or one whole chunk. */
+static void bound_copy(Sidecar *sidecar, const void *bytes, size_t size)
+{
+    ChunkHeader header = {0};
+    if (size > sizeof header)
+        memcpy(&header, bytes, sizeof header);
+    uint64_t start = sidecar->copied_bytes;
+    sidecar->copied_bytes += size;
+    if (!(header.flags & CHUNK_OPENS_SEGMENT))
+        return;
+    vec_push(&sidecar->segment_starts, start);
+    size_t old_count =
+        vec_partition_point(&sidecar->segment_starts, old, start - *old >= COPY_KEPT_BYTES);
+    if (old_count < 2)
+        return;
+    vec_drop_first(&sidecar->segment_starts, old_count - 1);
+    trace_hole_punch(sidecar->lead.fd, sidecar->segment_starts.items[0]);
+}
+
 static void receive(void *context, const void *bytes, size_t size)
 {
     Sidecar *sidecar = context;
+    if (sidecar->makes_copy)
+        bound_copy(sidecar, bytes, size);
     for (size_t done = 0; sidecar->makes_copy && done < size;) {
         ssize_t count =
-            TEMP_FAILURE_RETRY(write(sidecar->trace_fd, (const char *)bytes + done, size - done));
+            TEMP_FAILURE_RETRY(write(sidecar->lead.fd, (const char *)bytes + done, size - done));
         if (count >= 0) {
             done += (size_t)count;
             continue;
@@ -118,8 +155,9 @@ int sidecar_finish(Sidecar *sidecar)
     waitpid(sidecar->keeper, &status, __WALL);
 
     close(sidecar->quit_fd);
-    if (sidecar->trace_fd >= 0)
-        close(sidecar->trace_fd);
+    if (sidecar->lead.fd >= 0)
+        close(sidecar->lead.fd);
+    vec_clear(&sidecar->segment_starts);
     g_free(sidecar);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 0;
 }

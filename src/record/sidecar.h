@@ -7,6 +7,7 @@
 #pragma once
 
 #include "record/record.h"
+#include "trace/lead.h"
 
 #include <stdbool.h>
 
@@ -16,7 +17,7 @@ enum {
 };
 
 typedef struct {
-    int trace_fd; /* a regular file, which holds at least the settings */
+    const TraceLead *trace;
     int ended_fd; /* becomes readable when the trace is final */
     int quit_fd;  /* becomes readable when it is time to return, and never before `ended_fd` */
 } SidecarLinks;
@@ -33,7 +34,8 @@ typedef struct Sidecar Sidecar;
 /* For a process with one thread, before record_run(). The task begins when the recording does. */
 Sidecar *sidecar_new(SidecarTask task, GError **error);
 
-/* What the recorder calls. A trace that cannot be read back is copied to a file with no name. */
+/* What the recorder calls. A trace that cannot be read back is copied to a file with no name,
+ * which keeps only its latest segments. */
 RecordListener sidecar_listener(Sidecar *sidecar);
 
 /* Ends the process and frees the sidecar. Returns how often the task had to be started again. */

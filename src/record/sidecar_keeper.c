@@ -89,10 +89,13 @@ void sidecar_keep(const SidecarTask *task, int ended_fd, int quit_fd)
     step_aside();
     close_all_but((int[]){task->kept_fd, ended_fd, quit_fd}, 3);
 
-    SidecarLinks links = {-1, ended_fd, quit_fd};
-    descriptor_receive(quit_fd, &(char){0}, 1, &links.trace_fd);
+    TraceLead lead;
+    int trace_fd = -1;
+    bool has_begun = descriptor_receive(quit_fd, &lead, sizeof lead, &trace_fd) == sizeof lead;
+    lead.fd = trace_fd;
+    SidecarLinks links = {&lead, ended_fd, quit_fd};
     int restart_count = 0;
-    for (; links.trace_fd >= 0; restart_count += restart_count < MOST_RESTARTS_TOLD) {
+    for (; has_begun; restart_count += restart_count < MOST_RESTARTS_TOLD) {
         run_once(task, links);
         if (becomes_readable(quit_fd, RESTART_DELAY_MS))
             break;

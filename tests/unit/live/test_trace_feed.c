@@ -34,8 +34,6 @@ TEST(a_reader_may_start_at_any_segment_and_follow_the_growth)
     FeedExtent extent = trace_feed_wait(feed, empty.end, INT64_MAX);
     assert_int_equal(extent.newest_segment, second);
     assert_int_equal(extent.end, third);
-    assert_int_equal(trace_feed_segment_of(feed, second - 1), extent.oldest);
-    assert_int_equal(trace_feed_segment_of(feed, second), second);
 
     g_autoptr(GString) seen = g_string_new(NULL);
     g_autoptr(TraceReader) reader = trace_reader_new(note_watermark, seen);

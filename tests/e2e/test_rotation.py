@@ -1,0 +1,235 @@
+"""`record --rotate` and `--last`, and reports on the files that they write."""
+
+import json
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from served import Served, serve
+from support import LARGE, Profile, Trace, both_samplers, has_ended, wait_until
+
+SECOND = 10**9
+FAST = "--rotate=100ms"
+KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+
+
+def files(sonde, stem="recording"):
+    return sorted(sonde.directory.glob(f"{stem}.2*.sonde"))
+
+
+def number(path):
+    return int(path.name.split(".")[-2])
+
+
+def await_files(sonde, count, stem="recording"):
+    """Returns when the latest run has begun so many more."""
+
+    def newest():
+        return number(wait_until(lambda: files(sonde, stem))[-1])
+
+    wanted = newest() + count
+    wait_until(lambda: newest() >= wanted)
+
+
+def report(sonde, *words, status=0):
+    return sonde.run([sonde.path, *words], status=status)
+
+
+def profile(sonde, measure, paths):
+    return Profile.parse(report(sonde, "folded", f"--sample_index={measure}", *paths).stdout)
+
+
+def info(sonde, paths):
+    return json.loads(report(sonde, "info", "--json", *paths).stdout)
+
+
+def record_two_holds(sonde, puppet):
+    running = sonde.start_recording(puppet, FAST, "--heap=exact", "--stats-interval=100ms")
+    running.read("pid")
+    for count in 3, 2:
+        running.ask("hold", count)
+        running.ask("churn", 1000)
+        running.ask("burn", 50)
+        await_files(sonde, 3)
+    return running.finish(7), files(sonde)
+
+
+@both_samplers
+def test_each_file_stands_alone_and_together_they_are_one_recording(sonde, puppet):
+    outcome, paths = record_two_holds(sonde, puppet)
+    assert not sonde.trace.path.exists()
+    assert all(path.stat().st_mode & 0o777 == 0o600 for path in paths)
+    infos = [info(sonde, [path]) for path in paths]
+    assert all(one["complete"] for one in infos)
+    for measure in "cpu", "alloc_objects":
+        alone = [profile(sonde, measure, [path]) for path in paths]
+        assert not [name for one in alone for name in one.names if name.startswith("puppet+")]
+        assert sum(one.total for one in alone) == profile(sonde, measure, paths[::-1]).total
+    for chosen in paths[-1:], paths[::-1], [sonde.trace.path]:
+        assert profile(sonde, "inuse_space", chosen).flat("main", "hold") == 5 * LARGE
+    assert profile(sonde, "alloc_objects", paths).flat("churn") == 2000
+    assert profile(sonde, "alloc_objects", paths[-1:]).flat("hold") == 0
+
+    whole = info(sonde, paths[::-1])
+    assert whole["complete"] and whole["segments"] == len(paths)
+    # A sampled wait may end a moment after its file.
+    durations = [one["duration_ns"] for one in infos]
+    assert sum(durations) - max(durations) < whole["duration_ns"] <= sum(durations)
+    printed = [line for line in outcome.stderr.splitlines() if not line.startswith("sonde:")]
+    assert report(sonde, "stats", *paths[::-1]).stdout.splitlines() == printed
+    for verb in "summary", "leaks", "memory", "waits", "allocs", "messages", "top":
+        assert "incomplete" not in report(sonde, verb, *paths).stdout
+    assert serve(sonde, *paths).api("info")["duration_ns"] == whole["duration_ns"]
+
+
+def test_repeated_and_missing_files_are_said_and_miscount_nothing(sonde, puppet):
+    _, paths = record_two_holds(sonde, puppet)
+    assert profile(sonde, "alloc_objects", paths + paths[:2]).flat("churn") == 2000
+    assert "2 files repeated" in report(sonde, "summary", *paths, *paths[:2]).stdout
+
+    some = paths[:-2] + paths[-1:]
+    assert profile(sonde, "alloc_objects", some).flat("churn") == 2000
+    assert profile(sonde, "inuse_space", some).flat("hold") == 5 * LARGE
+    for verb in "top", "leaks":
+        assert "files are missing" in report(sonde, verb, *some).stdout
+
+    sonde.record(puppet, FAST, "--heap=exact", stdin="churn 500\n", status=7)
+    assert profile(sonde, "alloc_objects", files(sonde)).flat("churn") == 2500
+    assert "of another run" in report(sonde, "leaks", *files(sonde), status=2).stderr
+    assert profile(sonde, "alloc_objects", [sonde.trace.path]).flat("churn") == 500
+
+
+def test_files_keep_to_their_size_and_number(sonde, puppet):
+    running = sonde.start_recording(puppet, "--rotate=64KiB", "--keep=3", "--heap=exact")
+    running.read("pid")
+    running.ask("hold", 1)
+    while not files(sonde) or number(files(sonde)[-1]) < 5:
+        running.ask("churn", 5000)
+    running.finish(7)
+    paths = files(sonde)
+    assert [number(path) - number(paths[0]) for path in paths] == [0, 1, 2]
+    assert all(64 << 10 <= path.stat().st_size < 1 << 20 for path in paths[:2])
+    assert profile(sonde, "inuse_space", paths[:1]).flat("hold") == LARGE
+
+
+def test_restarts_stay_bounded_and_keep_the_run_that_was_killed(sonde, puppet):
+    foreign = sonde.directory / "recording.20010101T000000Z.000001.sonde"
+    sonde.run(["sh", "-c", f"echo notes > {foreign}"])
+    running = sonde.start_recording(puppet, FAST, "--keep=2")
+    running.read("pid")
+    running.ask("hold", 3)
+    await_files(sonde, 3)
+    running.kill()
+    killed = files(sonde)[1:][-2:]
+
+    for _ in range(4):
+        sonde.record(["true"], "--rotate=1h", "--keep=2")
+    paths = files(sonde)
+    assert paths[:3] == [foreign, *killed] and len(paths) == 3 + 2 + 1
+    for path in killed:
+        assert profile(sonde, "inuse_space", [path]).total >= 3 * LARGE
+
+
+def test_a_deleted_folder_is_told_and_the_program_runs_on(sonde, puppet):
+    sonde.run(["mkdir", "out"])
+    running = sonde.start_recording(puppet, FAST, "-o", "out/recording.sonde")
+    running.read("pid")
+    shutil.rmtree((sonde.directory / "out").rename(sonde.directory / "gone"))
+    wait_until(lambda: "No such file or directory" in running.errors.read_text())
+    assert running.ask("churn", 1000) == 1000
+    running.finish(7)
+
+
+def test_a_server_and_ctl_follow_files_that_come_and_go(sonde, puppet):
+    running = sonde.start_recording(puppet, FAST, "--keep=1", "--heap=exact", "--listen=:0")
+    served = Served(running)
+    pid = running.read("pid")
+    running.ask("hold", 3)
+    await_files(sonde, 3)
+    running.ask("hold", 2)
+    await_files(sonde, 2)
+
+    def held(path):
+        (sonde.directory / "got").write_bytes(served.get(path).body)
+        return profile(sonde, "inuse_space", ["got"]).flat("hold")
+
+    for path in "/debug/pprof/heap", "/trace":
+        wait_until(lambda: held(path) == 5 * LARGE)
+    assert served.api("status")["is_live"]
+    report(sonde, "ctl", pid, "snapshot", "now.sonde")
+    assert profile(sonde, "inuse_space", ["now.sonde"]).flat("hold") == 5 * LARGE
+    assert json.loads(report(sonde, "ctl", pid, "stats", "--json").stdout)
+    running.finish(7)
+
+
+def test_a_flight_recorder_keeps_the_latest_stretch(sonde, puppet):
+    options = ["--last=1s", "--heap=exact", "--memory-limit=1"]
+    running = sonde.start_recording(puppet, *options)
+    pid = running.read("pid")
+    running.ask("hold", 3)
+    running.ask("churn", 1000)
+    await_files(sonde, 8, "recording.last")
+    report(sonde, "ctl", pid, "snapshot", "now.sonde")
+    running.finish(7)
+
+    assert not files(sonde, "recording.last") and not files(sonde, "recording.crash")
+    assert info(sonde, ["recording.limit.sonde"])["complete"]
+    for name in "now.sonde", "recording.sonde":
+        facts = info(sonde, [name])
+        assert facts["complete"] and facts["duration_ns"] >= SECOND and facts["segments"] <= 5
+        assert profile(sonde, "inuse_space", [name]).flat("main", "hold") == 3 * LARGE
+        assert profile(sonde, "alloc_objects", [name]).flat("churn") == 0
+
+
+def test_the_stretch_outlives_a_killed_flight_recorder(sonde, puppet):
+    running = sonde.start_recording(puppet, "--last=1s")
+    pid = running.read("pid")
+    running.ask("hold", 3)
+    sonde.trace.await_value("inuse_space", "hold", 3 * LARGE)
+    running.kill()
+    wait_until(lambda: has_ended(pid))
+    assert sonde.trace.profile("inuse_space").flat("hold") == 3 * LARGE
+
+
+def test_the_crash_of_the_command_is_written(sonde, puppet):
+    running = sonde.start_recording(puppet, "--last=1m")
+    pid = running.read("pid")
+    running.ask("hold", 3)
+    os.kill(pid, signal.SIGSEGV)
+    assert f"{pid} was killed by SIGSEGV" in running.finish(128 + signal.SIGSEGV).stderr
+    (crash,) = files(sonde, "recording.crash")
+    assert Trace(sonde, crash).profile("inuse_space").flat("hold") == 3 * LARGE
+
+
+@pytest.mark.skipif(KERNEL < (6, 16), reason="the kernel keeps no status of a reaped process")
+@both_samplers
+def test_a_child_crashes_and_its_parent_carries_on(sonde, stage):
+    running = sonde.start_recording([stage.build("crashing_child.c")], "--last=1s", "--keep=1")
+    running.ask("crash", signal.SIGTERM)
+    for count in 1, 2:
+        child = running.ask("crash", signal.SIGABRT)
+        told = f"process {child} was killed by SIGABRT; wrote a snapshot to (.*)\n"
+        path = wait_until(lambda: re.search(told, running.errors.read_text()))[1]
+        assert number(Path(path)) == count
+        assert profile(sonde, "alloc_space", [f"--pid={child}", path]).flat("doomed") == LARGE
+    running.finish()
+    assert [path.name for path in files(sonde, "recording.crash")] == [path]
+
+
+@pytest.mark.parametrize(
+    "options, complaint",
+    [
+        ("--keep=3", "needs --rotate or --last"),
+        ("--rotate=10", "seconds or bytes"),
+        ("--rotate=1ms", "at least 100"),
+        ("--rotate=soon", "neither a time"),
+        ("--rotate=1m --last=1m", "cannot both"),
+        ("--rotate=1m -o /dev/null", "/dev/null is not one"),
+    ],
+)
+def test_bad_options_are_refused(sonde, options, complaint):
+    assert complaint in sonde.record(["true"], *options.split(), status=2).run.stderr
+    assert not list(sonde.directory.glob("*.sonde"))
