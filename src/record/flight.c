@@ -63,9 +63,9 @@ void flight_watch_agents(Flight *flight, AgentSocket *listener)
     agent_socket_pass_pidfds(listener, watch_agent, flight->watch);
 }
 
-static void end_task(Flight *flight)
+/* After an attempt to write the latest file. */
+static void delete_old_crashes(Flight *flight)
 {
-    g_clear_pointer(&flight->task, snapshot_task_free);
     g_autofree char *path = series_path(flight->stem, flight->file);
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         flight->file.number--;
@@ -79,10 +79,17 @@ static void end_task(Flight *flight)
         retention_prune(flight->stem, flight->file.run, kept_count(flight));
 }
 
+static void end_task(Flight *flight)
+{
+    if (!flight->task)
+        return;
+    g_clear_pointer(&flight->task, snapshot_task_free);
+    delete_old_crashes(flight);
+}
+
 void flight_free(Flight *flight)
 {
-    if (flight->task)
-        end_task(flight);
+    end_task(flight);
     crash_watch_free(flight->watch);
     vec_clear(&flight->crashes);
     g_free(flight->stem);
@@ -114,15 +121,19 @@ static void note_crashes(Flight *flight)
     flight->crashes.count = 0;
 }
 
+static char *describe_waiting(const Flight *flight)
+{
+    g_autofree char *first = describe(flight->first);
+    return flight->waiting_count == 1
+               ? g_steal_pointer(&first)
+               : g_strdup_printf("%s, and %s more crashed", first,
+                                 units_count((int64_t)flight->waiting_count - 1).text);
+}
+
 static void begin_task(Flight *flight)
 {
     Pump *pump = flight->pump;
-    g_autofree char *first = describe(flight->first);
-    g_autofree char *news =
-        flight->waiting_count == 1
-            ? g_strdup(first)
-            : g_strdup_printf("%s, and %s more crashed", first,
-                              units_count((int64_t)flight->waiting_count - 1).text);
+    g_autofree char *news = describe_waiting(flight);
     flight->file.number++;
     g_autofree char *path = series_path(flight->stem, flight->file);
     flight->task = snapshot_task_new(pump, path, news, pump->options->tell);
@@ -146,15 +157,14 @@ static bool run_task(Flight *flight, GError **error)
 bool flight_run(Flight *flight, GError **error)
 {
     Pump *pump = flight->pump;
-    /* What was found after the last round comes first, as only now has the trace its last events.
-     */
+    /* A crash waits for one more round, which brings the last events of its process. */
     bool was_waiting = flight->waiting_count;
     crash_watch_poll(flight->watch, &pump->session.tasks, &flight->crashes);
     note_crashes(flight);
     if (!run_task(flight, error))
         return false;
     bool is_due = was_waiting && pump->session.journal.time.horizon_ns >= flight->rested_ns;
-    if (flight->task || !flight->waiting_count || !(is_due || pump->is_finishing))
+    if (flight->task || !is_due || pump->is_finishing)
         return true;
     begin_task(flight);
     return run_task(flight, error);
@@ -168,22 +178,38 @@ int64_t flight_wanted_since_ns(const Flight *flight)
     return until_ns - flight->pump->options->last_ns;
 }
 
-static bool join(const Pump *pump, GError **error)
+static bool join(const Pump *pump, const char *path, GError **error)
 {
     const Output *output = pump->output;
     uint64_t end = trace_writer_size(pump->session.journal.writer);
     Snapshot all = {output->files.items[0].start, end, end, .is_final = true};
     g_auto(TraceParts) parts = {0};
     return output_open_parts(output, all.start_bytes, &parts, error) &&
-           snapshot_save(&all, &parts, output->path, error);
+           snapshot_save(&all, &parts, path, error);
 }
 
-/* A crash that came while another was being written has no file of its own, and is in this one. */
+/* The next run sets the output aside, so a crash at the very end gets a file of its own too. */
+static void write_last_crash(Flight *flight)
+{
+    flight->file.number++;
+    g_autofree char *path = series_path(flight->stem, flight->file);
+    g_autofree char *news = describe_waiting(flight);
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *message = join(flight->pump, path, &failure)
+                                   ? g_strdup_printf("%s; wrote a snapshot to %s", news, path)
+                                   : g_strdup_printf("%s; %s", news, failure->message);
+    flight->pump->options->tell(message);
+    delete_old_crashes(flight);
+}
+
 void flight_land(Flight *flight, bool is_complete)
 {
     const Output *output = flight->pump->output;
+    end_task(flight);
+    if (is_complete && flight->waiting_count)
+        write_last_crash(flight);
     g_autoptr(GError) failure = NULL;
-    if (is_complete && join(flight->pump, &failure)) {
+    if (is_complete && join(flight->pump, output->path, &failure)) {
         vec_each (file, &output->files)
             retention_delete(output->stem, (SeriesFile){output->run, file->number, false});
         return;

@@ -161,7 +161,8 @@ static bool rotate(Pump *pump, GError **error)
         return false;
     }
     delete_old_files(pump);
-    restate_memory(pump);
+    if (!pump->flight)
+        restate_memory(pump);
     return true;
 }
 
