@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -73,13 +74,35 @@ static bool find_holder(Inquiry *inquiry, uint32_t tid)
     return true;
 }
 
+/* While a writer has one of glibc's read-write locks, readers sleep on one of its words and writers
+ * on the next. */
+static bool is_behind_writer(Inquiry *inquiry, uint64_t address)
+{
+    static const size_t WORDS[] = {offsetof(pthread_rwlock_t, __data.__wrphase_futex),
+                                   offsetof(pthread_rwlock_t, __data.__writers_futex)};
+    for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++) {
+        uint64_t start = address - WORDS[i];
+        pthread_rwlock_t lock = {0};
+        if (start % _Alignof(pthread_rwlock_t) == 0 &&
+            procfs_read_memory(inquiry->thread->tid, start, &lock, sizeof lock) == sizeof lock &&
+            !lock.__data.__pad3 && !lock.__data.__pad4 &&
+            find_holder(inquiry, (uint32_t)lock.__data.__cur_writer)) {
+            g_free(inquiry->object);
+            inquiry->object = g_strdup_printf("%#" PRIx64, start);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Nearly every mutex, Rust's too, sleeps while its word is 2, "locked with waiters". glibc's keeps
  * its owner two words on. Robust and priority-inheriting ones have the owner in the word itself,
  * and a thread that is being joined has its own id there. */
 static WaitCause on_futex(Inquiry *inquiry)
 {
     enum {
-        CONTENDED = 2
+        CONTENDED = 2,
+        WRITTEN_AND_AWAITED = 3,
     };
     uint64_t address = inquiry->arguments[0];
     int operation = (int)inquiry->arguments[1] & FUTEX_CMD_MASK;
@@ -101,6 +124,8 @@ static WaitCause on_futex(Inquiry *inquiry)
         find_holder(inquiry, mutex.owner);
         return WAIT_MUTEX;
     }
+    if (expected == WRITTEN_AND_AWAITED && is_behind_writer(inquiry, address))
+        return WAIT_MUTEX;
     if (expected & FUTEX_WAITERS && find_holder(inquiry, mutex.lock & FUTEX_TID_MASK))
         return WAIT_MUTEX;
     if (inquiry->arguments[1] & FUTEX_PRIVATE_FLAG || !find_holder(inquiry, expected))

@@ -72,6 +72,20 @@ def test_convoy_names_the_holder_and_what_it_was_doing(sonde, program, activity,
 
 
 @both_samplers
+def test_read_write_lock_names_its_writer(sonde, stage):
+    running = sonde.start_recording([stage.build("rwlock.c")])
+    pid, lock = running.read("pid"), running.read("lock")
+
+    def queues():
+        rows = sonde.trace.json("waits")["waits"]
+        held = [row for row in rows if row["object"] == hex(lock) and row["holders"]]
+        return {(row["function"], row["cause"], row["holders"][0]["tid"]) for row in held}
+
+    wait_until(lambda: queues() == {("reader", "mutex", pid), ("writer", "mutex", pid)})
+    running.finish()
+
+
+@both_samplers
 def test_idle_workers_are_set_apart_and_the_summary_blames_the_mutex(sonde, program):
     trace = sonde.record([program, "convoy", "rebuild_index"])
     report = trace.json("waits")
