@@ -100,10 +100,10 @@ def test_nothing_is_lost_to_an_outage_or_a_rate_limit(sonde, stage, idle_server)
     assert len(told) == 2 and "429: slow down" in told[1]
 
 
-def test_a_pusher_that_dies_repeats_nothing(sonde, stage, server):
+def test_a_pusher_that_dies_repeats_nothing_of_rotated_files(sonde, stage, server):
     # Once it sends a request, it has noted the answer to the one before.
     server.trouble = lambda _: HANG if len(server.requests) == 3 else None
-    running = start(sonde, stage, server)
+    running = start(sonde, stage, server, "--rotate=1s")
     wait_until(lambda: len(server.requests) == 3)
     os.kill(pusher_of(running), signal.SIGKILL)
     wait_until(lambda: len(server.taken) > 2)
