@@ -42,6 +42,7 @@ def test_figures_are_true_and_reach_the_file_during_the_run(sonde, stage):
     running.read("pid")
     burnt_ns = running.ask("burn", 600)
     running.ask("hold", 64)
+    wait_until(lambda: sonde.trace.attempt("folded", "--sample_index=inuse_space").status == 0)
     wait_until(lambda: sonde.trace.profile("inuse_space").cum("hold"))
     running.finish(7)
     cpu = sonde.trace.profile("cpu")
