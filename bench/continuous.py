@@ -94,7 +94,7 @@ def _row(
     name: str,
     perform: Callable[[Callable[[workload.Workload], Outcome]], Outcome],
 ) -> Row:
-    parts = []
+    parts: list[tuple[float, float, float]] = []
 
     def record(program: workload.Workload) -> Outcome:
         outcome = under.sonde(program, quiet=True, options=PRESET)
@@ -105,7 +105,7 @@ def _row(
         rounds, plain=lambda: perform(under.plain), sonde=lambda: perform(record)
     ).series(lambda outcome: outcome.run.cpu_s)
     direct = [a / b - 1 for a, b in zip(cpu_s.figures["sonde"], cpu_s.figures["plain"])]
-    recorder, samples, hooks = map(median, zip(*parts))
+    recorder, samples, hooks = (median(part[i] for part in parts) for i in range(3))
     total = recorder + samples + hooks
     return Row(
         f"Continuous preset, {name} (plain: {format_time(cpu_s.median('plain'))} of CPU)",
