@@ -1,14 +1,23 @@
 #include "base/vec.h"
 
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    HUGE_BYTES = 16 << 20
+    HUGE_BYTES = 4 << 20
 };
 
-/* Filling a large array is otherwise mostly page faults. The advice covers malloc's whole mapping,
+static atomic_bool uses_huge_pages;
+
+void vec_use_huge_pages(void)
+{
+    uses_huge_pages = true;
+}
+
+/* The advice covers malloc's whole mapping,
  * which could not be moved as one if it were split. */
 static void prefer_huge_pages(char *items, size_t size_bytes)
 {
@@ -20,7 +29,7 @@ void *vec_grow(void *items, size_t item_size, size_t needed, size_t *capacity)
 {
     *capacity = MAX(MAX(needed, 8), *capacity * 2);
     items = g_realloc_n(items, *capacity, item_size);
-    if (*capacity * item_size >= HUGE_BYTES)
+    if (*capacity * item_size >= HUGE_BYTES && uses_huge_pages)
         prefer_huge_pages(items, *capacity * item_size);
     return items;
 }

@@ -72,3 +72,7 @@
 
 __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t item_size, size_t needed,
                                                 size_t *capacity);
+
+/* From now on, in this process. Filling a large array is otherwise mostly page faults, but each may
+ * hold 2 MiB more than it needs, also once it is freed: this is not for the recorder. */
+void vec_use_huge_pages(void);

@@ -1,4 +1,5 @@
 #include "cli/listen.h"
+#include "cli/progress_line.h"
 
 #include "base/error.h"
 #include "base/units.h"
@@ -42,6 +43,7 @@ static void serve(void *context, SidecarLinks links)
     ListenSource source;
     listen_source_init(&source, feed, service->invocation, names);
 
+    progress_line_disable();
     web_route(server, &source.web);
     trace_route(server, feed);
     if (!scrape_new(server, feed, NULL) || !http_server_start(server, NULL))

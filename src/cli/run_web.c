@@ -1,11 +1,19 @@
 /* The verb that serves saved sources to a browser. */
+#include "base/error.h"
+#include "cli/progress_line.h"
 #include "cli/run_report.h"
+#include "cli/source_group.h"
 #include "cli/streams.h"
 #include "cli/web_export.h"
 
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    LONG_TRACE_BYTES = 1 << 20
+};
 
 /* The browser outlives our Ctrl-C. */
 static void leave_session(void *context G_GNUC_UNUSED)
@@ -27,8 +35,11 @@ static void open_browser(const char *url)
     }
 }
 
-static Sources *lend(void *sources, GError **error G_GNUC_UNUSED)
+static Sources *lend(void *place, GError **error)
 {
+    Sources *sources = *(Sources **)place;
+    if (!sources)
+        error_set(error, "the trace could not be read");
     return sources;
 }
 
@@ -39,10 +50,10 @@ static void stop(int number G_GNUC_UNUSED)
     sem_post(&stops);
 }
 
-static bool serve_until_stopped(HttpServer *server, const Settings *settings, GError **error)
+static bool begin_serving(HttpServer *server, const Settings *settings, GError **error)
 {
     /* A mask would be inherited by the tools that reports run. A second signal does not wait for a
-     * long report. */
+     * long report, or for the reading. */
     sem_init(&stops, 0, 0);
     struct sigaction once = {.sa_handler = stop, .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
     sigaction(SIGINT, &once, NULL);
@@ -53,9 +64,28 @@ static bool serve_until_stopped(HttpServer *server, const Settings *settings, GE
     fprintf(stderr, "%s\n", http_server_url(server));
     if (!settings->serve.opens_no_browser)
         open_browser(http_server_url(server));
-    while (sem_wait(&stops) != 0)
-        continue;
     return true;
+}
+
+static bool is_long_trace(const char *name)
+{
+    struct stat status;
+    return source_file_has_magic(name, TRACE_MAGIC) && stat(name, &status) == 0 &&
+           status.st_size >= LONG_TRACE_BYTES;
+}
+
+/* A long trace is read while the browser starts and fetches the page, whose queries wait for the
+ * lock. Anything else is read first, so that a mistake opens no browser. */
+static bool read_and_serve(HttpServer *server, WebSource *source, Sources **sources, GError **error)
+{
+    const Settings *settings = &source->invocation->settings;
+    bool serves_first = is_long_trace(source->names[0]);
+    pthread_mutex_lock(&source->lock);
+    if (!serves_first || begin_serving(server, settings, error))
+        *sources = sources_open(source->names, &settings->source, error);
+    progress_line_disable();
+    pthread_mutex_unlock(&source->lock);
+    return *sources && (serves_first || begin_serving(server, settings, error));
 }
 
 static bool run_web(const Invocation *invocation, int *status G_GNUC_UNUSED, GError **error)
@@ -64,15 +94,16 @@ static bool run_web(const Invocation *invocation, int *status G_GNUC_UNUSED, GEr
     HttpServer *server = web_open(&invocation->settings, error);
     if (!server)
         return false;
-    char *const *names = run_report_names(invocation, 0);
-    g_autoptr(Sources) sources = sources_open(names, &invocation->settings.source, error);
-    WebSource source = {invocation, names, .lock = PTHREAD_MUTEX_INITIALIZER, .lend = lend,
-                        .context = sources};
+    g_autoptr(Sources) sources = NULL;
+    WebSource source = {invocation, run_report_names(invocation, 0),
+                        .lock = PTHREAD_MUTEX_INITIALIZER, .lend = lend, .context = &sources};
     web_route(server, &source);
     G_GNUC_UNUSED g_autoptr(TraceFeed) feed = web_export_route(server, &source);
-    bool has_served = sources && serve_until_stopped(server, &invocation->settings, error);
+    bool is_serving = read_and_serve(server, &source, &sources, error);
+    while (is_serving && sem_wait(&stops) != 0)
+        continue;
     http_server_free(server);
-    return has_served;
+    return is_serving;
 }
 
 const Verb VERB_WEB = {

@@ -152,6 +152,7 @@ Sources *sources_open(char *const *names, const SourceOptions *options, GError *
 {
     if (!check_options(options, error))
         return NULL;
+    vec_use_huge_pages();
     Sources *sources = g_new0(Sources, 1);
     sources->options = options;
     if (names[1] && source_file_has_magic(names[0], ELFMAG))

@@ -1,7 +1,6 @@
 #include "cli/web.h"
 
 #include "base/error.h"
-#include "cli/progress_line.h"
 #include "cli/web_query.h"
 #include "cli/web_status.h"
 #include "report/json.h"
@@ -132,7 +131,6 @@ static void serve(void *context, HttpRequest *request)
 
 void web_route(HttpServer *server, WebSource *source)
 {
-    progress_line_disable();
     pages_route(server);
     http_server_route(server,
                       (HttpRoute){API_PATH, .is_prefix = true, .handle = serve, .context = source});

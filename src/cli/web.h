@@ -23,5 +23,5 @@ typedef struct {
 /* As http_server_open(), with --listen, --no-auth, --allow-host and $SONDE_TOKEN. */
 HttpServer *web_open(const Settings *settings, GError **error);
 
-/* `source` must outlast the server. From now on, no report of this process shows its progress. */
+/* `source` must outlast the server. Call progress_line_disable() before it makes a report. */
 void web_route(HttpServer *server, WebSource *source);

@@ -50,7 +50,10 @@ static void sum_missing_pages(const EventSource *source, size_t first_page, size
 
 static void add_page(EventSums *sums, const EventPage *page)
 {
-    vec_each (term, page) {
+    for (size_t i = 0; i < page->count; i++) {
+        const EventSum *term = &page->items[i];
+        if (i + EVENT_SUMS_LOOKAHEAD < page->count)
+            event_sums_expect(sums, term[EVENT_SUMS_LOOKAHEAD].key);
         EventSum *sum = event_sums_find(sums, term->key);
         sum->event_count += term->event_count;
         estimate_add(&sum->count, term->count);

@@ -35,6 +35,23 @@ static inline EventSum *event_sums_find(EventSums *sums, uint32_t key)
     return &sums->items[*place - 1];
 }
 
+enum {
+    EVENT_SUMS_LOOKAHEAD = 24
+};
+
+/* Says that this key will be added about so many events from now. With many keys, most of the time
+ * otherwise goes to waiting for memory. gcc drops a call that only prefetches, unless it is inlined
+ * first. */
+static inline __attribute__((always_inline)) void event_sums_expect(const EventSums *sums,
+                                                                    uint32_t key)
+{
+    if (key >= sums->places.count)
+        return;
+    const EventSum *sum = &sums->items[MAX(sums->places.items[key], 1) - 1];
+    __builtin_prefetch(&sum->key, 1);
+    __builtin_prefetch(&sum->largest, 1);
+}
+
 static inline void event_sums_add(EventSums *sums, uint32_t key, Estimate count, Estimate value)
 {
     EventSum *sum = event_sums_find(sums, key);

@@ -35,8 +35,8 @@ const Module *main_program_find(const Selection *selection)
     double *weights = arena_new(&scratch, double, table->modules.count + 1);
     for (size_t i = 1; i <= table->stacks.count; i++)
         weights[programs[i]]++;
-    g_auto(EventSums) sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
-    vec_each (sum, &sums) {
+    const EventSums *sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
+    vec_each (sum, sums) {
         Origin origin = recording_origin(recording, (OriginId){sum->key});
         if (selection_has_thread(selection, origin.thread))
             weights[programs[origin.stack.index]] += (double)sum->value.value;

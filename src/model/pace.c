@@ -172,8 +172,8 @@ Paces paces_new(const Selection *selection)
     CpuSamples samples = recording_cpu_samples(recording, selection->from_ns, selection->to_ns);
     g_auto(Arena) scratch = {0};
     size_t *sample_counts = arena_new(&scratch, size_t, count);
-    g_auto(EventSums) sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
-    vec_each (sum, &sums)
+    const EventSums *sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
+    vec_each (sum, sums)
         sample_counts[process_of(recording, (OriginId){sum->key})] += sum->event_count;
 
     Bins *bins = arena_new(&scratch, Bins, count);

@@ -18,6 +18,13 @@ typedef struct {
     uint32_t sample; /* its index plus one; 0 if there is none */
 } RecentSample;
 
+/* The labels of a thread's last sample, which its next ones are likely to share. */
+typedef struct {
+    uint32_t process;
+    LabelSetId own;
+    Span span; /* empty if there is none */
+} RecentLabels;
+
 typedef struct {
     const Recording *recording;
     Profile *profile;
@@ -27,9 +34,10 @@ typedef struct {
     const ThreadLabels *labels; /* may be NULL */
 
     ProfileStacks stacks;
-    RecentSample *recent; /* by origin */
-    Interner sample_keys; /* in the order of the samples */
-    VEC(StackId) sources; /* by sample */
+    RecentSample *recent;        /* by origin */
+    RecentLabels *recent_labels; /* by thread */
+    Interner sample_keys;        /* in the order of the samples */
+    VEC(StackId) sources;        /* by sample */
 } Builder;
 
 static Span add_labels(Profile *profile, const Process *process, const Thread *thread, LabelSet own)
@@ -52,24 +60,29 @@ static Span add_labels(Profile *profile, const Process *process, const Thread *t
     return (Span){(uint32_t)first, (uint32_t)(profile->labels.count - first)};
 }
 
+static uint32_t add_sample(Builder *builder, uint32_t process, Origin origin, LabelSetId labels)
+{
+    const Recording *recording = builder->recording;
+    Profile *profile = builder->profile;
+    Span stack = profile_stacks_add(&builder->stacks, origin.stack);
+    RecentLabels *recent = &builder->recent_labels[origin.thread];
+    if (!recent->span.count || recent->process != process || recent->own.index != labels.index)
+        *recent = (RecentLabels){process, labels,
+                                 add_labels(profile, &recording->processes.items[process],
+                                            &recording->threads.items[origin.thread],
+                                            thread_labels_get(builder->labels, labels))};
+    vec_push(&profile->samples, (Sample){stack, recent->span});
+    vec_push(&builder->sources, origin.stack);
+    vec_extend_to(&profile->values, profile->samples.count * profile->types.count);
+    return (uint32_t)profile->samples.count - 1;
+}
+
 static uint32_t intern_sample(Builder *builder, uint32_t process, Origin origin, LabelSetId labels)
 {
     uint32_t key[] = {process, origin.thread, origin.stack.index, labels.index};
     bool added;
     uint32_t index = interner_add(&builder->sample_keys, key, sizeof key, &added);
-    if (!added)
-        return index;
-
-    const Recording *recording = builder->recording;
-    Profile *profile = builder->profile;
-    Sample sample = {.stack = profile_stacks_add(&builder->stacks, origin.stack)};
-    sample.labels = add_labels(profile, &recording->processes.items[process],
-                               &recording->threads.items[origin.thread],
-                               thread_labels_get(builder->labels, labels));
-    vec_push(&profile->samples, sample);
-    vec_push(&builder->sources, origin.stack);
-    vec_extend_to(&profile->values, profile->samples.count * profile->types.count);
-    return index;
+    return added ? add_sample(builder, process, origin, labels) : index;
 }
 
 static void add_to_sample(Builder *builder, uint32_t sample, Estimate count, Estimate value)
@@ -123,7 +136,7 @@ static void add_cpu_samples(Builder *builder, const Selection *selection)
     }
 }
 
-static void add_cpu(Builder *builder, const Selection *selection)
+static void add_cpu(Builder *builder, const Selection *selection, bool is_alone)
 {
     Profile *profile = builder->profile;
     uint32_t frequency_hz = builder->recording->settings.frequency_hz;
@@ -134,14 +147,17 @@ static void add_cpu(Builder *builder, const Selection *selection)
         add_cpu_samples(builder, selection);
         return;
     }
-    g_auto(EventSums) sums =
+    const EventSums *sums =
         recording_cpu_sums(selection->recording, selection->from_ns, selection->to_ns);
-    vec_each (sum, &sums) {
-        OriginId origin = {sum->key};
-        uint32_t thread = recording_origin(builder->recording, origin).thread;
-        if (selection_has_thread(selection, thread))
-            add_values(builder, builder->recording->threads.items[thread].process, origin, 0,
-                       sum->count, sum->value);
+    vec_each (sum, sums) {
+        Origin origin = recording_origin(builder->recording, (OriginId){sum->key});
+        if (!selection_has_thread(selection, origin.thread))
+            continue;
+        /* Each origin comes once, so its sample needs no key unless waits will join it. */
+        uint32_t process = builder->recording->threads.items[origin.thread].process;
+        uint32_t sample =
+            (is_alone ? add_sample : intern_sample)(builder, process, origin, (LabelSetId){0});
+        add_to_sample(builder, sample, sum->count, sum->value);
     }
 }
 
@@ -302,11 +318,13 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
                        .selection = selection,
                        .labels = thread_labels_of(recording),
                        .stacks = stacks,
-                       .recent = recent};
+                       .recent = recent,
+                       .recent_labels =
+                           arena_new(&scratch, RecentLabels, recording->threads.count)};
     notes_add_recording(&profile->notes, selection, info->subject);
     if (has_cpu) {
         notes_add_recording(&profile->notes, selection, SUBJECT_CPU);
-        add_cpu(&builder, selection);
+        add_cpu(&builder, selection, measure != MEASURE_WALL);
     }
     if (info->subject == SUBJECT_WAIT)
         add_waits(&builder, selection);

@@ -16,7 +16,7 @@ Recording *recording_new(void)
     Recording *recording = g_new0(Recording, 1);
     recording->settings.command = recording->settings.recorder_version = "";
     recording->last_pause_ns = -1;
-    recording->recent_origins = g_new0(uint32_t, RECENT_ORIGINS);
+    recording->recent_origins = g_new0(RecentOrigin, RECENT_ORIGINS);
     stack_table_init(&recording->stacks);
     return recording;
 }
@@ -48,6 +48,7 @@ void recording_free(Recording *recording)
     vec_clear(&recording->warnings);
     vec_clear(&recording->cpu_samples);
     event_index_clear(&recording->cpu_index);
+    event_sums_clear(&recording->cpu_sums);
     interner_clear(&recording->wait_scenes);
     interner_clear(&recording->process_keys);
     interner_clear(&recording->thread_keys);
@@ -107,6 +108,7 @@ static void sort_samples(Recording *recording)
     size_t intact_count = late_sort(samples, compare_samples, recording);
     event_index_truncate(&recording->cpu_index, intact_count / SAMPLES_PER_PAGE);
     recording->sorted_sample_count = samples.count;
+    recording->summed_count = SIZE_MAX;
 }
 
 CpuSamples recording_cpu_samples(Recording *recording, int64_t from_ns, int64_t to_ns)
@@ -126,20 +128,27 @@ static void read_samples(const void *context, size_t first, size_t end, EventSum
     const Recording *recording = context;
     for (size_t i = first; i < end; i++) {
         const CpuSample *sample = &recording->cpu_samples.items[i];
+        if (i + EVENT_SUMS_LOOKAHEAD < end)
+            event_sums_expect(sums, sample[EVENT_SUMS_LOOKAHEAD].origin.index);
         event_sums_add(sums, sample->origin.index, (Estimate){sample->count, sample->count},
                        cpu_sample_time(sample));
     }
 }
 
-EventSums recording_cpu_sums(Recording *recording, int64_t from_ns, int64_t to_ns)
+/* One report asks several times, and a page asks for several reports of one range. */
+const EventSums *recording_cpu_sums(Recording *recording, int64_t from_ns, int64_t to_ns)
 {
-    EventSums sums = {0};
+    EventSums *sums = &recording->cpu_sums;
     CpuSamples samples = recording_cpu_samples(recording, from_ns, to_ns);
-    if (!samples.count)
+    size_t first = samples.count ? (size_t)(samples.items - recording->cpu_samples.items) : 0;
+    if (first == recording->first_summed && samples.count == recording->summed_count)
         return sums;
-    size_t first = (size_t)(samples.items - recording->cpu_samples.items);
+
+    event_sums_reset(sums);
     EventSource source = {&recording->cpu_index, SAMPLES_PER_PAGE, read_samples, recording};
-    event_sums_add_run(&sums, &source, first, first + samples.count);
+    event_sums_add_run(sums, &source, first, first + samples.count);
+    recording->first_summed = first;
+    recording->summed_count = samples.count;
     return sums;
 }
 

@@ -63,6 +63,11 @@ typedef struct {
 } RecentThread;
 
 typedef struct {
+    Origin origin;
+    uint32_t number; /* its index plus one; 0 if the place is empty */
+} RecentOrigin;
+
+typedef struct {
     TraceExtent extent; /* set by whoever feeds the reader */
     bool has_settings;
     TraceSettings settings;
@@ -98,6 +103,9 @@ typedef struct {
     VEC(CpuSample) cpu_samples;
     size_t sorted_sample_count;
     EventIndex cpu_index;
+    EventSums cpu_sums; /* of the samples last asked for */
+    size_t first_summed;
+    size_t summed_count; /* SIZE_MAX if they may have moved */
     MemoryDraft draft;
     int64_t last_pause_ns; /* -1 before the first */
     Interner wait_scenes;
@@ -106,7 +114,7 @@ typedef struct {
     Interner origin_keys;
     Interner warning_keys;
     RecentThread recent_threads[RECENT_THREADS]; /* by the low bits of the key */
-    uint32_t *recent_origins; /* by a hash: the index of an origin plus one, or 0 */
+    RecentOrigin *recent_origins;                /* by a hash */
 } Recording;
 
 Recording *recording_new(void);
@@ -137,8 +145,8 @@ typedef struct {
 /* Those from `from_ns` and before `to_ns`, in order of time. Valid until more are added. */
 CpuSamples recording_cpu_samples(Recording *recording, int64_t from_ns, int64_t to_ns);
 
-/* The same, summed by origin. The variances are those of sampling. */
-EventSums recording_cpu_sums(Recording *recording, int64_t from_ns, int64_t to_ns);
+/* The same, summed by origin. The variances are those of sampling. Valid until the next call. */
+const EventSums *recording_cpu_sums(Recording *recording, int64_t from_ns, int64_t to_ns);
 
 static inline Estimate cpu_sample_time(const CpuSample *sample)
 {

@@ -139,7 +139,8 @@ static bool add_thread_end(Recording *recording, const TraceThreadEnd *end, GErr
     return true;
 }
 
-static bool add_cpu_sample(Recording *recording, const TraceCpuSample *sample, GError **error)
+static __attribute__((noinline)) bool add_cpu_sample(Recording *recording,
+                                                     const TraceCpuSample *sample, GError **error)
 {
     uint32_t thread;
     if (!recording_find_thread(recording, sample->thread, &thread, error))
@@ -335,8 +336,6 @@ static __attribute__((noinline)) bool add_record(Recording *recording, const Tra
         return add_thread_name(recording, &record->thread_name, error);
     case TRACE_THREAD_END:
         return add_thread_end(recording, &record->thread_end, error);
-    case TRACE_CPU_SAMPLE:
-        return add_cpu_sample(recording, &record->cpu_sample, error);
     case TRACE_WAIT:
     case TRACE_WAIT_OPEN:
         return add_wait(recording, &record->wait, record->kind == TRACE_WAIT_OPEN, error);
@@ -383,6 +382,7 @@ static __attribute__((noinline)) bool add_record(Recording *recording, const Tra
     case TRACE_GC_TOTALS:
     case TRACE_GC_ALLOC:
         return collector_table_add(recording, record, error);
+    case TRACE_CPU_SAMPLE:
     case TRACE_HEAP_EVENTS:
     case TRACE_ZONE_EVENTS:
     case TRACE_KIND_LIMIT:
@@ -398,5 +398,7 @@ bool recording_add(void *context, const TraceRecord *record, GError **error)
         return zone_table_add_event(context, &record->zone_event, error);
     if (record->kind == TRACE_HEAP_EVENTS)
         return add_heap_event(context, &record->heap_event, error);
+    if (record->kind == TRACE_CPU_SAMPLE)
+        return add_cpu_sample(context, &record->cpu_sample, error);
     return add_record(context, record, error);
 }

@@ -42,11 +42,12 @@ static inline OriginId recording_intern_origin(Recording *recording, uint32_t th
     /* A few threads that share a stack have their places side by side. */
     StackId stack = stack_table_resolve(&recording->stacks, in_segment);
     uint32_t hash = stack.index * 8 + thread % 8 + thread / 8 * UINT32_C(0x9e3779b8);
-    uint32_t *recent = &recording->recent_origins[hash % RECENT_ORIGINS];
-    if (!*recent || recording->origins.items[*recent - 1].thread != thread ||
-        recording->origins.items[*recent - 1].stack.index != stack.index)
-        *recent = recording_recall_origin(recording, (Origin){thread, stack}).index + 1;
-    return (OriginId){*recent - 1};
+    RecentOrigin *recent = &recording->recent_origins[hash % RECENT_ORIGINS];
+    Origin origin = {thread, stack};
+    if (G_UNLIKELY(!recent->number || recent->origin.thread != thread ||
+                   recent->origin.stack.index != stack.index))
+        *recent = (RecentOrigin){origin, recording_recall_origin(recording, origin).index + 1};
+    return (OriginId){recent->number - 1};
 }
 
 /* The heap that a process had at `time_ns`, or NULL. It may have run another program by the time

@@ -67,8 +67,8 @@ static Background survey(const Selection *selection, const WaitSums *sums,
         return background;
 
     background.thread_cpu_ns = arena_new(arena, double, recording->threads.count);
-    g_auto(EventSums) cpu = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
-    vec_each (sum, &cpu)
+    const EventSums *cpu = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
+    vec_each (sum, cpu)
         background.thread_cpu_ns[recording_origin(recording, (OriginId){sum->key}).thread] +=
             (double)sum->value.value;
     return background;

@@ -9,6 +9,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+enum {
+    BATCH_RECORDS = 64
+};
+
 struct TraceReader {
     TraceSink sink;
     void *context;
@@ -17,6 +21,11 @@ struct TraceReader {
     ZSTD_DCtx *zstd;
     Bytes waiting; /* input that is not yet a whole chunk */
     Bytes records;
+
+    /* Decoded, and not yet delivered. A sink that looks each one up in a large table can wait for
+     * the memory of several at once only if no decoding comes between them. */
+    TraceRecord batch[BATCH_RECORDS];
+    size_t batch_count;
 };
 
 TraceReader *trace_reader_new(TraceSink sink, void *context)
@@ -36,14 +45,39 @@ void trace_reader_free(TraceReader *reader)
     g_free(reader);
 }
 
+static bool deliver_batch(TraceReader *reader, GError **error)
+{
+    size_t count = reader->batch_count;
+    reader->batch_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!reader->sink(reader->context, &reader->batch[i], error))
+            return false;
+    }
+    memset(reader->batch, 0, count * sizeof *reader->batch);
+    return true;
+}
+
+static TraceRecord *next_record(TraceReader *reader, TraceKind kind)
+{
+    TraceRecord *record = &reader->batch[reader->batch_count];
+    record->kind = kind;
+    return record;
+}
+
+static bool keep_record(TraceReader *reader, GError **error)
+{
+    return ++reader->batch_count < BATCH_RECORDS || deliver_batch(reader, error);
+}
+
 static bool read_heap_events(TraceReader *reader, Cursor payload, GError **error)
 {
     HeapBatchReader batch = {.columns = columns_open(payload)};
-    TraceRecord record = {.kind = TRACE_HEAP_EVENTS};
     while (columns_have_more(&batch.columns)) {
-        if (!heap_batch_next(&batch, &reader->counts, &record.heap_event))
-            return error_set(error, "it holds a malformed heap event");
-        if (!reader->sink(reader->context, &record, error))
+        TraceRecord *record = next_record(reader, TRACE_HEAP_EVENTS);
+        if (!heap_batch_next(&batch, &reader->counts, &record->heap_event))
+            return deliver_batch(reader, error) &&
+                   error_set(error, "it holds a malformed heap event");
+        if (!keep_record(reader, error))
             return false;
     }
     return true;
@@ -68,18 +102,18 @@ static bool read_record(TraceReader *reader, TraceKind kind, Cursor payload, uin
     if (kind == TRACE_HEAP_EVENTS)
         return read_heap_events(reader, payload, error);
     if (kind == TRACE_ZONE_EVENTS)
-        return read_zone_events(reader, payload, error);
+        return deliver_batch(reader, error) && read_zone_events(reader, payload, error);
 
-    TraceRecord record = {.kind = kind};
-    if (!schema_decode(payload, &reader->counts, last_time_ns, &record))
-        return error_set(error, "it holds a malformed record of kind %d", kind);
+    if (!schema_decode(payload, &reader->counts, last_time_ns, next_record(reader, kind)))
+        return deliver_batch(reader, error) &&
+               error_set(error, "it holds a malformed record of kind %d", kind);
 
     if (kind == TRACE_SEGMENT)
         reader->counts = (SchemaCounts){0};
     reader->counts.strings += kind == TRACE_STRING;
     reader->counts.frames += kind == TRACE_FRAME;
     reader->counts.stacks += kind == TRACE_STACK;
-    return reader->sink(reader->context, &record, error);
+    return keep_record(reader, error);
 }
 
 static bool read_chunk(TraceReader *reader, const ChunkHeader *header, const uint8_t *stored,
@@ -95,12 +129,12 @@ static bool read_chunk(TraceReader *reader, const ChunkHeader *header, const uin
         uint64_t kind = cursor_varint(&records);
         Cursor payload = cursor_take(&records, cursor_varint(&records));
         if (records.failed)
-            return error_set(error, "a record runs past its end");
+            return deliver_batch(reader, error) && error_set(error, "a record runs past its end");
         if (kind > 0 && kind < TRACE_KIND_LIMIT &&
             !read_record(reader, (TraceKind)kind, payload, &last_time_ns[kind], error))
             return false;
     }
-    return true;
+    return deliver_batch(reader, error);
 }
 
 static bool read_chunks(TraceReader *reader, Cursor *input, GError **error)
