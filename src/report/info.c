@@ -78,16 +78,17 @@ static void count_cpu(Info *info, const Selection *selection, ThreadRow *by_thre
     const Recording *recording = selection->recording;
     g_auto(LabelShares) shares = label_shares_new(&recording->stacks);
 
-    CpuSamples samples =
-        recording_cpu_samples(selection->recording, selection->from_ns, selection->to_ns);
-    vec_each (sample, &samples) {
-        Origin origin = recording_origin(recording, sample->origin);
+    const EventSums *sums =
+        recording_cpu_sums(selection->recording, selection->from_ns, selection->to_ns);
+    vec_each (sum, sums) {
+        Origin origin = recording_origin(recording, (OriginId){sum->key});
         if (!selection_has_thread(selection, origin.thread))
             continue;
-        info->sample_count += sample->count;
-        estimate_add(&info->cpu_ns, (Estimate){.value = sample->cpu_ns});
-        estimate_add(&by_thread[origin.thread].cpu_ns, (Estimate){.value = sample->cpu_ns});
-        label_shares_add(&shares, origin.stack, sample->cpu_ns);
+        Estimate cpu_ns = {.value = sum->value.value};
+        info->sample_count += sum->count.value;
+        estimate_add(&info->cpu_ns, cpu_ns);
+        estimate_add(&by_thread[origin.thread].cpu_ns, cpu_ns);
+        label_shares_add(&shares, origin.stack, cpu_ns.value);
     }
     label_shares_note(&shares, "cpu", &info->notes);
 }
