@@ -7,6 +7,9 @@
 #include <stdint.h>
 
 /* Returns the id for the child to quote, or 0 if the event was lost. */
+uint64_t bequest_mark_fork(unsigned kind);
+
+/* The same, but a lost event counts as a lost annotation. */
 uint64_t bequest_leave(unsigned kind);
 
 /* Does nothing if the id is 0. */

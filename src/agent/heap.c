@@ -1,6 +1,7 @@
 #include "agent/heap.h"
 
 #include "agent/allocator.h"
+#include "agent/bequest.h"
 #include "agent/bootstrap.h"
 #include "agent/lane.h"
 #include "agent/modules.h"
@@ -141,13 +142,5 @@ void heap_end_free(void)
 uint64_t heap_report_fork(void)
 {
     bool has_log = agent_settings.heap != CHANNEL_HEAP_OFF || agent_tracks_mappings;
-    Lane *lane = has_log ? lane_acquire(LANE_TO_END) : NULL;
-    if (!lane)
-        return 0;
-    uint64_t fork_id = lane->stamp << 22 ^ lane->tid;
-    ChannelFork *event = lane_reserve(lane, sizeof *event);
-    event->fork_id = fork_id;
-    lane_publish(lane, &event->event, EVENT_FORK, sizeof *event, CHANNEL_NO_STACK);
-    lane_release(lane);
-    return fork_id;
+    return has_log ? bequest_mark_fork(EVENT_FORK) : 0;
 }

@@ -1,5 +1,6 @@
 #include "agent/script.h"
 
+#include "agent/bequest.h"
 #include "agent/instruments.h"
 #include "agent/stack.h"
 #include "channel/api.h"
@@ -9,7 +10,7 @@
 
 THREAD_LOCAL uint32_t script_depth;
 static THREAD_LOCAL bool has_lost_event;
-static THREAD_LOCAL uint64_t fork_number;
+static THREAD_LOCAL uint64_t bequest;
 
 static size_t copy_text(char *to, const char *text)
 {
@@ -86,20 +87,15 @@ void sonde_agent_script_pop(void)
     script_depth--;
 }
 
+/* After a lost event, the frames that the recorder has are not the thread's. */
 static void before_fork(void)
 {
-    Lane *lane = script_depth ? acquire() : NULL;
-    fork_number = lane ? lane->stamp << 22 ^ lane->tid : 0;
-    if (lane) {
-        write_number(lane, EVENT_SCRIPT_FORK, fork_number);
-        lane_release(lane);
-    }
+    bequest = script_depth && !has_lost_event ? bequest_leave(EVENT_SCRIPT_LEFT) : 0;
 }
 
 static void after_fork_in_child(void)
 {
-    if (fork_number)
-        tell(EVENT_SCRIPT_INHERIT, fork_number);
+    bequest_claim(EVENT_SCRIPT_CLAIMED, bequest);
 }
 
 void script_start(void)

@@ -6,11 +6,11 @@
 
 typedef enum {
     EVENT_SCRIPT_PUSH = EVENT_FIRST_SCRIPT, /* its slot has the native stack */
-    EVENT_SCRIPT_LINE,                      /* these five are ChannelScriptNumbers */
+    EVENT_SCRIPT_LINE,                      /* these three are ChannelScriptNumbers */
     EVENT_SCRIPT_POP,
-    EVENT_SCRIPT_RESET,   /* events were lost, so the thread's frames are not known */
-    EVENT_SCRIPT_FORK,    /* the thread is about to fork, and its child will quote this number */
-    EVENT_SCRIPT_INHERIT, /* which it does here */
+    EVENT_SCRIPT_RESET, /* events were lost, so the thread's frames are not known */
+    EVENT_SCRIPT_LEFT,  /* these two are the bequest of a fork */
+    EVENT_SCRIPT_CLAIMED,
     /* A ChannelStack, to which the thread's pushed frames belong. It may hold woven ones. */
     EVENT_SCRIPT_STACK,
     EVENT_SCRIPT_FUNCTION, /* comes before the first stack in its lane that has the function */

@@ -2,23 +2,16 @@
 
 #include "base/text.h"
 #include "channel/script_events.h"
+#include "record/bequests.h"
 #include "record/instrument.h"
 #include "record/lua_source.h"
 #include "record/script_stack.h"
 
 enum {
-    KEPT_FORKS = 256,
     MAX_FUNCTIONS = 1 << 20, /* of one program */
 };
 
 typedef struct {
-    uint64_t number;
-    ScriptStack stack;
-} Fork;
-
-typedef struct {
-    Fork forks[KEPT_FORKS]; /* the latest */
-    size_t fork_count;
     bool has_seen_runtime;
     char *source_path; /* of the last file that was read */
     LuaSource *source;
@@ -152,12 +145,26 @@ static bool on_stack(Session *session, const AgentEvent *event)
     return true;
 }
 
-static void inherit(ScriptLog *log, Thread *thread, uint64_t number)
+static void stack_free(void *stack)
 {
-    for (Fork *fork = log->forks; fork < log->forks + KEPT_FORKS; fork++) {
-        if (fork->number == number)
-            script_stack_copy(stack_of(thread), &fork->stack);
-    }
+    script_stack_clear(stack);
+    g_free(stack);
+}
+
+static bool bequeath(Session *session, const AgentEvent *event)
+{
+    ScriptStack *estate = g_new0(ScriptStack, 1);
+    script_stack_copy(estate, stack_of(event->thread));
+    return bequests_leave(&session->bequests[INSTRUMENT_SCRIPTS], event, estate);
+}
+
+static void inherit(Session *session, const AgentEvent *event)
+{
+    ScriptStack *estate = bequests_claim(&session->bequests[INSTRUMENT_SCRIPTS], event);
+    if (!estate)
+        return;
+    script_stack_copy(stack_of(event->thread), estate);
+    stack_free(estate);
 }
 
 static bool on_number(Session *session, const AgentEvent *event)
@@ -165,7 +172,6 @@ static bool on_number(Session *session, const AgentEvent *event)
     ChannelScriptNumber told;
     if (!agent_event_copy(event, &told, sizeof told))
         return false;
-    ScriptLog *log = log_of(session);
     ScriptStack *stack = stack_of(event->thread);
     switch (event->header.kind) {
     case EVENT_SCRIPT_LINE:
@@ -178,15 +184,6 @@ static bool on_number(Session *session, const AgentEvent *event)
         script_stack_clear(stack);
         journal_warn(&session->journal, SUBJECT_ALL,
                      "the recorder fell behind, so some stacks have wrong or no script frames");
-        return true;
-    case EVENT_SCRIPT_FORK: {
-        Fork *fork = &log->forks[log->fork_count++ % KEPT_FORKS];
-        fork->number = told.number;
-        script_stack_copy(&fork->stack, stack);
-        return true;
-    }
-    case EVENT_SCRIPT_INHERIT:
-        inherit(log, event->thread, told.number);
         return true;
     case EVENT_SCRIPT_TICK:
         cpu_ledger_tick(&session->cpu, event->thread, event->slots[event->header.slot], told.number,
@@ -217,6 +214,11 @@ static bool handle(Session *session, const AgentEvent *event)
         return on_stack(session, event);
     case EVENT_SCRIPT_RUNTIME:
         return agent_event_size(event) >= sizeof(ChannelEvent) && on_runtime(session, event);
+    case EVENT_SCRIPT_LEFT:
+        return bequeath(session, event);
+    case EVENT_SCRIPT_CLAIMED:
+        inherit(session, event);
+        return true;
     default:
         return on_number(session, event);
     }
@@ -241,18 +243,14 @@ static void checkpoint(Session *session)
                 script_stack_carry(stack_of(thread), &session->journal);
         }
     }
-    ScriptLog *log = session->instruments[INSTRUMENT_SCRIPTS];
-    for (size_t i = 0; log && i < KEPT_FORKS; i++)
-        script_stack_carry(&log->forks[i].stack, &session->journal);
+    vec_each (bequest, &session->bequests[INSTRUMENT_SCRIPTS].waiting)
+        script_stack_carry(bequest->estate, &session->journal);
 }
 
 static void end_thread(Session *session, Thread *thread, int64_t time_ns)
 {
     cpu_ledger_tick(&session->cpu, thread, (StackId){0}, false, time_ns);
-    ScriptStack *stack = g_steal_pointer(&thread->instruments[INSTRUMENT_SCRIPTS]);
-    if (stack)
-        script_stack_clear(stack);
-    g_free(stack);
+    g_clear_pointer(&thread->instruments[INSTRUMENT_SCRIPTS], stack_free);
 }
 
 static void end_program(Session *session, Process *process)
@@ -275,8 +273,6 @@ static void close_log(Session *session)
     ScriptLog *log = g_steal_pointer(&session->instruments[INSTRUMENT_SCRIPTS]);
     if (!log)
         return;
-    for (size_t i = 0; i < KEPT_FORKS; i++)
-        script_stack_clear(&log->forks[i].stack);
     lua_source_free(log->source);
     g_free(log->source_path);
     g_free(log);
@@ -298,4 +294,5 @@ const Instrument SCRIPT_INSTRUMENT = {
     .end_thread = end_thread,
     .end_program = end_program,
     .close = close_log,
+    .free_estate = stack_free,
 };
