@@ -14,6 +14,7 @@ enum {
     RELEASE_BYTES = 64 << 10, /* room is given back in steps, to spare the shared cache line */
     SCOUT_BYTES = 256,
     AGENTS_AHEAD = 4,
+    LARGE_HEAP_BLOCKS = 4096,
     MAX_TID = 1 << 22, /* the kernel's limit */
     MANY_ZONE_SLOTS = ZONE_RING_SLOTS / 64,
 };
@@ -165,6 +166,8 @@ static void scout_ahead(LaneReader *lane)
 {
     const RingEnd *ring = &lane->ring;
     const LiveTable *live = &lane->agent->process->heap.live;
+    if (live->count < LARGE_HEAP_BLOCKS)
+        return;
     uint64_t at = MAX(lane->scouted, ring->tail), end = MIN(ring->tail + SCOUT_BYTES, ring->head);
     while (at < end && (at & (ring->size - 1)) + sizeof(ChannelFree) <= ring->size) {
         const ChannelFree *event = (const ChannelFree *)(ring->bytes + (at & (ring->size - 1)));
