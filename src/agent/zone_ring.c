@@ -155,6 +155,19 @@ static uint64_t send_in_context(const ZoneMessage *message, bool by_ring, bool i
     return by_ring ? send_by_ring(message, is_urgent) : send_by_lane(message, interrupts);
 }
 
+/* How far the fast path may go. The recorder makes the pages of a new ring ahead of us. A write
+ * would fault for each, but a read maps the 64 KiB around it. */
+static uint64_t find_limit(void)
+{
+    uint64_t limit = zone_writer.ends->tail + OPEN_SLOTS, head = zone_writer.ends->head;
+    uint64_t ahead = head + ZONE_BUSY_SLOTS;
+    if (ahead >= ZONE_RING_SLOTS)
+        return limit;
+    if (head >= ZONE_BUSY_SLOTS)
+        (void)*(volatile uint64_t *)&zone_writer.slots[ahead].word;
+    return ahead < limit ? ahead : limit;
+}
+
 uint64_t zone_ring_send(const ZoneMessage *message)
 {
     if (!link_ensure())
@@ -174,7 +187,7 @@ uint64_t zone_ring_send(const ZoneMessage *message)
     if (message->kind == ZONE_FIBER)
         zone_writer.owes_fiber = !token;
     bool is_plain = by_ring && token && agent_settings.use_counter && !zone_writer.dropped_depth;
-    zone_writer.limit = is_plain ? zone_writer.ends->tail + OPEN_SLOTS : 0;
+    zone_writer.limit = is_plain ? find_limit() : 0;
     if (by_ring)
         atomic_store_explicit(zone_writer.gate, (uintptr_t)&zone_writer, memory_order_release);
     return token;

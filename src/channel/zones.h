@@ -15,6 +15,7 @@
 enum {
     ZONE_MAX_RINGS = 64,
     ZONE_RING_SLOTS = 1 << 18,
+    ZONE_BUSY_SLOTS = 1 << 12, /* a ring that has had so many gets its pages ahead of time */
     ZONE_SITE_UNITS = 1 << 18,
     ZONE_MAX_TEXT_BYTES = 4095,
 };

@@ -2,8 +2,12 @@
 
 #include "channel/ring.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 enum {
-    RELEASE_SLOTS = 4096 /* room is given back in steps, to spare the shared cache line */
+    RELEASE_SLOTS = 4096, /* room is given back in steps, to spare the shared cache line */
+    SUPPLY_FACTOR = 4,
 };
 
 ZoneReader zone_reader_open(ChannelHeader *header, ChannelShape shape, size_t ring)
@@ -12,12 +16,28 @@ ZoneReader zone_reader_open(ChannelHeader *header, ChannelShape shape, size_t ri
     return (ZoneReader){.ends = &memory->ends[ring], .slots = memory->rings[ring]};
 }
 
+/* A new page would cost the writer as much as the zones that fill it. So while a busy ring is on
+ * its first lap, we have the kernel make pages ahead, and the writer has only to map them. */
+static void supply_pages(ZoneReader *reader)
+{
+    if (reader->supplied == ZONE_RING_SLOTS ||
+        reader->head < MAX(reader->supplied / 2, ZONE_BUSY_SLOTS / 2))
+        return;
+    uint64_t first = MIN(MAX(reader->head, reader->supplied), ZONE_RING_SLOTS);
+    reader->supplied = MIN(SUPPLY_FACTOR * reader->head, ZONE_RING_SLOTS);
+    char *start = (char *)(reader->slots + first),
+         *end = (char *)(reader->slots + reader->supplied);
+    start -= (uintptr_t)start % (size_t)getpagesize();
+    madvise(start, (size_t)(end - start), MADV_POPULATE_READ);
+}
+
 bool zone_reader_refresh(ZoneReader *reader)
 {
     uint64_t head = atomic_load_explicit(&reader->ends->head, memory_order_acquire);
     if (head - reader->tail > ZONE_RING_SLOTS)
         return false;
     reader->head = head;
+    supply_pages(reader);
     return true;
 }
 

@@ -22,7 +22,8 @@ typedef struct {
     uint64_t head;
     uint64_t tail;
     uint64_t released;
-    uint32_t tid; /* that wrote the next event, as its process numbers it */
+    uint64_t supplied; /* the slots up to here have pages */
+    uint32_t tid;      /* that wrote the next event, as its process numbers it */
 } ZoneReader;
 
 ZoneReader zone_reader_open(ChannelHeader *header, ChannelShape shape, size_t ring);
