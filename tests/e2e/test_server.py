@@ -1,6 +1,7 @@
 """`sonde web` as an HTTP server: who may ask, and that it answers as the command line does."""
 
 import json
+import os
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from urllib.parse import urlencode
 import pytest
 
 import protos
+import traces
 from served import Served, serve
 from support import wait_until
 
@@ -159,3 +161,16 @@ def test_failures_to_start_are_explained(sonde, server, profile):
     for address in ["localhost", "localhost:http", ":65536", "[::1"]:
         assert "HOST:PORT" in failure(2, f"--listen={address}", profile)
     assert "missing.sonde" in failure(1, "missing.sonde")
+
+
+def test_a_long_trace_is_served_while_it_is_read_and_damage_is_still_fatal(sonde):
+    trace = sonde.record(["true"])
+    unknown_kind = 1000
+    filler = traces.chunk(traces.record(unknown_kind, os.urandom(2 << 20).hex()))
+    long = sonde.directory / "long.sonde"
+    long.write_bytes(trace.path.read_bytes() + filler)
+    assert serve(sonde, long).api("status")["command"] == "true"
+
+    long.write_bytes(trace.path.read_bytes() + filler[:-1] + bytes([filler[-1] ^ 1]))
+    errors = sonde.run([sonde.path, "web", "--no-browser", long], status=1).stderr
+    assert errors.index("http://") < errors.index("long.sonde: the trace is damaged")

@@ -110,12 +110,14 @@ TEST(late_events_are_in_the_sums_that_were_asked_for_before)
         add(recording, (TraceRecord){TRACE_WAIT, .wait = {{1}, 10 * i, 3, .count = 1}});
     assert_int_equal(script_total(recording, MEASURE_CPU, FILTER_ALL).value, 2 * SAMPLES);
     assert_int_equal(script_total(recording, MEASURE_WAIT, FILTER_ALL).value, 3 * WAITS);
+    assert_int_equal(script_total(recording, MEASURE_CPU, RANGE(20, 21)).value, 2);
 
     add(recording, (TraceRecord){TRACE_CPU_SAMPLE, .cpu_sample = {{1}, 15, {0}, 1, 7}});
     add(recording, (TraceRecord){TRACE_WAIT, .wait = {{1}, 15, 1, .count = 1}});
+    /* It takes the place of the one that was summed last. */
+    assert_int_equal(script_total(recording, MEASURE_CPU, RANGE(11, 20)).value, 7);
     assert_int_equal(script_total(recording, MEASURE_CPU, FILTER_ALL).value, 2 * SAMPLES + 7);
     assert_int_equal(script_total(recording, MEASURE_WAIT, FILTER_ALL).value, 3 * WAITS + 1);
-    assert_int_equal(script_total(recording, MEASURE_CPU, RANGE(11, 20)).value, 7);
 }
 
 int main(void)
