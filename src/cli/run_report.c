@@ -118,7 +118,10 @@ static bool report_on_profile(Sources *sources, const ReportRequest *request,
                               const ReportOptions *options, GError **error)
 {
     const Settings *settings = request->settings;
-    g_autoptr(Profile) profile = sources_profile(sources, settings, request->is_last, error);
+    Settings asked = *settings;
+    asked.filter.drops_labels =
+        request->verb->ignores_labels && !stack_filter_uses_labels(&settings->stack_filter);
+    g_autoptr(Profile) profile = sources_profile(sources, &asked, request->is_last, error);
     if (!profile)
         return false;
     g_autoptr(ProgressLine) progress = progress_line_start();

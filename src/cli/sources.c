@@ -273,7 +273,10 @@ Profile *sources_profile(Sources *sources, const Settings *settings, bool is_las
         return profile_without_trace(sources, settings, is_last, error);
 
     const char *sample_index = settings->sample_index;
-    SourceQuery query = {.filter = &settings->filter, .is_last = is_last};
+    /* Labels decide which samples of several sources cancel. */
+    Filter filter = settings->filter;
+    filter.drops_labels &= sources->main.sources.count == 1 && !sources->base.sources.count;
+    SourceQuery query = {.filter = &filter, .is_last = is_last};
     if (settings->filter.pool && !(sample_index && *sample_index))
         sample_index = measure_info(MEASURE_INUSE_SPACE)->name;
     Profile *imported =

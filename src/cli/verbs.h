@@ -51,6 +51,7 @@ struct Verb {
     Subject needs;
     bool is_binary;
     bool omits_notes;    /* its output has no place for warnings, so they go to standard error */
+    bool ignores_labels; /* it shows the same whichever way samples are split by them */
     bool needs_names;    /* every sample must have a frame, and every frame a function */
     bool needs_trimming; /* functions under --nodefraction become [trimmed] */
 };

@@ -12,6 +12,7 @@ const Verb VERB_TABLE = {
     .options = OPTIONS_OF_STACKS | OPTIONS_JSON | OPTIONS_TABLES,
     .run = run_report,
     .try_on_profile = report_table,
+    .ignores_labels = true,
 };
 
 const Verb VERB_CALLTREE = {
@@ -21,6 +22,7 @@ const Verb VERB_CALLTREE = {
     .options = OPTIONS_OF_STACKS | OPTIONS_JSON | OPTIONS_TABLES | OPTIONS_INVERTED,
     .run = run_report,
     .try_on_profile = report_calltree,
+    .ignores_labels = true,
 };
 
 const Verb VERB_GRAPH = {

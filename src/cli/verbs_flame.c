@@ -15,5 +15,6 @@ const Verb VERB_FLAME = {
     .options = OPTIONS_OF_STACKS | OPTIONS_JSON | OPTIONS_WIDTH | OPTIONS_INVERTED | OPTIONS_FLAME,
     .run = run_report,
     .try_on_profile = report_flame,
+    .ignores_labels = true,
     .needs_names = true,
 };

@@ -17,6 +17,7 @@ const Verb VERB_TOP = {
     .options = OPTIONS_OF_STACKS | OPTIONS_JSON,
     .run = run_report,
     .on_profile = report_top,
+    .ignores_labels = true,
 };
 
 const Verb VERB_TREE = {

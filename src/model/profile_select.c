@@ -37,6 +37,7 @@ typedef struct {
     RecentSample *recent;        /* by origin */
     RecentLabels *recent_labels; /* by thread */
     Interner sample_keys;        /* in the order of the samples */
+    VEC(uint32_t) stack_samples; /* in place of those, by stack: an index plus one */
     VEC(StackId) sources;        /* by sample */
 } Builder;
 
@@ -60,29 +61,42 @@ static Span add_labels(Profile *profile, const Process *process, const Thread *t
     return (Span){(uint32_t)first, (uint32_t)(profile->labels.count - first)};
 }
 
-static uint32_t add_sample(Builder *builder, uint32_t process, Origin origin, LabelSetId labels)
+static Span find_labels(Builder *builder, uint32_t process, uint32_t thread, LabelSetId own)
 {
     const Recording *recording = builder->recording;
+    RecentLabels *recent = &builder->recent_labels[thread];
+    if (!recent->span.count || recent->process != process || recent->own.index != own.index)
+        *recent = (RecentLabels){process, own,
+                                 add_labels(builder->profile, &recording->processes.items[process],
+                                            &recording->threads.items[thread],
+                                            thread_labels_get(builder->labels, own))};
+    return recent->span;
+}
+
+static uint32_t add_sample(Builder *builder, StackId stack, Span labels)
+{
     Profile *profile = builder->profile;
-    Span stack = profile_stacks_add(&builder->stacks, origin.stack);
-    RecentLabels *recent = &builder->recent_labels[origin.thread];
-    if (!recent->span.count || recent->process != process || recent->own.index != labels.index)
-        *recent = (RecentLabels){process, labels,
-                                 add_labels(profile, &recording->processes.items[process],
-                                            &recording->threads.items[origin.thread],
-                                            thread_labels_get(builder->labels, labels))};
-    vec_push(&profile->samples, (Sample){stack, recent->span});
-    vec_push(&builder->sources, origin.stack);
+    vec_push(&profile->samples, (Sample){profile_stacks_add(&builder->stacks, stack), labels});
+    vec_push(&builder->sources, stack);
     vec_extend_to(&profile->values, profile->samples.count * profile->types.count);
     return (uint32_t)profile->samples.count - 1;
 }
 
 static uint32_t intern_sample(Builder *builder, uint32_t process, Origin origin, LabelSetId labels)
 {
+    if (builder->selection->drops_labels) {
+        vec_extend_to(&builder->stack_samples, (size_t)origin.stack.index + 1);
+        uint32_t *known = &builder->stack_samples.items[origin.stack.index];
+        if (!*known)
+            *known = add_sample(builder, origin.stack, (Span){0}) + 1;
+        return *known - 1;
+    }
     uint32_t key[] = {process, origin.thread, origin.stack.index, labels.index};
     bool added;
     uint32_t index = interner_add(&builder->sample_keys, key, sizeof key, &added);
-    return added ? add_sample(builder, process, origin, labels) : index;
+    if (added)
+        add_sample(builder, origin.stack, find_labels(builder, process, origin.thread, labels));
+    return index;
 }
 
 static void add_to_sample(Builder *builder, uint32_t sample, Estimate count, Estimate value)
@@ -119,7 +133,7 @@ static ValueType value_type(Profile *profile, const char *name, const char *unit
 
 static bool depends_on_time(const Builder *builder)
 {
-    return builder->labels || builder->selection->in_zone;
+    return (builder->labels && !builder->selection->drops_labels) || builder->selection->in_zone;
 }
 
 static void add_cpu_samples(Builder *builder, const Selection *selection)
@@ -136,7 +150,7 @@ static void add_cpu_samples(Builder *builder, const Selection *selection)
     }
 }
 
-static void add_cpu(Builder *builder, const Selection *selection, bool is_alone)
+static void add_cpu(Builder *builder, const Selection *selection)
 {
     Profile *profile = builder->profile;
     uint32_t frequency_hz = builder->recording->settings.frequency_hz;
@@ -153,11 +167,9 @@ static void add_cpu(Builder *builder, const Selection *selection, bool is_alone)
         Origin origin = recording_origin(builder->recording, (OriginId){sum->key});
         if (!selection_has_thread(selection, origin.thread))
             continue;
-        /* Each origin comes once, so its sample needs no key unless waits will join it. */
         uint32_t process = builder->recording->threads.items[origin.thread].process;
-        uint32_t sample =
-            (is_alone ? add_sample : intern_sample)(builder, process, origin, (LabelSetId){0});
-        add_to_sample(builder, sample, sum->count, sum->value);
+        add_to_sample(builder, intern_sample(builder, process, origin, (LabelSetId){0}), sum->count,
+                      sum->value);
     }
 }
 
@@ -324,7 +336,7 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     notes_add_recording(&profile->notes, selection, info->subject);
     if (has_cpu) {
         notes_add_recording(&profile->notes, selection, SUBJECT_CPU);
-        add_cpu(&builder, selection, measure != MEASURE_WALL);
+        add_cpu(&builder, selection);
     }
     if (info->subject == SUBJECT_WAIT)
         add_waits(&builder, selection);
@@ -345,6 +357,7 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
         notes_add(&profile->notes, "%s labels are left out, because a thread may have %d at once",
                   units_count(builder.labels->dropped_count).text, THREAD_LABEL_LIMIT);
     interner_clear(&builder.sample_keys);
+    vec_clear(&builder.stack_samples);
     vec_clear(&builder.sources);
     return profile;
 }

@@ -5,7 +5,8 @@
 #include "model/profile.h"
 
 /* The profile has the measure's whole family, with the measure chosen, and one sample for each
- * process, thread, stack and set of labels. Fails if the measure was not recorded. */
+ * process, thread, stack and set of labels, unless the selection drops labels. Fails if the measure
+ * was not recorded. */
 Profile *profile_select(const Selection *selection, Measure measure, GError **error);
 
 /* Fails as that would, without making the profile. */

@@ -147,6 +147,7 @@ Selection *selection_new(Recording *recording, const Filter *filter, GError **er
     selection->thread_count = recording->threads.count;
     selection->zone = filter->zone;
     selection->pool = filter->pool;
+    selection->drops_labels = filter->drops_labels;
     selection->picks_tasks = filter->pid || filter->thread;
     selection->has_process = g_new0(bool, recording->processes.count + 1);
     selection->has_thread = g_new0(bool, recording->threads.count + 1);

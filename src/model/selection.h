@@ -11,6 +11,9 @@ typedef struct {
     const char *thread; /* "7,8,pid:9", or a regular expression to find in names; NULL for all */
     const char *zone;   /* only what happened inside a zone of this name; may be NULL */
     const char *pool;   /* heap measures are of this pool, and not of malloc; may be NULL */
+    /* A profile gets one sample for each stack, with no labels, which is far less work if many
+     * threads share their stacks. */
+    bool drops_labels;
 } Filter;
 
 #define FILTER_ALL ((Filter){.to_ns = TIME_NEVER})
@@ -25,6 +28,7 @@ typedef struct {
     const HeapList *heaps; /* the pool's, or else malloc's */
     bool picks_tasks;      /* the filter names a process or threads */
     bool reaches_end;      /* the range lasts as long as the selected processes do */
+    bool drops_labels;     /* as the filter's */
     const char *zone;      /* these two are the filter's, and borrowed */
     const char *pool;
     size_t thread_count;

@@ -19,6 +19,12 @@ typedef struct {
     const char *tag_leaf;
 } StackFilter;
 
+static inline bool stack_filter_uses_labels(const StackFilter *filter)
+{
+    return filter->tag_focus || filter->tag_ignore || filter->tag_show || filter->tag_hide ||
+           filter->tag_root || filter->tag_leaf;
+}
+
 /* Gives `value` in the unit `to`, or for "auto" in one that suits it, and that unit's usual name.
  * A unit that it does not know stays as it is, and under "auto" has the name "". */
 typedef double (*UnitConverter)(int64_t value, const char *from, const char *to, const char **unit);

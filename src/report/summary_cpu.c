@@ -48,7 +48,9 @@ static void find_caller(CpuSummary *cpu, const Selection *selection)
 
 void summary_cpu_gather(CpuSummary *cpu, const Selection *selection, Notes *notes)
 {
-    cpu->profile = profile_select(selection, MEASURE_CPU, &cpu->absence);
+    Selection by_stack = *selection;
+    by_stack.drops_labels = true;
+    cpu->profile = profile_select(&by_stack, MEASURE_CPU, &cpu->absence);
     if (!cpu->profile)
         return;
     cpu->total_ns = profile_total(cpu->profile);
