@@ -27,10 +27,10 @@ static void find_caller(CpuSummary *cpu, const Selection *selection)
     Recording *recording = selection->recording;
     const FunctionTotal *hottest = cpu->functions.items;
     g_autoptr(Sites) sites = sites_new_outside(&recording->stacks, says_little);
-    g_auto(EventSums) sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
+    const EventSums *sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
     g_auto(Interner) callers = {0};
     VEC(int64_t) callers_ns = {0};
-    vec_each (sum, &sums) {
+    vec_each (sum, sums) {
         Origin origin = recording_origin(recording, (OriginId){sum->key});
         if (!origin.stack.index || !selection_has_thread(selection, origin.thread) ||
             !g_str_equal(innermost_function(&recording->stacks, origin.stack), hottest->name))
