@@ -85,6 +85,22 @@ def test_each_file_stands_alone_and_together_they_are_one_recording(sonde, puppe
     assert serve(sonde, *paths).api("info")["duration_ns"] == whole["duration_ns"]
 
 
+def test_a_late_file_has_what_was_open_before_it(sonde, stage):
+    running = sonde.start_recording([stage.instrumented("eventful.c")], "--rotate=200ms")
+    running.read("ready")
+    await_files(sonde, 4)
+    running.finish()
+    paths = files(sonde)
+    late = Trace(sonde, paths[-3])
+    duration_ns = late.info()["duration_ns"]
+
+    assert late.profile("zone_time").cum("queue") == pytest.approx(duration_ns, rel=0.01)
+    assert late.profile("wait").total >= duration_ns
+    assert late.profile("inuse_space", "--pool=cache").total > 0
+    assert "cells" in late.text("gc") and "cells" in report(sonde, "gc", *paths).stdout
+    assert profile(sonde, "zone_calls", paths).flat("queue") == 1
+
+
 def test_repeated_and_missing_files_are_said_and_miscount_nothing(sonde, puppet):
     _, paths = record_two_holds(sonde, puppet)
     assert profile(sonde, "alloc_objects", paths + paths[:2]).flat("churn") == 2000
