@@ -13,6 +13,7 @@
 
 #include <signal.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* A larger trace takes long enough to read that the user should be the one to ask for it. */
 #define SUMMARY_LIMIT_BYTES (32 * MIB)
@@ -105,6 +106,7 @@ static bool ask_for_bounds(const Settings *settings, RecordOptions *options, GEr
 bool run_record(const Invocation *invocation, int *status, GError **error)
 {
     const Settings *settings = &invocation->settings;
+    g_autoptr(GPtrArray) spent_paths = g_ptr_array_new_with_free_func(g_free);
     RecordOptions options = {
         .output_path = settings->output ? settings->output : DEFAULT_TRACE_PATH,
         .command = (char **)invocation->operands->pdata,
@@ -118,6 +120,7 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
         .records_lua = settings->records_lua,
         .memory_interval_ns = settings->memory_interval_ns,
         .memory_limit_bytes = settings->memory_limit_bytes,
+        .spent_paths = spent_paths,
         .is_quiet = settings->quiet,
         .tell = streams_tell,
     };
@@ -136,6 +139,8 @@ bool run_record(const Invocation *invocation, int *status, GError **error)
     listen_close(&listen, &options);
     push_close(push, has_run);
     stats_output_close(&stats, has_run);
+    for (guint i = 0; i < spent_paths->len; i++)
+        unlink(spent_paths->pdata[i]);
     if (!has_run)
         return false;
 

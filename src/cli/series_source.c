@@ -58,11 +58,11 @@ static bool gather_file(SeriesSources *sources, const char *path)
         if ((*known)->id == id)
             return trace_join_add((*known)->join, path);
     }
-    g_autoptr(SeriesSource) source = g_new(SeriesSource, 1);
-    *source = (SeriesSource){id, .join = trace_join_new()};
-    if (!trace_join_add(source->join, path))
+    g_autoptr(TraceJoin) join = trace_join_new();
+    if (!trace_join_add(join, path))
         return false;
-    vec_push(sources, g_steal_pointer(&source));
+    SeriesSource source = {id, .join = g_steal_pointer(&join)};
+    vec_push(sources, g_memdup2(&source, sizeof source));
     return true;
 }
 

@@ -211,7 +211,9 @@ void flight_land(Flight *flight, bool is_complete)
     g_autoptr(GError) failure = NULL;
     if (is_complete && join(flight->pump, output->path, &failure)) {
         vec_each (file, &output->files)
-            retention_delete(output->stem, (SeriesFile){output->run, file->number, false});
+            g_ptr_array_add(
+                flight->pump->options->spent_paths,
+                series_path(output->stem, (SeriesFile){output->run, file->number, false}));
         return;
     }
     g_autofree char *glob = series_glob(output->stem, output->run);

@@ -22,5 +22,5 @@ bool flight_run(Flight *flight, GError **error);
 /* Nothing older is needed. */
 int64_t flight_wanted_since_ns(const Flight *flight);
 
-/* Writes the output and deletes the series or, if that fails, tells where the series is. */
+/* Writes the output and lists the series as spent or, if that fails, tells where the series is. */
 void flight_land(Flight *flight, bool is_complete);

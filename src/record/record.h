@@ -58,6 +58,9 @@ typedef struct {
     int64_t stats_interval_bytes;
     const char *stats_options; /* only stored in the trace; may be NULL */
     bool is_quiet;
+    /* With `last_ns`, receives the paths of files that the output has replaced, for g_free(). The
+     * caller deletes them once its listeners have read them. */
+    GPtrArray *spent_paths;
     RecordListener listeners[RECORD_MAX_LISTENERS];
     size_t listener_count;
     /* Receives what the user must hear at once. Warnings about the data go into the trace. */

@@ -1,5 +1,6 @@
 #include "trace/join.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "trace/chunk.h"
 #include "trace/parts.h"
@@ -213,7 +214,8 @@ uint64_t trace_join_size_bytes(const TraceJoin *join)
 static bool pour(const TraceParts *file, uint64_t start, uint64_t end, TraceReader *reader,
                  GError **error)
 {
-    g_autofree char *bytes = g_malloc(READ_BYTES);
+    g_auto(Arena) scratch = {0};
+    char *bytes = arena_alloc(&scratch, READ_BYTES);
     for (uint64_t at = start; at < end; at += READ_BYTES) {
         size_t size = MIN(end - at, READ_BYTES);
         if (!trace_parts_read(file, at, size, bytes, error) ||
