@@ -14,7 +14,7 @@ static void agrees_with_a_page_table(G_GNUC_UNUSED void **state)
         uint64_t first = (uint64_t)g_rand_int_range(random, 0, PAGES - 20);
         uint64_t end = first + (uint64_t)g_rand_int_range(random, 1, 20);
         uint32_t version = space.version;
-        address_space_map(&space, (Mapping){first * PAGE, end * PAGE, bias, NULL});
+        address_space_map(&space, (Mapping){first * PAGE, end * PAGE, .bias = bias});
         assert_int_not_equal(space.version, version);
         while (first < end)
             truth[first++] = bias;
@@ -30,9 +30,9 @@ static void agrees_with_a_page_table(G_GNUC_UNUSED void **state)
 static void the_same_mapping_again_keeps_cached_rules(G_GNUC_UNUSED void **state)
 {
     AddressSpace space = {0};
-    address_space_map(&space, (Mapping){0x1000, 0x9000, 0, NULL});
+    address_space_map(&space, (Mapping){.start = 0x1000, .end = 0x9000});
     uint32_t version = space.version;
-    address_space_map(&space, (Mapping){0x2000, 0x3000, 0, NULL});
+    address_space_map(&space, (Mapping){.start = 0x2000, .end = 0x3000});
     assert_int_equal(space.version, version);
     address_space_clear(&space);
 }
