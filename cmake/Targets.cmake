@@ -5,6 +5,12 @@ function(sonde_sanitize target)
     target_compile_options(${target} PRIVATE -fsanitize=${SONDE_SANITIZE}
                            -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(${target} PRIVATE -fsanitize=${SONDE_SANITIZE})
+    # Clang objects to adding 0 to NULL, as is done for any empty array. The depth of the stack is
+    # no news to a fuzzer.
+    if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+      target_compile_options(${target} PRIVATE -fno-sanitize=pointer-overflow
+                             -fno-sanitize-coverage=stack-depth)
+    endif()
     # This halves the time to build. The unwinder's tests need the frames that -O2 makes.
     if(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES "/unwind$")
       target_compile_options(${target} PRIVATE -O1 -g1)
