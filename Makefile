@@ -10,6 +10,7 @@
 #   make lint       every static check; ONLY=name[,name] picks checks, FILES="path..." files
 #   make format     rewrite the sources in the project's style; FILES="path..." picks
 #   make sanitize   unit tests and real recordings under each sanitizer; ONLY=preset[,preset] picks
+#   make fuzz       fuzz each parser for SECONDS=600; ONLY=target[,target] picks
 #   make clean      remove what was built
 
 BUILD ?= build
@@ -20,7 +21,7 @@ PYTHON := /usr/bin/python3
 INSTALL := scripts/install-packages.sh
 NODE_TOOLS := node_modules/.package-lock.json
 
-.PHONY: all install uninstall deb demo test bench lint format sanitize sanitizer-builds clean
+.PHONY: all install uninstall deb demo test bench lint format sanitize sanitizer-builds fuzz clean
 # apt and Ninja each take a lock, and Ninja is parallel by itself.
 .NOTPARALLEL:
 
@@ -71,6 +72,12 @@ sanitize:
 sanitizer-builds:
 	@$(INSTALL) build unit
 	scripts/sanitize.sh --build-only $(ONLY)
+
+fuzz:
+	@$(INSTALL) build unit
+	cmake --preset asan-ubsan
+	cmake --build build-asan-ubsan --target fuzz
+	scripts/fuzz.sh $(or $(SECONDS),600) $(ONLY)
 
 clean:
 	rm -rf $(BUILD) $(addprefix build-,asan ubsan asan-ubsan tsan strict-gcc strict-clang)

@@ -6,7 +6,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-export LENGTH=$1 BUILD=${FUZZ_BUILD:-$PWD/build-asan-ubsan}
+export LENGTH=$1 BUILD=$PWD/build-asan-ubsan
 export WORK=$BUILD/fuzzing
 export UBSAN_OPTIONS=print_stacktrace=1 G_SLICE=always-malloc
 # The default of 256 MB costs more in page faults than the targets themselves do.

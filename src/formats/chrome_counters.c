@@ -101,16 +101,23 @@ static int64_t weigh(const HeapCounter *counter, const Block *block)
                : 0;
 }
 
+static int64_t size_after(const HeapCounter *counter, int64_t change_bytes)
+{
+    Estimate size = {.value = counter->last.size_bytes};
+    estimate_add(&size, (Estimate){.value = change_bytes});
+    return size.value;
+}
+
 static void inherit(void *context, G_GNUC_UNUSED const Heap *holder, const Block *block)
 {
     HeapCounter *counter = context;
-    counter->last.size_bytes += weigh(counter, block);
+    counter->last.size_bytes = size_after(counter, weigh(counter, block));
 }
 
 /* What happened before the range makes its first value. */
 static void change(HeapCounter *counter, int64_t time_ns, int64_t change_bytes)
 {
-    Level level = {MAX(time_ns, counter->last.time_ns), counter->last.size_bytes + change_bytes};
+    Level level = {MAX(time_ns, counter->last.time_ns), size_after(counter, change_bytes)};
     bool is_early = time_ns < counter->writer->from_ns;
     bool is_new_step = level.time_ns / HEAP_STEP_NS != counter->last.time_ns / HEAP_STEP_NS;
     if (is_new_step)

@@ -116,17 +116,18 @@ const char *stack_table_string(const StackTable *table, StringId in_segment)
     return in_segment.index ? table->segment_strings.items[in_segment.index - 1] : table->no_text;
 }
 
-/* Chains lie side by side, so only the last can grow in place. */
-static void move_chain_to_end(StackTable *table, Frame *frame)
+/* Chains lie side by side, so only the last can grow in place. Another may move to the end with its
+ * first symbol only: chains that took turns would cost the square of their length. */
+static bool make_chain_last(StackTable *table, Frame *frame)
 {
     if (frame->first_symbol + frame->symbol_count == table->symbols.count)
-        return;
-    uint32_t first = (uint32_t)table->symbols.count;
-    for (uint32_t i = 0; i < frame->symbol_count; i++) {
-        FrameSymbol symbol = table->symbols.items[frame->first_symbol + i];
-        vec_push(&table->symbols, symbol);
-    }
-    frame->first_symbol = first;
+        return true;
+    if (frame->symbol_count > 1)
+        return false;
+    FrameSymbol symbol = table->symbols.items[frame->first_symbol];
+    frame->first_symbol = (uint32_t)table->symbols.count;
+    vec_push(&table->symbols, symbol);
+    return true;
 }
 
 static bool add_symbol(StackTable *table, const TraceSymbol *named, GError **error)
@@ -135,7 +136,7 @@ static bool add_symbol(StackTable *table, const TraceSymbol *named, GError **err
         return error_set(error, "a symbol has no frame");
     FrameId id = table->segment_frames.items[named->frame.index - 1];
     Frame *frame = &table->frames.items[id.index - 1];
-    if (named->depth && named->depth != frame->symbol_count)
+    if (named->depth && (named->depth != frame->symbol_count || !make_chain_last(table, frame)))
         return error_set(error, "an inline chain is out of order");
 
     FrameSymbol symbol = {
@@ -151,12 +152,10 @@ static bool add_symbol(StackTable *table, const TraceSymbol *named, GError **err
             stand_in_symbol(table, &table->modules.items[frame->module], address).function;
     }
 
-    if (named->depth == 0) {
+    if (named->depth == 0)
         table->symbols.items[frame->first_symbol] = symbol;
-    } else {
-        move_chain_to_end(table, frame);
+    else
         vec_push(&table->symbols, symbol);
-    }
     frame->symbol_count = named->depth + 1;
     return true;
 }

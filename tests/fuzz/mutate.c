@@ -3,6 +3,12 @@
 
 #include <inttypes.h>
 
+enum {
+    REPEAT_COUNT = 130, /* times a trace's largest value is more than 63 bits hold */
+    REPEATED_BYTES = 28,
+    REPEATED_ONE_IN = 16,
+};
+
 static size_t below(size_t limit, unsigned short random[3])
 {
     return limit ? (size_t)nrand48(random) % limit : 0;
@@ -125,6 +131,10 @@ static void mutate_parts(GString *input, unsigned short random[3])
     const uint8_t *head_end = varint_put(varint_put(head, part.kind), bytes->len);
     g_string_prepend_len(bytes, (char *)head, head_end - head);
     replace(input, bounds[0], bounds[1], bytes->str, bytes->len);
+    /* Values that each pass their check can overflow a sum. */
+    bool repeats = bytes->len < REPEATED_BYTES && below(REPEATED_ONE_IN, random) == 0;
+    for (size_t i = 0; repeats && i < REPEAT_COUNT; i++)
+        g_string_insert_len(input, (gssize)bounds[0], bytes->str, (gssize)bytes->len);
 }
 
 void fuzz_mutate(GString *input, Shape shape, unsigned short random[3])

@@ -77,6 +77,17 @@ TEST(frames_merge_across_segments_and_take_their_last_names)
     assert_int_equal(recording->processes.count, 1);
 }
 
+TEST(inline_chains_that_take_turns_are_damage)
+{
+    g_autoptr(Script) script = script_new(0);
+    FrameId frames[] = {sample_frame(script, 1, 0x10), sample_frame(script, 1, 0x20)};
+    for (uint32_t i = 0; i < 6; i++)
+        name_frame(script, frames[i % 2], i / 2, "f");
+    g_autoptr(GError) error = NULL;
+    assert_null(script_read(script, &error));
+    assert_contains(error->message, "an inline chain is out of order");
+}
+
 TEST(recursion_counts_once_and_modules_stay_apart)
 {
     g_autoptr(Script) script = script_new(0);
@@ -175,6 +186,7 @@ int main(void)
         cmocka_unit_test(late_samples_fall_into_their_range),
         cmocka_unit_test(threads_are_chosen_by_id_or_name),
         cmocka_unit_test(frames_merge_across_segments_and_take_their_last_names),
+        cmocka_unit_test(inline_chains_that_take_turns_are_damage),
         cmocka_unit_test(recursion_counts_once_and_modules_stay_apart),
         cmocka_unit_test(notes_reach_the_profiles_that_they_affect),
         cmocka_unit_test(what_was_not_measured_is_an_error),
