@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: sanitize.sh EXAMPLE|--build-only [PRESET[,PRESET]...]
 # For each sanitizer preset: builds, runs the unit tests, then has the sanitized sonde record the
-# example program, report on it and serve it. A build that has the fuzz targets runs them briefly.
+# example program, report on it and serve it. asan-ubsan also runs the fuzz targets briefly.
 set -euo pipefail
 example=
 [[ $1 == --build-only ]] || example=$(realpath "$1")
@@ -136,5 +136,5 @@ for preset in "${presets[@]}"; do
     record_and_report sampled
     record_and_report exact
     [[ $preset == tsan ]] || serve
-    [[ ! -x $build/fuzz ]] || scripts/fuzz.sh short
+    [[ $preset != asan-ubsan ]] || scripts/fuzz.sh short
 done

@@ -54,8 +54,8 @@ static void walk_from(const UnwindSource *source, UnwindRegisters registers, boo
         unwind_walk(&cache, source, &registers, pc_is_return, &walks[i]);
     }
     g_assert_cmpint(walks[0].end, ==, walks[1].end);
-    g_assert_cmpmem(frames[0], walks[0].count * sizeof **frames, frames[1],
-                    walks[1].count * sizeof **frames);
+    g_assert_cmpuint(walks[0].count, ==, walks[1].count);
+    g_assert_true(memcmp(frames[0], frames[1], walks[0].count * sizeof **frames) == 0);
 
     registers.known = 1U << UNWIND_REGISTER_PC | 1U << UNWIND_REGISTER_SP;
     unwind_search_walk(&search, &cache, source, &registers, pc_is_return, &walks[0]);

@@ -18,7 +18,7 @@ static volatile size_t text_bytes;
 /* Each part is a section, and its kind a DwarfSectionId. */
 void fuzz_line_table(Cursor input)
 {
-    DwarfImage image = {.sections[DWARF_LINE].data = g_malloc0(1)};
+    DwarfImage image = {0};
     for (Part part; part_next(&input, &part);) {
         DwarfSection *section = &image.sections[part.kind % DWARF_SECTION_COUNT];
         size_t size = cursor_left(&part.bytes);

@@ -3,7 +3,7 @@
 
 __attribute__((noinline)) static int leaf(volatile char *bytes)
 {
-    return bytes[0];
+    return bytes[0] = 1;
 }
 
 __attribute__((noinline)) static int of_any_size(int size)
