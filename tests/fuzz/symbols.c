@@ -19,11 +19,12 @@ static volatile size_t text_bytes;
 void fuzz_line_table(Cursor input)
 {
     DwarfImage image = {0};
+    g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(g_free);
     for (Part part; part_next(&input, &part);) {
-        DwarfSection *section = &image.sections[part.kind % DWARF_SECTION_COUNT];
         size_t size = cursor_left(&part.bytes);
-        g_free((void *)section->data);
-        *section = (DwarfSection){memcpy(g_malloc0(size + 1), part.bytes.at, size), size};
+        uint8_t *copy = memcpy(g_malloc0(size + 1), part.bytes.at, size);
+        g_ptr_array_add(copies, copy);
+        image.sections[part.kind % DWARF_SECTION_COUNT] = (DwarfSection){copy, size};
     }
     Elf64_Shdr code = {.sh_flags = SHF_EXECINSTR, .sh_addr = CODE_START, .sh_size = CODE_BYTES};
     LineTable *table =
@@ -35,8 +36,6 @@ void fuzz_line_table(Cursor input)
         text_bytes = strlen(line_table_path(table, file)) + (md5 ? md5[0] + md5[15] : 0U);
     }
     line_table_free(table);
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
-        g_free((void *)image.sections[i].data);
 }
 
 static void take_symbol(void *calls, G_GNUC_UNUSED size_t index, const Symbol *symbol)
