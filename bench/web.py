@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import importlib
 import re
 import subprocess
 import sys
@@ -51,9 +52,7 @@ let calm = 0;
 def _chromium(under: Profilers) -> Iterator[Any]:
     """The browser of the tests."""
     sys.path.append(str(SOURCES.parents[1] / "tests" / "e2e"))
-    from browser import start_chromium
-
-    driver = start_chromium(under.folder / "chromium")
+    driver = importlib.import_module("browser").start_chromium(under.folder / "chromium")
     try:
         yield driver
     finally:
@@ -61,10 +60,11 @@ def _chromium(under: Profilers) -> Iterator[Any]:
 
 
 @contextlib.contextmanager
-def _serving(command: Command) -> Iterator[tuple[subprocess.Popen, str]]:
+def _serving(command: Command) -> Iterator[tuple[subprocess.Popen[str], str]]:
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            found = next(filter(None, (re.search(r"http://\S+", x) for x in process.stderr)), None)
+            matches = (re.search(r"http://\S+", line) for line in process.stderr or ())
+            found = next(filter(None, matches), None)
             if not found:
                 raise BenchError(f"`sonde {command[1]}` printed no URL")
             yield process, found[0]
@@ -73,7 +73,7 @@ def _serving(command: Command) -> Iterator[tuple[subprocess.Popen, str]]:
 
 
 def _step(driver: Any, search: str = "", key: str = "") -> float:
-    durations = driver.execute_async_script(STEP, search, key)
+    durations: list[float] = driver.execute_async_script(STEP, search, key)
     if not durations:
         raise BenchError(f"the page asked for nothing after {search or key}")
     return sum(durations)
@@ -84,9 +84,11 @@ def _latency_row(what: str, seconds: list[float], limit_s: float) -> Row:
     return Row(what, figures, "-", f"<= {format_time(limit_s)}", max(seconds) <= limit_s)
 
 
-def _measure(under: Profilers, driver: Any, views: list[str], rounds: int) -> dict[str, list]:
+def _measure(
+    under: Profilers, driver: Any, views: list[str], rounds: int
+) -> dict[str, list[float]]:
     duration_ns = under.report("info")["duration_ns"]
-    seconds: dict[str, list] = {}
+    seconds: dict[str, list[float]] = {}
     for _ in range(rounds):
         start = time.perf_counter()
         with _serving([under.sonde_path, "web", "--no-browser", str(under.trace)]) as (_, url):
@@ -153,7 +155,7 @@ def _engine_seconds(under: Profilers, is_watched: bool) -> float:
         recorder.wait()
     if is_watched and not answers:
         raise BenchError("the viewer got no answer")
-    return under.report("info")["duration_ns"] / 1e9
+    return int(under.report("info")["duration_ns"]) / 1e9
 
 
 def live(under: Profilers, rounds: int) -> Iterator[Row]:

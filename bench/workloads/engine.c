@@ -124,7 +124,10 @@ int main(int argc, char **argv)
     entities_per_frame = atol(argv[1]) / (THREADS * FRAMES * ZONES_PER_ENTITY);
     blocks_per_frame = atol(argv[2]) / (THREADS * FRAMES);
 
-    static Worker workers[THREADS] = {{"physics", 1}, {"render", 2}, {"audio", 3}, {"network", 4}};
+    static Worker workers[THREADS] = {{"physics", .random = 1},
+                                      {"render", .random = 2},
+                                      {"audio", .random = 3},
+                                      {"network", .random = 4}};
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, work, &workers[i]);

@@ -222,8 +222,7 @@ static void write_collector(const Writer *writer, const GcFigures *figures)
     fputs("\n    {", out);
     const char *key;
     json_t *value;
-    json_object_foreach(object, key, value)
-    {
+    json_object_foreach (object, key, value) {
         fprintf(out, "\n      \"%s\": ", key);
         write_value(json_incref(value), out);
         fputc(',', out);

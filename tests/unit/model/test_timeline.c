@@ -146,8 +146,7 @@ static void check_sums(Recording *recording, const json_t *root, const json_t *t
     int64_t column_ns = 0;
     const char *cause;
     json_t *packed;
-    json_object_foreach(json_object_get(track, "waits"), cause, packed)
-    {
+    json_object_foreach (json_object_get(track, "waits"), cause, packed) {
         column_ns += packed_value(packed, column);
     }
     assert_int_equal(integer(track, "wait_ns"), script_total(recording, MEASURE_WAIT, all).value);
