@@ -31,7 +31,7 @@ static uint64_t draw(Worker *worker)
     return worker->random >> 33;
 }
 
-static __attribute__((noipa)) void compute(uint64_t steps)
+static __attribute__((noinline)) void compute(uint64_t steps)
 {
     while (steps--)
         __asm__ volatile("");
@@ -41,7 +41,7 @@ static __attribute__((noipa)) void compute(uint64_t steps)
 static void *load(uint64_t route, size_t size);
 
 #define LOADER(name)                                                      \
-    static __attribute__((noipa)) void *name(uint64_t route, size_t size) \
+    static __attribute__((noinline)) void *name(uint64_t route, size_t size) \
     {                                                                     \
         void *block = route > 1 ? load(route, size) : malloc(size);       \
         __asm__ volatile("");                                             \
