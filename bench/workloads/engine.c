@@ -40,12 +40,12 @@ static __attribute__((noinline)) void compute(uint64_t steps)
 /* The bits of `route` choose the callers of malloc. */
 static void *load(uint64_t route, size_t size);
 
-#define LOADER(name)                                                      \
+#define LOADER(name)                                                         \
     static __attribute__((noinline)) void *name(uint64_t route, size_t size) \
-    {                                                                     \
-        void *block = route > 1 ? load(route, size) : malloc(size);       \
-        __asm__ volatile("");                                             \
-        return block;                                                     \
+    {                                                                        \
+        void *block = route > 1 ? load(route, size) : malloc(size);          \
+        __asm__ volatile("");                                                \
+        return block;                                                        \
     }
 LOADER(load_mesh)
 LOADER(load_sound)
