@@ -93,6 +93,13 @@ static char *excess_text(const MemoryAccount *account)
     return g_strdup_printf("much more than the live heap (%s)", units_size(live_bytes).text);
 }
 
+static char *whole_verdict(const MemoryAccount *account)
+{
+    g_autofree char *makeup = makeup_text(account);
+    g_autofree char *excess = excess_text(account);
+    return excess ? g_strconcat(excess, ", and ", makeup, NULL) : g_strdup(makeup);
+}
+
 static json_t *site_json(const MemorySummary *memory, const ResidentSite *site)
 {
     return site ? memory_json_site(&memory->accounts, site) : json_null();
@@ -103,10 +110,7 @@ json_t *summary_memory_json(const MemorySummary *memory)
     if (memory->absence)
         return json_null();
     json_t *json = json_object();
-    g_autofree char *makeup = makeup_text(memory->accounts.items);
-    g_autofree char *excess = excess_text(memory->accounts.items);
-    g_autofree char *verdict =
-        excess ? g_strconcat(excess, ", and ", makeup, NULL) : g_strdup(makeup);
+    g_autofree char *verdict = whole_verdict(memory->accounts.items);
     json_put_text(json, "verdict", verdict);
     memory_json_put_account(json, &memory->accounts, memory->accounts.items);
     json_put(json, "largest_mapping", site_json(memory, memory->largest_mapping));
@@ -217,8 +221,9 @@ void summary_memory_describe(const MemorySummary *memory, bool has_grown, int64_
         return;
     }
 
-    /* After an excess, the rows say what it is made of. */
-    g_autofree char *verdict = excess_text(account);
+    /* After an excess the rows say what it is made of, unless the finding on growth replaces them.
+     */
+    g_autofree char *verdict = has_grown ? whole_verdict(account) : excess_text(account);
     if (verdict && audit && !has_grown && !rss_growth_is_clearing_up(account->process, audit))
         topic->weight = excess_share(&audit->ledger) / 2;
     Severity severity = topic->weight > 0 ? SEVERITY_NOTABLE : SEVERITY_NORMAL;

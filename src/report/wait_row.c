@@ -105,6 +105,12 @@ static json_t *push_share(json_t *array, const Recording *recording, const WaitS
     return json;
 }
 
+bool wait_row_is_counted(const Recording *recording, const WaitRow *row)
+{
+    return recording->settings.wait_source != WAIT_SOURCE_STATES ||
+           row->example->cause != WAIT_RUN_QUEUE;
+}
+
 static void put_row(json_t *json, const Recording *recording, const WaitRow *row)
 {
     const WaitScene *example = row->example;
@@ -116,7 +122,7 @@ static void put_row(json_t *json, const Recording *recording, const WaitRow *row
     site_put_place(json, row->site);
     put_stack(json, &recording->stacks, row->stack);
     json_put_integer(json, "wait_ns", row->wait_ns);
-    json_put_integer(json, "count", row->count);
+    json_put(json, "count", json_integer_if(wait_row_is_counted(recording, row), row->count));
     json_put_integer(json, "max_ns", row->longest_ns);
 
     json_t *threads = json_put_array(json, "threads");

@@ -18,3 +18,6 @@ char *wait_row_totals_text(const WaitTotals *totals);
 
 /* The totals, and the first `shown` rows as "waits". */
 json_t *wait_row_totals_json(const WaitTotals *totals, size_t shown);
+
+/* Sampled states give the time in the run queue, but not how often a thread was there. */
+bool wait_row_is_counted(const Recording *recording, const WaitRow *row);

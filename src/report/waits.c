@@ -69,7 +69,8 @@ static void print_row(const WaitTotals *totals, const WaitRow *row, FILE *out)
     g_autofree char *line = row->threads.count > 1 ? g_strdup_printf("%s: %s and %zu more", text,
                                                                      thread, row->threads.count - 1)
                                                    : g_strdup_printf("%s: %s", text, thread);
-    print_line(out, ROW_FORMAT, units_time(row->wait_ns).text, units_count(row->count).text,
+    print_line(out, ROW_FORMAT, units_time(row->wait_ns).text,
+               wait_row_is_counted(recording, row) ? units_count(row->count).text : "-",
                units_time(row->longest_ns).text, line);
 
     if (row->kind == WAIT_KIND_BLOCKED &&

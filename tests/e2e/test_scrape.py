@@ -92,6 +92,12 @@ def test_pprof_gets_the_figures_of_the_saved_trace_across_segments(sonde, stage)
         history.append(metrics(served))
     held = len(history)
     served.running.ask("hold", 1)
+
+    # Without perf_event a child's end is found a moment late, and until then it has our blocks.
+    def ended_children():
+        return sum(each["end_ns"] is not None for each in sonde.trace.info()["processes"])
+
+    wait_until(lambda: ended_children() == held)
     deltas = ["profile?seconds=2", "heap?seconds=1", "block?seconds=1"]
     got = scrape_at_once(sonde, served, "heap", "allocs", "block", *deltas)
     history.append(metrics(served))

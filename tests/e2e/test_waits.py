@@ -204,6 +204,8 @@ def test_preemptions_are_not_counted_as_blocked_waits(sonde, program):
     blocked = trace.profile("waits", "--thread", facts["pid"]).without("[run queue]")
     # The thread may block once or twice more after it has counted.
     assert 1 <= blocked.cum("preempted") <= facts["blocks"] + 2
+    queued = [row for row in trace.json("waits")["waits"] if row["cause"] == "run_queue"]
+    assert all((row["count"] is None) == (sonde.mode == "refused") for row in queued)
 
 
 @every_mode
