@@ -24,7 +24,7 @@ RECORDINGS = {
     "10M mixed": (5_000_000, 2_500_000, ["overview", "flame", "waits", "leaks", "memory", "info"]),
 }
 RANGES = [(0.02, 0.97), (0.1, 0.6), (0.3, 0.99), (0.5, 0.7), (0.8, 0.81)]
-ZOOM_KEYS = "wwwwss"
+ZOOM_KEYS = "wwwwdss"  # without the pan, a zoom out can meet an answer that the page still has
 CLOCK_MESSAGES = 900  # at most
 TIMED_MESSAGES = 100
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
