@@ -1,38 +1,9 @@
 #include "live/window.h"
 
-#include "base/units.h"
 #include "live/roster.h"
-#include "model/main_program.h"
+#include "model/profile_select.h"
 #include "model/profile_stacks.h"
 #include "model/wait_sums.h"
-
-static ValueType value_type(Profile *profile, const char *name, const char *unit)
-{
-    ValueType type = {.name = profile_add_text(profile, name)};
-    type.unit = profile_add_text(profile, unit);
-    return type;
-}
-
-static void set_types(Profile *profile, Measure measure, const TraceSettings *settings)
-{
-    const MeasureInfo *info = measure_info(measure);
-    for (Measure m = info->family; measure_info(m)->family == info->family; m++)
-        vec_push(&profile->types,
-                 value_type(profile, measure_info(m)->name, measure_info(m)->unit));
-    profile->chosen = measure - info->family;
-
-    if (info->subject == SUBJECT_CPU) {
-        profile->period_type = profile->types.items[COLUMN_VALUE];
-        profile->period = settings->frequency_hz ? NS_PER_SECOND / settings->frequency_hz : 0;
-    } else if (info->subject == SUBJECT_HEAP) {
-        bool is_sampled = settings->heap_mode == HEAP_MODE_SAMPLED;
-        profile->period_type = value_type(profile, "space", "bytes");
-        profile->period = is_sampled ? (int64_t)settings->heap_interval_bytes : 1;
-    } else {
-        profile->period_type = profile->types.items[COLUMN_COUNT];
-        profile->period = 1;
-    }
-}
 
 /* The scheduler's frames are known by name, so they can be cut off only now. */
 static void trim_waits(const Sheet *sheet, const StackTable *table, Sheet *trimmed)
@@ -63,21 +34,10 @@ static void add_sample(ProfileStacks *stacks, SheetKey key, Sums sums, bool is_o
 Profile *window_profile(const Window *window, const Selection *selection, bool is_over)
 {
     const Recording *recording = selection->recording;
-    Subject subject = measure_info(window->measure)->subject;
-    Profile *profile = profile_new();
-    set_types(profile, window->measure, &recording->settings);
-    profile->is_recorded = true;
-    profile->start_unix_ns =
-        (int64_t)(recording->settings.start_unix_ns + (uint64_t)selection_start_ns(selection));
-    profile->duration_ns = selection_duration_ns(selection);
-    notes_add_recording(&profile->notes, selection, subject);
-    const Module *program = main_program_find(selection);
-    if (program)
-        profile_stacks_add_mapping(profile, program);
-
+    Profile *profile = profile_new_for(selection, window->measure);
     const Sheet *sheet = &window->sheet;
     g_auto(Sheet) trimmed = {0};
-    if (subject == SUBJECT_WAIT) {
+    if (measure_info(window->measure)->subject == SUBJECT_WAIT) {
         trim_waits(sheet, &recording->stacks, &trimmed);
         sheet = &trimmed;
     }

@@ -124,13 +124,6 @@ static void add_values(Builder *builder, uint32_t process, OriginId id, int64_t 
     add_to_sample(builder, recent->sample - 1, count, value);
 }
 
-static ValueType value_type(Profile *profile, const char *name, const char *unit)
-{
-    ValueType type = {.name = profile_add_text(profile, name)};
-    type.unit = profile_add_text(profile, unit);
-    return type;
-}
-
 static bool depends_on_time(const Builder *builder)
 {
     return (builder->labels && !builder->selection->drops_labels) || builder->selection->in_zone;
@@ -152,11 +145,7 @@ static void add_cpu_samples(Builder *builder, const Selection *selection)
 
 static void add_cpu(Builder *builder, const Selection *selection)
 {
-    Profile *profile = builder->profile;
-    uint32_t frequency_hz = builder->recording->settings.frequency_hz;
-    profile->period_type = value_type(profile, "cpu", "nanoseconds");
-    profile->period = frequency_hz ? NS_PER_SECOND / frequency_hz : 0;
-    profile->has_exact_total = !selection->zone;
+    builder->profile->has_exact_total = !selection->zone;
     if (depends_on_time(builder)) {
         add_cpu_samples(builder, selection);
         return;
@@ -176,8 +165,6 @@ static void add_cpu(Builder *builder, const Selection *selection)
 static void add_waits(Builder *builder, const Selection *selection)
 {
     Profile *profile = builder->profile;
-    profile->period_type = profile->types.items[0];
-    profile->period = 1;
     profile->has_exact_total = !selection->zone || profile->types.count > 1; /* unless it is wall */
 
     g_auto(WaitSums) sums = wait_sums_by_label(selection);
@@ -204,17 +191,8 @@ static void add_blocks(void *builder, const Heap *holder, const BlockSum *sum)
     add_values(builder, holder->process, sum->origin, 0, sum->weight.objects, sum->weight.bytes);
 }
 
-static void set_heap_period(Builder *builder)
-{
-    const TraceSettings *settings = &builder->recording->settings;
-    builder->profile->period_type = value_type(builder->profile, "space", "bytes");
-    builder->profile->period =
-        settings->heap_mode == HEAP_MODE_SAMPLED ? (int64_t)settings->heap_interval_bytes : 1;
-}
-
 static void add_heap(Builder *builder, const Selection *selection, Measure family)
 {
-    set_heap_period(builder);
     if (family == MEASURE_PEAK_OBJECTS) {
         blocks_at_peak(selection, add_block, builder);
         return;
@@ -235,7 +213,6 @@ static void add_piece(void *context, const Piece *piece)
 
 static void add_resident(Builder *builder, const Selection *selection)
 {
-    set_heap_period(builder);
     resident_visit_all(selection, add_piece, builder);
     notes_add_recording(&builder->profile->notes, selection, SUBJECT_HEAP);
     resident_note_moment(selection, &builder->profile->notes);
@@ -249,18 +226,10 @@ static void add_gc_allocation(void *context, const GcAllocation *allocation)
                    allocation->weight.objects, allocation->weight.bytes);
 }
 
-static void add_collected_heaps(Builder *builder, const Selection *selection)
-{
-    set_heap_period(builder);
-    gc_allocations_visit(selection, add_gc_allocation, builder);
-}
-
 /* Its stacks are not the recording's, so the builder is of no use for anything else afterwards. */
 static void add_zones(Builder *builder, const Selection *selection, Arena *scratch)
 {
     Profile *profile = builder->profile;
-    profile->period_type = profile->types.items[0];
-    profile->period = 1;
     zone_walk_note(selection, &profile->notes);
 
     g_auto(ZoneStacks) stacks = zone_stacks_new(selection, &profile->notes);
@@ -274,14 +243,6 @@ static void add_zones(Builder *builder, const Selection *selection, Arena *scrat
     }
 }
 
-/* Readers of profile.proto take the first mapping for the program. */
-static void add_main_mapping(Profile *profile, const Selection *selection)
-{
-    const Module *program = main_program_find(selection);
-    if (program)
-        profile_stacks_add_mapping(profile, program);
-}
-
 static void note_label_shares(const Builder *builder, Measure measure)
 {
     Profile *profile = builder->profile;
@@ -290,6 +251,52 @@ static void note_label_shares(const Builder *builder, Measure measure)
         label_shares_add(&shares, builder->sources.items[i],
                          profile_value(profile, &profile->samples.items[i]).value);
     label_shares_note(&shares, measure_info(measure)->name, &profile->notes);
+}
+
+static ValueType value_type(Profile *profile, const char *name, const char *unit)
+{
+    ValueType type = {.name = profile_add_text(profile, name)};
+    type.unit = profile_add_text(profile, unit);
+    return type;
+}
+
+static void set_period(Profile *profile, Subject subject, const TraceSettings *settings)
+{
+    if (subject == SUBJECT_CPU) {
+        profile->period_type = value_type(profile, "cpu", "nanoseconds");
+        profile->period = settings->frequency_hz ? NS_PER_SECOND / settings->frequency_hz : 0;
+    } else if (subject == SUBJECT_WAIT || subject == SUBJECT_ZONES) {
+        profile->period_type = profile->types.items[0];
+        profile->period = 1;
+    } else {
+        bool is_sampled = settings->heap_mode == HEAP_MODE_SAMPLED;
+        profile->period_type = value_type(profile, "space", "bytes");
+        profile->period = is_sampled ? (int64_t)settings->heap_interval_bytes : 1;
+    }
+}
+
+Profile *profile_new_for(const Selection *selection, Measure measure)
+{
+    const TraceSettings *settings = &selection->recording->settings;
+    const MeasureInfo *info = measure_info(measure);
+    Profile *profile = profile_new();
+    for (Measure m = info->family; m < MEASURE_COUNT && measure_info(m)->family == info->family;
+         m++)
+        vec_push(&profile->types,
+                 value_type(profile, measure_info(m)->name, measure_info(m)->unit));
+    profile->chosen = measure - info->family;
+    set_period(profile, info->subject, settings);
+    profile->is_recorded = true;
+    profile->start_unix_ns =
+        (int64_t)(settings->start_unix_ns + (uint64_t)selection_start_ns(selection));
+    profile->duration_ns = selection_duration_ns(selection);
+    notes_add_recording(&profile->notes, selection, info->subject);
+
+    /* Readers of profile.proto take the first mapping for the program. */
+    const Module *program = main_program_find(selection);
+    if (program)
+        profile_stacks_add_mapping(profile, program);
+    return profile;
 }
 
 bool profile_can_select(const Selection *selection, Measure measure, GError **error)
@@ -309,18 +316,7 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     bool has_cpu = info->subject == SUBJECT_CPU || measure == MEASURE_WALL;
 
     const Recording *recording = selection->recording;
-    Profile *profile = profile_new();
-    for (Measure m = info->family; m < MEASURE_COUNT && measure_info(m)->family == info->family;
-         m++)
-        vec_push(&profile->types,
-                 value_type(profile, measure_info(m)->name, measure_info(m)->unit));
-    profile->chosen = measure - info->family;
-    profile->is_recorded = true;
-    profile->start_unix_ns =
-        (int64_t)(recording->settings.start_unix_ns + (uint64_t)selection_start_ns(selection));
-    profile->duration_ns = selection_duration_ns(selection);
-    add_main_mapping(profile, selection);
-
+    Profile *profile = profile_new_for(selection, measure);
     g_auto(Arena) scratch = {0};
     ProfileStacks stacks = profile_stacks_new(profile, &recording->stacks, &scratch);
     RecentSample *recent = arena_new(&scratch, RecentSample, recording->origins.count);
@@ -333,7 +329,6 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
                        .recent = recent,
                        .recent_labels =
                            arena_new(&scratch, RecentLabels, recording->threads.count)};
-    notes_add_recording(&profile->notes, selection, info->subject);
     if (has_cpu) {
         notes_add_recording(&profile->notes, selection, SUBJECT_CPU);
         add_cpu(&builder, selection);
@@ -345,7 +340,7 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
     if (measure == MEASURE_RESIDENT_SPACE)
         add_resident(&builder, selection);
     if (info->subject == SUBJECT_GC)
-        add_collected_heaps(&builder, selection);
+        gc_allocations_visit(selection, add_gc_allocation, &builder);
     if (info->subject == SUBJECT_ZONES)
         add_zones(&builder, selection, &scratch);
     else

@@ -11,3 +11,6 @@ Profile *profile_select(const Selection *selection, Measure measure, GError **er
 
 /* Fails as that would, without making the profile. */
 bool profile_can_select(const Selection *selection, Measure measure, GError **error);
+
+/* All of that profile but its samples: types, period, times, notes and the program's mapping. */
+Profile *profile_new_for(const Selection *selection, Measure measure);
