@@ -34,15 +34,22 @@ static void *own_function(const char *name)
     return allocator_has_code_at(function) ? function : NULL;
 }
 
-void allocator_identify(void *malloc)
+/* Other allocators define __libc_malloc too, so names prove nothing. */
+bool allocator_is_in_glibc(void *function)
 {
     struct dl_find_object found, libc;
+    return _dl_find_object(function, &found) == 0 &&
+           _dl_find_object((void *)gnu_get_libc_version(), &libc) == 0 &&
+           found.dlfo_link_map == libc.dlfo_link_map;
+}
+
+void allocator_identify(void *malloc)
+{
+    struct dl_find_object found;
     if (_dl_find_object(malloc, &found) != 0 || !found.dlfo_link_map->l_prev)
         return; /* in the executable, nothing tells the allocator's code from the program's */
 
-    /* Other allocators define __libc_malloc too, so names prove nothing. */
-    if (_dl_find_object((void *)gnu_get_libc_version(), &libc) == 0 &&
-        found.dlfo_link_map == libc.dlfo_link_map) {
+    if (allocator_is_in_glibc(malloc)) {
         is_glibcs = true;
         footprint_of = glibc_footprint;
         return;

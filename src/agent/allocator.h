@@ -13,6 +13,7 @@ void allocator_identify(void *malloc);
 
 /* The rest are signal-safe. */
 bool allocator_is_glibcs(void);
+bool allocator_is_in_glibc(void *function);
 
 /* True for the code of an allocator that is a library of its own. */
 bool allocator_has_code_at(const void *address);

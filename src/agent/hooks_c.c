@@ -22,7 +22,22 @@ __attribute__((noinline)) static void *guarded_malloc(size_t size)
     return HEAP_ALLOCATE(size, next.malloc(size));
 }
 
-/* The commonest call of all needs no guard, and so no frame, if its allocator never calls back. */
+__attribute__((noinline)) static void *guarded_calloc(size_t count, size_t size)
+{
+    size_t total = product(count, size);
+    return HEAP_ALLOCATE(total, next.calloc(count, size));
+}
+
+__attribute__((noinline)) static void *guarded_realloc(void *old, size_t size)
+{
+    if (!old)
+        return HEAP_ALLOCATE(size, next.realloc(NULL, size));
+    if (unlikely(bootstrap_owns(old)))
+        return bootstrap_realloc(old, size);
+    return HEAP_RESIZE(old, size, size == 0, next.realloc(old, size));
+}
+
+/* The commonest calls need no guard, and so no frame, if their allocator never calls back. */
 HOOK void *malloc(size_t size)
 {
     if (likely(next.leaf_malloc && sampler_pass(size)))
@@ -32,8 +47,18 @@ HOOK void *malloc(size_t size)
 
 HOOK void *calloc(size_t count, size_t size)
 {
-    size_t total = product(count, size);
-    return HEAP_ALLOCATE(total, next.calloc(count, size));
+    if (likely(next.leaf_malloc && sampler_pass(product(count, size))))
+        return next.calloc(count, size);
+    return guarded_calloc(count, size);
+}
+
+/* Interpreters allocate through realloc(NULL). glibc's would save six registers, restore them and
+ * jump to its malloc, so going there at once pays for the hook. */
+HOOK void *realloc(void *old, size_t size)
+{
+    if (likely(next.leaf_malloc && !(old && watch_may_have(old)) && sampler_pass(size)))
+        return old ? next.realloc(old, size) : next.leaf_malloc(size);
+    return guarded_realloc(old, size);
 }
 
 HOOK void *memalign(size_t alignment, size_t size)
@@ -61,15 +86,6 @@ HOOK void *valloc(size_t size)
 HOOK void *pvalloc(size_t size)
 {
     return HEAP_ALLOCATE(size, next.pvalloc(size));
-}
-
-HOOK void *realloc(void *old, size_t size)
-{
-    if (!old)
-        return HEAP_ALLOCATE(size, next.realloc(NULL, size));
-    if (unlikely(bootstrap_owns(old)))
-        return bootstrap_realloc(old, size);
-    return HEAP_RESIZE(old, size, size == 0, next.realloc(old, size));
 }
 
 HOOK void *reallocarray(void *old, size_t count, size_t size)

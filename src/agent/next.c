@@ -67,7 +67,8 @@ void next_resolve(void)
     NEXT_MAPPINGS(LOOK_UP)
     malloc_is_ours = first_is_ours("malloc");
     allocator_identify(malloc_is_ours ? (void *)next.malloc : dlsym(RTLD_DEFAULT, "malloc"));
-    if (allocator_is_glibcs())
+    if (allocator_is_glibcs() && allocator_is_in_glibc((void *)next.calloc) &&
+        allocator_is_in_glibc((void *)next.realloc))
         next.leaf_malloc = next.malloc;
     NEXT_IN_C23(LOOK_UP)
     /* A failed look-up is slow, so each family is probed by one name. */

@@ -86,7 +86,8 @@ typedef struct {
     NEXT_IN_LIBC(NEXT_MEMBER)
     NEXT_MAPPINGS(NEXT_MEMBER)
     NEXT_OPTIONAL(NEXT_MEMBER)
-    void *(*leaf_malloc)(size_t); /* `malloc` again if it is glibc's, which calls no hook; or NULL */
+    /* `malloc` again if it, `calloc` and `realloc` are glibc's, which call no hook; or NULL. */
+    void *(*leaf_malloc)(size_t);
 } Next;
 
 NEXT_OPTIONAL(NEXT_HOOK)

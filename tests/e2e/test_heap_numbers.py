@@ -61,6 +61,21 @@ def test_estimates_and_their_errors(sonde, program, allocator, interval):
     assert live.names.isdisjoint({"tiny", "medium", "mixed"})
 
 
+@pytest.mark.parametrize("is_wrapped", [False, True], ids=["glibc", "wrapped"])
+def test_calloc_and_realloc_are_estimated_and_leave_nothing_live(sonde, stage, program, is_wrapped):
+    count = 1_000_000
+    wrapper = stage.library("realloc_wrapper.c") if is_wrapped else ""
+    command = f'LD_PRELOAD="$LD_PRELOAD {wrapper}" exec {program} other_calls {count}'
+    trace = sonde.record(["sh", "-c", command])
+    sizes = {"zeroed": 200, "from_null": 300, "doubled": 600}
+    for name, size in sizes.items():
+        error = SIGMAS * sampling_error({size: count})
+        assert trace.profile("alloc_space").cum(name) == pytest.approx(size * count, abs=error)
+    assert trace.profile("inuse_space").names.isdisjoint(sizes)
+    if is_wrapped:
+        assert trace.run.facts["reallocs"] == 2 * count
+
+
 def test_threads_that_allocate_little_are_not_biased(sonde, program):
     trace = sonde.record([program, "frugal_threads", 6000])
     blocks = {16384: 6000}

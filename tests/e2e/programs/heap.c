@@ -47,6 +47,29 @@ static void estimates(void)
     join_thread(thread);
 }
 
+FRAME static void *zeroed(size_t size)
+{
+    return keep(calloc(size / 8, 8));
+}
+
+FRAME static void *from_null(void *null, size_t size)
+{
+    return keep(realloc(null, size));
+}
+
+FRAME static void *doubled(void *block, size_t size)
+{
+    return keep(realloc(block, 2 * size));
+}
+
+static void other_calls(void)
+{
+    for (size_t i = number_argument(); i > 0; i--) {
+        free(zeroed(200));
+        free(doubled(from_null(NULL, 300), 300));
+    }
+}
+
 /* Each thread allocates far less than one interval in its whole life. */
 static void *allocate_little(void *unused)
 {
@@ -233,6 +256,7 @@ static void long_lives(void)
     inheritance();
 }
 
-MAIN(SCENARIO(estimates), SCENARIO(frugal_threads), SCENARIO(phases), SCENARIO(handover),
-     SCENARIO(million), SCENARIO(reallocations), SCENARIO(reallocation_race), SCENARIO(inheritance),
-     SCENARIO(exec), SCENARIO(exec_from_thread), SCENARIO(after_exec), SCENARIO(long_lives))
+MAIN(SCENARIO(estimates), SCENARIO(other_calls), SCENARIO(frugal_threads), SCENARIO(phases),
+     SCENARIO(handover), SCENARIO(million), SCENARIO(reallocations), SCENARIO(reallocation_race),
+     SCENARIO(inheritance), SCENARIO(exec), SCENARIO(exec_from_thread), SCENARIO(after_exec),
+     SCENARIO(long_lives))
