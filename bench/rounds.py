@@ -1,6 +1,7 @@
 """Interleaved rounds. A machine's speed drifts, so variants are compared within each round."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from statistics import median
 
@@ -17,7 +18,10 @@ class Series:
         return median(self.figures[name])
 
     def ratio(self, name: str, base: str) -> float:
-        return median(a / b for a, b in zip(self.figures[name], self.figures[base]))
+        return median(self.ratios(name, base))
+
+    def ratios(self, name: str, base: str) -> list[float]:
+        return [a / b for a, b in zip(self.figures[name], self.figures[base])]
 
     def excess(self, name: str, base: str) -> float:
         return median(a - b for a, b in zip(self.figures[name], self.figures[base]))
@@ -33,6 +37,18 @@ class Rounds:
             for name in order:
                 self._outcomes[name].append(variants[name]())
             order.append(order.pop(0))
+
+    @classmethod
+    def side_by_side(cls, count: int, **variants: Callable[[], Outcome]) -> "Rounds":
+        """Runs the variants of a round at once. Programs that are bound to one CPU then take turns
+        of a few milliseconds and meet the same machine, so their CPU times compare closely."""
+        rounds = cls(0, **variants)
+        for _ in range(count):
+            with ThreadPoolExecutor(len(variants)) as pool:
+                running = {name: pool.submit(variant) for name, variant in variants.items()}
+            for name, outcome in running.items():
+                rounds._outcomes[name].append(outcome.result())
+        return rounds
 
     def series(self, figure: Callable[[Outcome], float]) -> Series:
         return Series({name: list(map(figure, each)) for name, each in self._outcomes.items()})

@@ -1,6 +1,7 @@
 """The programs that are profiled, and what a true recording of each must hold."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .process import Command, run
@@ -17,6 +18,15 @@ class Workload:
     least_allocations: int = 0  # each of which it also frees
     does_work: bool = True  # enough to be sampled, in CPU time and in bytes
     least_waits: int = 0
+
+    def on_first_cpu(self) -> "Workload":
+        return self._on_cpu(min(os.sched_getaffinity(0)))
+
+    def on_last_cpu(self) -> "Workload":
+        return self._on_cpu(max(os.sched_getaffinity(0)))
+
+    def _on_cpu(self, cpu: int) -> "Workload":
+        return replace(self, command=["taskset", "--cpu-list", str(cpu), *self.command])
 
 
 def nothing() -> Workload:
@@ -77,11 +87,6 @@ def large(folder: Path, megabytes: int, mappings: int, seconds: int) -> Workload
     """Prints JSON with "parent_share", as `idle` does."""
     command = [_compiled(folder, "large"), str(megabytes), str(mappings), str(seconds)]
     return Workload(command, does_work=False)
-
-
-def interruptions(folder: Path, seconds: int) -> Workload:
-    """Prints JSON with "taken_ns", the time that brief interruptions took from a busy loop."""
-    return Workload([_compiled(folder, "interruptions"), str(seconds)], does_work=False)
 
 
 def redis_server(socket: Path) -> Workload:
