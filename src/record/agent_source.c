@@ -12,7 +12,7 @@
 
 enum {
     RELEASE_BYTES = 64 << 10, /* room is given back in steps, to spare the shared cache line */
-    SCOUT_BYTES = 256,
+    SCOUT_BYTES = 512,
     AGENTS_AHEAD = 4,
     LARGE_HEAP_BLOCKS = 4096,
     MAX_TID = 1 << 22, /* the kernel's limit */
@@ -27,6 +27,7 @@ typedef struct {
     Agent *agent;
     RingEnd ring;
     uint64_t scouted; /* a little ahead of the tail */
+LiveForecast forecast;
     uint64_t released;
     AgentEvent next;
     uint32_t cached_tid; /* that `next.thread` was found for, in this round */
@@ -171,7 +172,7 @@ static void scout_ahead(LaneReader *lane)
     uint64_t at = MAX(lane->scouted, ring->tail), end = MIN(ring->tail + SCOUT_BYTES, ring->head);
     while (at < end && (at & (ring->size - 1)) + sizeof(ChannelFree) <= ring->size) {
         const ChannelFree *event = (const ChannelFree *)(ring->bytes + (at & (ring->size - 1)));
-        live_table_prefetch(live, event->address);
+        live_table_prefetch(live, &lane->forecast, event->address);
         at += MAX(event->event.words, 1U) * sizeof(uint64_t);
     }
     lane->scouted = at;

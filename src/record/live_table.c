@@ -71,10 +71,18 @@ bool live_table_remove(LiveTable *table, uint64_t address, LiveBlock *removed)
     return true;
 }
 
-void live_table_prefetch(const LiveTable *table, uint64_t address)
+/* Asks for the bucket now, and some calls later, when that has come, for the block in it. */
+void live_table_prefetch(const LiveTable *table, LiveForecast *forecast, uint64_t address)
 {
-    if (table->buckets)
-        __builtin_prefetch(bucket_of(table, address), 1);
+    if (!table->buckets)
+        return;
+    __builtin_prefetch(bucket_of(table, address), 1);
+    uint64_t *earlier = &forecast->addresses[forecast->count++ % G_N_ELEMENTS(forecast->addresses)];
+    uint32_t index = MAX(*bucket_of(table, *earlier), 1) - 1;
+    *earlier = address;
+    __builtin_prefetch(&table->blocks.items[index].address, 1);
+    __builtin_prefetch(&table->blocks.items[index].padding_bytes, 1);
+    __builtin_prefetch(&table->next.items[index], 1);
 }
 
 LiveTable live_table_copy(const LiveTable *table)

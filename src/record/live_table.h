@@ -30,8 +30,13 @@ LiveBlock *live_table_claim(LiveTable *table, uint64_t address);
 
 bool live_table_remove(LiveTable *table, uint64_t address, LiveBlock *removed);
 
-/* Says that this address will be claimed or removed soon. */
-void live_table_prefetch(const LiveTable *table, uint64_t address);
+typedef struct {
+    uint64_t addresses[8];
+    size_t count;
+} LiveForecast;
+
+/* Says that this address will be claimed or removed after a dozen or more others. */
+void live_table_prefetch(const LiveTable *table, LiveForecast *forecast, uint64_t address);
 
 LiveTable live_table_copy(const LiveTable *table);
 void live_table_clear(LiveTable *table);
