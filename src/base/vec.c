@@ -17,8 +17,7 @@ void vec_use_huge_pages(void)
     uses_huge_pages = true;
 }
 
-/* The advice covers malloc's whole mapping,
- * which could not be moved as one if it were split. */
+/* The advice covers malloc's whole mapping, which could not be moved as one if it were split. */
 static void prefer_huge_pages(char *items, size_t size_bytes)
 {
     size_t offset = (uintptr_t)items % (size_t)getpagesize();

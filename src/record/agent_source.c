@@ -27,7 +27,7 @@ typedef struct {
     Agent *agent;
     RingEnd ring;
     uint64_t scouted; /* a little ahead of the tail */
-LiveForecast forecast;
+    LiveForecast forecast;
     uint64_t released;
     AgentEvent next;
     uint32_t cached_tid; /* that `next.thread` was found for, in this round */
