@@ -144,9 +144,7 @@ static bool check(const Invocation *invocation, GError **error)
             return error_set_usage(error, "%s does not take --%s", invocation->verb->name,
                                    given->option->name);
     }
-    if (settings->filter.from_ns > settings->filter.to_ns)
-        return error_set_usage(error, "--from is later than --to");
-    return check_operands(invocation, error) &&
+    return options_check(settings, error) && check_operands(invocation, error) &&
            (invocation->verb->operands != OPERANDS_COMMAND || check_target(invocation, error));
 }
 

@@ -1,6 +1,7 @@
 #include "cli/complete.h"
 
 #include "cli/verbs.h"
+#include "record/control_client.h"
 
 /* What the finished words have said. */
 typedef struct {
@@ -150,11 +151,10 @@ static void offer_options(const Verb *verb, const char *typed, GString *candidat
 
 static const char *complete_request(const Context *context, const char *typed, GString *candidates)
 {
-    static const char *const REQUESTS[] = {"stats", "snapshot", "mark", "pause", "resume"};
     if (!context->operand_count)
         return "pids";
-    for (size_t i = 0; context->operand_count == 1 && i < G_N_ELEMENTS(REQUESTS); i++)
-        offer(typed, "", REQUESTS[i], "", candidates);
+    for (size_t i = CONTROL_STATS; context->operand_count == 1 && i < CONTROL_ACTION_COUNT; i++)
+        offer(typed, "", CTL_REQUESTS[i], "", candidates);
     return g_strcmp0(context->last_operand, "snapshot") == 0 ? "files" : "nothing";
 }
 

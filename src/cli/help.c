@@ -41,7 +41,8 @@ char *help_verb_description(const Verb *verb)
         sources = "SOURCE is a trace or a profile: a file, a URL or - (default " DEFAULT_TRACE_PATH
                   ").\nSeveral are merged, and the program's binary may come first.\n";
     else if (strstr(OPERANDS[verb->operands], "SOURCE"))
-        sources = "SOURCE is a trace, or - for standard input (default " DEFAULT_TRACE_PATH ").\n";
+        sources = "SOURCE is a trace: a file, a URL or - (default " DEFAULT_TRACE_PATH
+                  ").\nThe files of one rotated recording count as one.\n";
     return g_strdup_printf("%c%s.\n%s\n%s", g_ascii_toupper(verb->purpose[0]), verb->purpose + 1,
                            verb->details, sources);
 }

@@ -1,9 +1,9 @@
 #include "cli/listen.h"
-#include "cli/progress_line.h"
 
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/listen_source.h"
+#include "cli/progress_line.h"
 #include "cli/streams.h"
 #include "record/self.h"
 #include "report/print.h"

@@ -52,15 +52,26 @@ static bool parse_sort(const char *text, bool *by_cum, GError **error)
     return true;
 }
 
-static bool expand_shortcut(Settings *settings, const Option *option, const char *text,
-                            GError **error)
+GArray *options_expand(const Option *shortcut)
+{
+    GArray *meanings = g_array_new(FALSE, FALSE, sizeof(GivenOption));
+    g_auto(GStrv) words = g_strsplit_set(shortcut->value_name, ",=", -1);
+    for (char **word = words; *word; word += 2)
+        g_array_append_vals(meanings,
+                            &(GivenOption){options_find(word[0]), g_intern_string(word[1])}, 1);
+    return meanings;
+}
+
+static bool set_shortcut(Settings *settings, const Option *option, const char *text, GError **error)
 {
     bool is_on = false;
     if (!parse_flag(text, &is_on, error))
         return false;
-    g_auto(GStrv) words = g_strsplit_set(option->value_name, ",=", -1);
-    for (char **word = words; is_on && *word; word += 2)
-        options_set(settings, options_find(word[0]), g_intern_string(word[1]), NULL);
+    g_autoptr(GArray) meanings = options_expand(option);
+    for (guint i = 0; is_on && i < meanings->len; i++) {
+        GivenOption meaning = g_array_index(meanings, GivenOption, i);
+        options_set(settings, meaning.option, meaning.value, NULL);
+    }
     return true;
 }
 
@@ -138,7 +149,7 @@ static bool parse(Settings *settings, const Option *option, const char *text, GE
         *(double *)field /= 100;
         return true;
     case OPTION_SHORTCUT:
-        return expand_shortcut(settings, option, text, error);
+        return set_shortcut(settings, option, text, error);
     case OPTION_GRANULARITY:
         return parse_granularity(text, field, error);
     case OPTION_SORT:
@@ -166,6 +177,17 @@ bool options_set(Settings *settings, const Option *option, const char *value, GE
         return true;
     g_prefix_error(error, "--%s: ", option->name);
     return false;
+}
+
+bool options_check(const Settings *settings, GError **error)
+{
+    if (settings->filter.from_ns > settings->filter.to_ns)
+        return error_set_usage(error, "--from is later than --to");
+    if (settings->source.bases.count && settings->source.diff_bases.count)
+        return error_set_usage(error, "--base and --diff-base cannot both be given");
+    if (settings->source.tls_key && !settings->source.tls_cert)
+        return error_set_usage(error, "--tls-key needs --tls-cert");
+    return true;
 }
 
 char *options_format(const Settings *settings, const Option *option)

@@ -6,44 +6,46 @@
 #include "model/selection.h"
 #include "report/report.h"
 
-/* A verb takes the options of some groups. */
-typedef enum {
-    OPTIONS_EVERYWHERE = 1 << 0,
-    OPTIONS_OUTPUT = 1 << 1,
-    OPTIONS_RECORD = 1 << 2,
-    OPTIONS_JSON = 1 << 3,
-    OPTIONS_FILTER = 1 << 4,
-    OPTIONS_MEASURE = 1 << 5,
-    OPTIONS_ROWS = 1 << 6,
-    OPTIONS_ORDER = 1 << 7,
-    OPTIONS_LOG = 1 << 8,
-    OPTIONS_ENTRIES = 1 << 9,
-    OPTIONS_STATS = 1 << 10,
-    OPTIONS_RANGE = 1 << 11, /* the times of OPTIONS_FILTER alone */
-    OPTIONS_SOURCES = 1 << 12,
-    OPTIONS_STACK_FILTER = 1 << 13,
-    OPTIONS_VALUES = 1 << 14,
-    OPTIONS_NODES = 1 << 15,
-    OPTIONS_CODE = 1 << 16,
-    OPTIONS_CHECK = 1 << 17,
-    OPTIONS_MESSAGES = 1 << 18,
-    OPTIONS_SERVE = 1 << 19,
-    OPTIONS_BROWSER = 1 << 20,
-    OPTIONS_WIDTH = 1 << 21,
-    OPTIONS_INVERTED = 1 << 22,
-    OPTIONS_TABLES = 1 << 23, /* of the verbs that only the page asks for */
-    OPTIONS_BASE = 1 << 24,
-    OPTIONS_FLAME = 1 << 25,
-    OPTIONS_TIMELINE = 1 << 26,
-    OPTIONS_LIMIT = 1 << 27,
-    OPTIONS_POINTS = 1 << 28,
-    OPTIONS_ZONES = 1 << 29,
+/* A verb takes the options of some groups. There is room for 64. */
+typedef uint64_t OptionGroups;
+
+enum {
+    OPTIONS_EVERYWHERE = UINT64_C(1) << 0,
+    OPTIONS_OUTPUT = UINT64_C(1) << 1,
+    OPTIONS_RECORD = UINT64_C(1) << 2,
+    OPTIONS_JSON = UINT64_C(1) << 3,
+    OPTIONS_FILTER = UINT64_C(1) << 4,
+    OPTIONS_MEASURE = UINT64_C(1) << 5,
+    OPTIONS_ROWS = UINT64_C(1) << 6,
+    OPTIONS_ORDER = UINT64_C(1) << 7,
+    OPTIONS_LOG = UINT64_C(1) << 8,
+    OPTIONS_ENTRIES = UINT64_C(1) << 9,
+    OPTIONS_STATS = UINT64_C(1) << 10,
+    OPTIONS_RANGE = UINT64_C(1) << 11, /* the times of OPTIONS_FILTER alone */
+    OPTIONS_SOURCES = UINT64_C(1) << 12,
+    OPTIONS_STACK_FILTER = UINT64_C(1) << 13,
+    OPTIONS_VALUES = UINT64_C(1) << 14,
+    OPTIONS_NODES = UINT64_C(1) << 15,
+    OPTIONS_CODE = UINT64_C(1) << 16,
+    OPTIONS_CHECK = UINT64_C(1) << 17,
+    OPTIONS_MESSAGES = UINT64_C(1) << 18,
+    OPTIONS_SERVE = UINT64_C(1) << 19,
+    OPTIONS_BROWSER = UINT64_C(1) << 20,
+    OPTIONS_WIDTH = UINT64_C(1) << 21,
+    OPTIONS_INVERTED = UINT64_C(1) << 22,
+    OPTIONS_TABLES = UINT64_C(1) << 23, /* of the verbs that only the page asks for */
+    OPTIONS_BASE = UINT64_C(1) << 24,
+    OPTIONS_FLAME = UINT64_C(1) << 25,
+    OPTIONS_TIMELINE = UINT64_C(1) << 26,
+    OPTIONS_LIMIT = UINT64_C(1) << 27,
+    OPTIONS_POINTS = UINT64_C(1) << 28,
+    OPTIONS_ZONES = UINT64_C(1) << 29,
 
     /* What every report on stacks takes. As in pprof, it may have no use for some. */
     OPTIONS_OF_STACKS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_MEASURE | OPTIONS_SOURCES |
                         OPTIONS_STACK_FILTER | OPTIONS_VALUES | OPTIONS_NODES | OPTIONS_CODE |
                         OPTIONS_ROWS | OPTIONS_ORDER | OPTIONS_BASE,
-} OptionGroup;
+};
 
 typedef VEC(const char *) TextList;
 
@@ -153,7 +155,7 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *alias; /* may be NULL */
-    unsigned group;    /* OptionGroup bits */
+    OptionGroups group;
     OptionType type;
     size_t offset; /* in Settings */
     const char *value_name;
@@ -161,6 +163,11 @@ typedef struct {
     int64_t least; /* for numbers, sizes and times */
     int64_t most;
 } Option;
+
+typedef struct {
+    const Option *option;
+    const char *value; /* NULL for a flag without one */
+} GivenOption;
 
 /* Ends in one without a name. */
 extern const Option OPTIONS[];
@@ -178,6 +185,12 @@ static inline bool options_is_flag(const Option *option)
 
 /* A flag's value may be NULL. */
 bool options_set(Settings *settings, const Option *option, const char *value, GError **error);
+
+/* What a shortcut stands for, as a GArray of GivenOption. Their text is never freed. */
+GArray *options_expand(const Option *shortcut);
+
+/* Fails if options contradict each other, whatever the verb. */
+bool options_check(const Settings *settings, GError **error);
 
 /* The value of an option that the shell has, for g_free. */
 char *options_format(const Settings *settings, const Option *option);

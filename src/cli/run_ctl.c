@@ -10,6 +10,11 @@
 #include <inttypes.h>
 #include <signal.h>
 
+const char *const CTL_REQUESTS[CONTROL_ACTION_COUNT] = {
+    [CONTROL_STATS] = "stats", [CONTROL_SNAPSHOT] = "snapshot", [CONTROL_MARK] = "mark",
+    [CONTROL_PAUSE] = "pause", [CONTROL_RESUME] = "resume",
+};
+
 static bool parse_pid(const char *text, uint32_t *pid, GError **error)
 {
     guint64 number = 0;
@@ -20,12 +25,8 @@ static bool parse_pid(const char *text, uint32_t *pid, GError **error)
 
 static bool parse_action(const char *text, ControlAction *action, GError **error)
 {
-    static const char *const NAMES[CONTROL_ACTION_COUNT] = {
-        [CONTROL_STATS] = "stats", [CONTROL_SNAPSHOT] = "snapshot", [CONTROL_MARK] = "mark",
-        [CONTROL_PAUSE] = "pause", [CONTROL_RESUME] = "resume",
-    };
     for (*action = 0; *action < CONTROL_ACTION_COUNT; ++*action) {
-        if (g_strcmp0(text, NAMES[*action]) == 0)
+        if (g_strcmp0(text, CTL_REQUESTS[*action]) == 0)
             return true;
     }
     return error_set_usage(error, "'%s' is not stats, snapshot, mark, pause or resume", text);

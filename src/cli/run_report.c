@@ -134,17 +134,28 @@ static bool report_on_profile(Sources *sources, const ReportRequest *request,
     return true;
 }
 
+static bool check_request(const ReportRequest *request, GError **error)
+{
+    if (!request->pattern && request->verb->operands == OPERANDS_FUNCTION_SOURCE)
+        return error_set_usage(error, "%s needs a REGEX, the pattern that names a function",
+                               request->verb->name);
+    return options_check(request->settings, error);
+}
+
 bool run_report_on(Sources *sources, const ReportRequest *request, GError **error)
 {
+    if (!check_request(request, error))
+        return false;
     const Settings *settings = request->settings;
     g_autoptr(GRegex) pattern = request->pattern ? compile(request->pattern, error) : NULL;
     if (request->pattern && !pattern)
         return false;
 
+    char *const *names = sources_skip_binary(request->names);
     g_autofree char *arguments =
-        sources_recording(sources) && request->names[1]
-            ? suggestion_arguments_for_files(&settings->filter, request->names)
-            : suggestion_arguments(&settings->filter, fetch_shown_name(request->names[0]));
+        sources_recording(sources) && names[1]
+            ? suggestion_arguments_for_files(&settings->filter, names)
+            : suggestion_arguments(&settings->filter, fetch_shown_name(names[0]));
     ReportOptions options = settings->report;
     options.pattern = pattern;
     options.arguments = arguments;
@@ -155,6 +166,20 @@ bool run_report_on(Sources *sources, const ReportRequest *request, GError **erro
     }
     return request->verb->on_selection ? report_on_recording(sources, request, &options, error)
                                        : report_on_profile(sources, request, &options, error);
+}
+
+GBytes *run_report_in_memory(Sources *sources, ReportRequest request, GError **error)
+{
+    char *bytes = NULL;
+    size_t size = 0;
+    request.out = open_memstream(&bytes, &size);
+    if (!request.out)
+        g_error("out of memory");
+    bool is_made = run_report_on(sources, &request, error);
+    if (fclose(request.out) != 0 && is_made)
+        is_made = error_set_errno(error, "cannot make the report");
+    g_autoptr(GBytes) report = g_bytes_new_with_free_func(bytes, size, free, bytes);
+    return is_made ? g_steal_pointer(&report) : NULL;
 }
 
 /* HOST:PORT may as well be a pattern for the default trace, if that is here. */
@@ -195,9 +220,8 @@ bool run_report(const Invocation *invocation, int *status G_GNUC_UNUSED, GError 
     ReportRequest request = {invocation->verb, &invocation->settings,
                              has_pattern ? invocation->operands->pdata[0] : invocation->pattern,
                              run_report_names(invocation, has_pattern), .is_last = true};
-    if (!request.pattern && invocation->verb->operands == OPERANDS_FUNCTION_SOURCE)
-        return error_set_usage(error, "%s needs a REGEX that names a function",
-                               invocation->verb->name);
+    if (!check_request(&request, error)) /* before the sources are read, which may take long */
+        return false;
     if (request.verb->on_selection &&
         !series_source_check_names(request.names, request.verb->name, error))
         return false;

@@ -15,6 +15,9 @@ typedef struct {
 
 bool run_report_on(Sources *sources, const ReportRequest *request, GError **error);
 
+/* The same, but returns the report, with a NUL after its bytes. */
+GBytes *run_report_in_memory(Sources *sources, ReportRequest request, GError **error);
+
 /* The operands from `first` on or, if there are none, the default trace. They end in NULL. */
 char *const *run_report_names(const Invocation *invocation, size_t first);
 

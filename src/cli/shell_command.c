@@ -152,11 +152,9 @@ static bool take_arguments(const Verb *verb, char **words, Settings *settings, G
 static char *default_output(const Verb *verb)
 {
     static const char *const EXTENSIONS[][2] = {
-        {"proto", "pb.gz"},     {"topproto", "pb.gz"},
-        {"trimproto", "pb.gz"}, {"weblist", "html"},
-        {"svg", "svg"},         {"flame", "svg"},
-        {"html", "html"},       {"chrome", "json"},
-        {"ps", "ps"},           {"callgrind", "callgrind.out"}};
+        {"proto", "pb.gz"},  {"topproto", "pb.gz"}, {"trimproto", "pb.gz"},
+        {"weblist", "html"}, {"svg", "svg"},        {"flame", "svg"},
+        {"chrome", "json"},  {"ps", "ps"},          {"callgrind", "callgrind.out"}};
     const char *extension = verb->is_binary ? verb->name : NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(EXTENSIONS); i++) {
         if (g_str_equal(verb->name, EXTENSIONS[i][0]))
@@ -177,20 +175,18 @@ static bool report(Shell *shell, char **words, GError **error)
     const char *digits = words[0] + strcspn(words[0], "0123456789");
     g_autofree char *name = g_strndup(words[0], (size_t)(digits - words[0]));
     const Verb *verb = verbs_find(name);
-    if (verb == &VERB_WEB)
-        return error_set(
-            error, "`sonde web` is a command of its own; here, `svg` and `flame` write pictures");
-    if (!shell_has_verb(verb) || (*digits && !is_number(digits)))
+    if (verb && !shell_has_verb(verb))
+        return error_set(error, "`sonde %s` is a command of its own%s", name,
+                         verb == &VERB_WEB ? "; here, `svg` and `flame` write pictures" : "");
+    if (!verb || (*digits && !is_number(digits)))
         return arguments_refuse_pprof_feature(name, error) &&
                error_set(error, "unknown command '%s'; `help` lists them", words[0]);
 
     Settings settings = shell->settings;
     ReportRequest request = {verb, &settings, .names = shell->names};
     char **rest = words + 1;
-    if (verb->operands == OPERANDS_FUNCTION_SOURCE && !*rest)
-        return error_set(error, "%s needs a REGEX that names a function", name);
-    if (verb->operands == OPERANDS_FUNCTION_SOURCE ||
-        (verb->operands == OPERANDS_PATTERN_SOURCE && *rest && !strchr("->", **rest)))
+    if (*rest && (verb->operands == OPERANDS_FUNCTION_SOURCE ||
+                  (verb->operands == OPERANDS_PATTERN_SOURCE && !strchr("->", **rest))))
         request.pattern = *rest++;
     if (verb == &VERB_TOP && settings.report.row_count == REPORT_DEFAULT_COUNT)
         settings.report.row_count = TOP_ROWS;

@@ -42,15 +42,6 @@ static bool has_trace(const Sources *sources)
     return sources->main.trace_count || sources->base.trace_count;
 }
 
-static bool check_options(const SourceOptions *options, GError **error)
-{
-    if (options->bases.count && options->diff_bases.count)
-        return error_set_usage(error, "--base and --diff-base cannot both be given");
-    if (options->tls_key && !options->tls_cert)
-        return error_set_usage(error, "--tls-key needs --tls-cert");
-    return true;
-}
-
 static bool fetch_urls(Sources *sources, GError **error)
 {
     g_autoptr(GPtrArray) remote = g_ptr_array_new(), urls = g_ptr_array_new();
@@ -148,14 +139,17 @@ static bool read_all(Sources *sources, GError **error)
     return sources->result;
 }
 
+char *const *sources_skip_binary(char *const *names)
+{
+    return names + (names[1] && source_file_has_magic(names[0], ELFMAG));
+}
+
 Sources *sources_open(char *const *names, const SourceOptions *options, GError **error)
 {
-    if (!check_options(options, error))
-        return NULL;
     vec_use_huge_pages();
     Sources *sources = g_new0(Sources, 1);
     sources->options = options;
-    if (names[1] && source_file_has_magic(names[0], ELFMAG))
+    if (sources_skip_binary(names) != names)
         sources->binary = *names++;
     for (; *names; names++)
         vec_push(&sources->main.sources, (Source){.name = *names});

@@ -9,6 +9,9 @@ typedef struct Sources Sources;
  * result. */
 Sources *sources_open(char *const *names, const SourceOptions *options, GError **error);
 
+/* Those of such names that are sources. A report that needs a trace takes only these. */
+char *const *sources_skip_binary(char *const *names);
+
 /* Takes over a recording, which may go on growing between reports. Borrows the rest. */
 Sources *sources_of_recording(const char *name, Recording *recording, const SourceOptions *options);
 

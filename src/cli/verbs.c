@@ -17,6 +17,7 @@ const Verb *const VERBS[] = {
         .examples = "  sonde record -- sqlite3 test.db .dump\n"
                     "  sonde record --heap=exact -o server.sonde ./server\n"
                     "  sonde record --listen :7070 ./server\n"
+                    "  sonde record --preset continuous --rotate 10m --keep 12 ./server\n"
                     "  sonde record -p 4242 --duration 10s\n",
         .operands = OPERANDS_COMMAND,
         .options = OPTIONS_OUTPUT | OPTIONS_RECORD | OPTIONS_SERVE | OPTIONS_CODE,

@@ -16,11 +16,6 @@ typedef enum {
 
 typedef struct Verb Verb;
 
-typedef struct {
-    const Option *option;
-    const char *value; /* NULL for a flag without one */
-} GivenOption;
-
 /* A parsed command line. */
 typedef struct {
     const Verb *verb; /* NULL only with --help or --version */
@@ -36,7 +31,8 @@ struct Verb {
     const char *details; /* a paragraph for --help */
     const char *examples;
     Operands operands;
-    unsigned options;        /* OptionGroup bits */
+    Subject needs; /* of a trace, for `on_selection` */
+    OptionGroups options;
     const char *refusals[3]; /* options of those groups that it refuses; ends in NULL */
 
     /* *status starts as 0, and is the exit status if this succeeds. */
@@ -48,8 +44,8 @@ struct Verb {
     bool (*try_on_profile)(const Profile *profile, const ReportOptions *options, FILE *out,
                            GError **error);
     void (*export)(const Profile *profile, FILE *out);
-    Subject needs;
     bool is_binary;
+    bool is_bulky; /* its output can be far larger than the source, so it is never held in memory */
     bool omits_notes;    /* its output has no place for warnings, so they go to standard error */
     bool ignores_labels; /* it shows the same whichever way samples are split by them */
     bool needs_names;    /* every sample must have a frame, and every frame a function */
@@ -74,8 +70,11 @@ extern const Verb VERB_STATS;
 extern const Verb VERB_CTL;
 extern const Verb VERB_WEB, VERB_CHROME;
 
-/* These are not in the table: only the page asks for them. */
-extern const Verb VERB_TIMELINE, VERB_TABLE, VERB_CALLTREE, VERB_GRAPH, VERB_SOURCE;
+/* Those that only the page asks for, and that are not commands. Ends in one without a name. */
+extern const Verb PAGE_VERBS[];
+
+/* What `ctl` can ask for, by ControlAction. */
+extern const char *const CTL_REQUESTS[];
 
 /* NULL if there is none. */
 const Verb *verbs_find(const char *name);

@@ -21,5 +21,6 @@ const Verb VERB_CHROME = {
     .options = OPTIONS_OUTPUT | OPTIONS_FILTER,
     .run = run_report,
     .on_selection = export_chrome,
+    .is_bulky = true,
     .refusals = {"zone"},
 };

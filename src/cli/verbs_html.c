@@ -89,8 +89,9 @@ static bool run_html(const Invocation *invocation, int *status G_GNUC_UNUSED, GE
         return false;
     /* Some of the summary's figures cannot be limited to a zone. */
     if (sources_recording(sources) && !settings->filter.zone) {
+        Recording *recording = sources_recording_until(sources, settings->filter.to_ns, error);
         g_autoptr(Selection) selection =
-            selection_new(sources_recording(sources), &settings->filter, error);
+            recording ? selection_new(recording, &settings->filter, error) : NULL;
         if (!selection)
             return false;
         page_add_summary(page, selection);

@@ -4,6 +4,7 @@
 #include "cli/web_query.h"
 #include "cli/web_status.h"
 #include "report/json.h"
+#include "server/fetch.h"
 #include "server/pages.h"
 
 #define API_PATH "/api/"
@@ -15,9 +16,9 @@ enum {
 HttpServer *web_open(const Settings *settings, GError **error)
 {
     const ServeOptions *serve = &settings->serve;
-    const char *token = g_getenv("SONDE_TOKEN");
-    HttpOptions options = {serve->address ? serve->address : ":", serve->is_open,
-                           token && *token ? token : NULL, serve->hosts.items, serve->hosts.count};
+    g_autofree char *token = fetch_token();
+    HttpOptions options = {serve->address ? serve->address : ":", serve->is_open, token,
+                           serve->hosts.items, serve->hosts.count};
     return http_server_open(&options, error);
 }
 
@@ -58,14 +59,15 @@ static void append_result(GString *body, const WebSource *source, Sources *sourc
 {
     g_autoptr(GError) error = NULL;
     g_auto(WebAnswer) answer = {0};
-    if (!web_query_run_text(source, sources, text, &answer, &error))
+    if (!web_query_run_text(source, sources, text, &answer, &error)) {
         append_member(body, "error", error->message);
-    else if (!g_str_equal(answer.format, "json"))
-        append_member(body, "text", answer.bytes);
+        return;
+    }
+    const char *report = g_bytes_get_data(answer.body, NULL) ?: "";
+    if (g_str_equal(answer.format, "json"))
+        g_string_append_c(g_string_append(g_string_append(body, "{\"result\":"), report), '}');
     else
-        g_string_append_c(g_string_append_len(g_string_append(body, "{\"result\":"), answer.bytes,
-                                              (gssize)answer.size),
-                          '}');
+        append_member(body, "text", report);
 }
 
 static bool serve_batch(const WebSource *source, Sources *sources, HttpRequest *request,
@@ -112,9 +114,7 @@ static bool serve_locked(const WebSource *source, HttpRequest *request, GError *
     g_auto(WebAnswer) answer = {0};
     if (!web_query_run(source, sources, name, arguments, &answer, error))
         return false;
-    char *bytes = g_steal_pointer(&answer.bytes);
-    http_reply(request, HTTP_OK, pages_type(answer.format),
-               g_bytes_new_with_free_func(bytes, answer.size, free, bytes));
+    http_reply(request, HTTP_OK, pages_type(answer.format), g_steal_pointer(&answer.body));
     return true;
 }
 

@@ -5,23 +5,23 @@
 
 void web_answer_clear(WebAnswer *answer)
 {
-    free(answer->bytes);
+    g_clear_pointer(&answer->body, g_bytes_unref);
 }
 
 /* Any report that is not binary, and those that only the page asks for. An answer is made whole in
  * memory. */
 static const Verb *find_verb(const char *name, GError **error)
 {
-    static const Verb *const FOR_THE_PAGE[] = {&VERB_TIMELINE, &VERB_TABLE, &VERB_CALLTREE,
-                                               &VERB_GRAPH, &VERB_SOURCE};
-    for (size_t i = 0; i < G_N_ELEMENTS(FOR_THE_PAGE); i++) {
-        if (g_str_equal(name, FOR_THE_PAGE[i]->name))
-            return FOR_THE_PAGE[i];
+    for (const Verb *verb = PAGE_VERBS; verb->name; verb++) {
+        if (g_str_equal(name, verb->name))
+            return verb;
     }
     const Verb *verb = verbs_find(name);
-    if (verb == &VERB_CHROME) {
-        error_set(error, "chrome is not served, as its export can be far larger than the trace: "
-                         "run `sonde chrome` on the trace, or on this server's URL");
+    if (verb && verb->is_bulky) {
+        error_set(error,
+                  "%s is not served, as its export can be far larger than the trace: "
+                  "run `sonde %s` on the trace, or on this server's URL",
+                  name, name);
         return NULL;
     }
     if (verb && verb->run == run_report && !verb->is_binary)
@@ -75,18 +75,9 @@ bool web_query_run(const WebSource *source, Sources *sources, const char *verb_n
         if (!take_argument(g_array_index(arguments, HttpArgument, i), &settings, &request, error))
             return false;
     }
-    if (settings.filter.from_ns > settings.filter.to_ns)
-        return error_set_usage(error, "--from is later than --to");
-    if (!request.pattern && verb->operands == OPERANDS_FUNCTION_SOURCE)
-        return error_set_usage(error, "%s needs pattern=REGEX, which names a function", verb->name);
-
     answer->format = settings.report.json ? "json" : verb == &VERB_SVG ? "svg" : "text";
-    request.out = open_memstream(&answer->bytes, &answer->size);
-    if (!request.out)
-        return error_set_errno(error, "cannot make the report");
-    bool is_made = run_report_on(sources, &request, error);
-    return fclose(request.out) == 0 ? is_made
-                                    : is_made && error_set_errno(error, "cannot make the report");
+    answer->body = run_report_in_memory(sources, request, error);
+    return answer->body;
 }
 
 bool web_query_run_text(const WebSource *source, Sources *sources, const char *text,

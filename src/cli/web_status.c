@@ -5,10 +5,15 @@
 #include "report/json.h"
 #include "server/fetch.h"
 
-static void put_option(json_t *options, const char *name, const char *value)
+/* The page knows only one spelling of a flag, and a shortcut may be off. Any
+ * other value stays as it was typed, which loses no digits. */
+static void put_option(json_t *options, const Settings *settings, const Option *option,
+                       const char *typed)
 {
-    g_autofree char *key = g_strdelimit(g_strdup(name), "-", '_');
-    json_put_text(options, key, value ? value : "true");
+    g_autofree char *key = g_strdelimit(g_strdup(option->name), "-", '_');
+    g_autofree char *value =
+        typed && option->type != OPTION_FLAG ? g_strdup(typed) : options_format(settings, option);
+    json_put_text(options, key, value);
 }
 
 /* Those of the command line, which the page starts from. */
@@ -19,14 +24,13 @@ static void put_options(json_t *options, const Invocation *invocation)
         if (!(option->group & invocation->verb->options & WEB_URL_OPTIONS))
             continue;
         if (option->type != OPTION_SHORTCUT) {
-            put_option(options, option->name, given->value);
+            put_option(options, &invocation->settings, option, given->value);
             continue;
         }
-        g_auto(GStrv) words = g_strsplit_set(option->value_name, ",=", -1);
-        for (char **word = words; *word; word += 2) {
-            g_autofree char *value = options_format(&invocation->settings, options_find(*word));
-            put_option(options, *word, value);
-        }
+        g_autoptr(GArray) meanings = options_expand(option);
+        for (guint i = 0; i < meanings->len; i++)
+            put_option(options, &invocation->settings,
+                       g_array_index(meanings, GivenOption, i).option, NULL);
     }
 }
 
@@ -62,8 +66,8 @@ json_t *web_status(const WebSource *source, Sources *sources)
     Recording *recording = sources_recording(sources);
     json_t *status = json_object();
     json_put_text(status, "version", SONDE_VERSION);
-    put_names(status, "sources", (const char *const *)source->names,
-              g_strv_length((char **)source->names));
+    char *const *names = recording ? sources_skip_binary(source->names) : source->names;
+    put_names(status, "sources", (const char *const *)names, g_strv_length((char **)names));
     put_names(status, "bases", options->bases.items, options->bases.count);
     put_names(status, "diff_bases", options->diff_bases.items, options->diff_bases.count);
     json_put_text(status, "command",

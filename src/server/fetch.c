@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "server/http.h"
 #include "server/libcurl.h"
 
 #include <inttypes.h>
@@ -15,8 +16,6 @@
 enum {
     MOST_REDIRECTS = 10,
     MESSAGE_BYTES = 400, /* of a server's explanation */
-    HTTP_OK = 200,
-    HTTP_UNAUTHORIZED = 401,
     POLL_MS = 1000,
 };
 
@@ -57,6 +56,12 @@ const char *fetch_shown_name(const char *name)
         separator = "&";
     }
     return g_intern_string(rest->str);
+}
+
+char *fetch_token(void)
+{
+    g_autofree char *token = g_strstrip(g_strdup(g_getenv("SONDE_TOKEN") ?: ""));
+    return *token ? g_steal_pointer(&token) : NULL;
 }
 
 /* "" if the URL has none. */
@@ -204,9 +209,8 @@ static bool is_asked_for_token(const Transfer *transfer)
 /* Readies the transfer to be made again, if the token may help. */
 static bool add_token(Transfer *transfer)
 {
-    const char *variable = getenv("SONDE_TOKEN");
-    g_autofree char *token = g_strstrip(g_strdup(variable ? variable : ""));
-    if (!*token || strpbrk(token, "\r\n") || transfer->has_sent_token ||
+    g_autofree char *token = fetch_token();
+    if (!token || strpbrk(token, "\r\n") || transfer->has_sent_token ||
         !is_asked_for_token(transfer))
         return false;
     g_autofree char *line = g_strconcat("Authorization: Bearer ", token, NULL);

@@ -28,6 +28,9 @@ bool fetch_is_url(const char *name);
  * The result is never freed. */
 const char *fetch_shown_name(const char *name);
 
+/* $SONDE_TOKEN without the space around it, for g_free(), or NULL if that leaves nothing. */
+char *fetch_token(void);
+
 /* Fetches all at the same time, so that they show the same moment. Sets each of `bodies`, or fails
  * with the first that does, and names it.
  *

@@ -16,7 +16,6 @@ enum {
     HTTP_METHOD_NOT_ALLOWED = 405,
     HTTP_UNPROCESSABLE = 422,
     HTTP_INTERNAL_ERROR = 500,
-    HTTP_UNAVAILABLE = 503,
 };
 
 typedef struct {

@@ -4,7 +4,6 @@ import base64
 import os
 import signal
 import ssl
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -175,16 +174,33 @@ def test_basic_credentials_reach_the_server_and_nothing_else(sonde, server):
     assert server.taken
 
 
-def test_a_retry_over_tls_has_the_renewed_token(sonde, idle_server):
-    server, cert, key = idle_server, sonde.directory / "cert", sonde.directory / "key"
+def start_with_tls(sonde, server, client_certificate):
+    """Returns the options that reach it. Its own cert and key will do for a client too."""
+    cert, key = sonde.directory / "cert", sonde.directory / "key"
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
     names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([*request.split(), *names, "-keyout", key, "-out", cert], check=True)
+    sonde.run([*request.split(), *names, "-keyout", key, "-out", cert])
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(cert, key)
+    context.load_verify_locations(cert)
+    context.verify_mode = client_certificate
     server.socket = context.wrap_socket(server.socket, server_side=True)
     server.start()
+    return [f"--push={server.url.replace('http', 'https')}", "--tls-ca=cert", *HEAP_ONLY]
 
+
+def test_a_client_certificate_is_shown_to_the_server(sonde, idle_server):
+    server, shown = idle_server, []
+    options = start_with_tls(sonde, server, ssl.CERT_OPTIONAL)
+    server.trouble = lambda handler: shown.append(handler.connection.getpeercert())
+    sonde.record(BRIEF, *options)
+    sonde.record(BRIEF, *options, "--tls-cert=cert", "--tls-key=key")
+    assert [each and each["subject"] for each in shown] == [None, ((("commonName", "test"),),)]
+
+
+def test_a_retry_over_tls_has_the_renewed_token(sonde, idle_server):
+    server = idle_server
+    options = start_with_tls(sonde, server, ssl.CERT_NONE)
     token = sonde.directory / "token"
     token.write_text("old\n")
 
@@ -194,7 +210,6 @@ def test_a_retry_over_tls_has_the_renewed_token(sonde, idle_server):
             return 503, {}, ""
 
     server.trouble = fail_once
-    options = [f"--push={server.url.replace('http', 'https')}", f"--tls-ca={cert}", *HEAP_ONLY]
     sonde.record(BRIEF, *options, env={"SONDE_PUSH_TOKEN_FILE": "token"})
     sent = [headers["Authorization"] for _, headers, _ in server.requests]
     assert sent == ["Bearer old", "Bearer new"] and server.taken
@@ -217,6 +232,7 @@ def test_wrong_settings_fail_before_the_program_starts(sonde, server):
         ([push, "--label=a=1", "--label=a=2"], {}, "given twice"),
         ([push, *many], {}, "at most 23"),
         ([push, "--tls-ca=missing"], {}, "No such file"),
+        ([push, "--tls-key=/dev/null"], {}, "--tls-key needs --tls-cert"),
         ([push, "--frequency=0", "--heap=off", "--waits=off"], {}, "nothing to send"),
         ([push], {"TOKEN": f"{SECRET}\r\nX-Other: 1"}, "one line"),
         ([push], {"TOKEN_FILE": SECRET}, "No such file"),

@@ -114,6 +114,10 @@ def test_repeated_and_missing_files_are_said_and_miscount_nothing(sonde, puppet)
     assert profile(sonde, "inuse_space", some).flat("hold") == 5 * LARGE
     for verb in "top", "leaks":
         assert "files are missing" in report(sonde, verb, *some).stdout
+    early = [f"--to={info(sonde, paths[:-2])['duration_ns']}ns", *some]
+    summary = json.loads(report(sonde, "summary", "--json", *early).stdout)
+    page = report(sonde, "html", *early).stdout.partition('"summary":')[2]
+    assert json.JSONDecoder().raw_decode(page)[0]["duration_ns"] == summary["duration_ns"]
 
     sonde.record(puppet, FAST, "--heap=exact", stdin="churn 500\n", status=7)
     assert profile(sonde, "alloc_objects", files(sonde)).flat("churn") == 2500

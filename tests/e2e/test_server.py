@@ -52,7 +52,7 @@ def test_token_is_required(server, path):
 
 
 def test_token_can_be_fixed_or_waived(sonde, profile):
-    fixed = serve(sonde, profile, env={"SONDE_TOKEN": "a&b=c"})
+    fixed = serve(sonde, profile, env={"SONDE_TOKEN": "a&b=c\r"})  # from a file with CRLF
     assert fixed.token == "a&b=c" and fixed.get("/api/top").status == 200
     waived = serve(sonde, "--no-auth", profile)
     assert waived.token is None and waived.request("/api/top").status == 200
@@ -129,6 +129,16 @@ def test_bad_requests_name_their_cause(server):
     assert "soon" in server.get("/api/top", to="soon").json["error"]
     assert "needs a value" in server.get("/api/top?focus").json["error"]
     assert "pattern" in server.get("/api/list").json["error"]
+    assert "later than --to" in server.get("/api/top?from=2s&to=1s").json["error"]
+
+
+def test_a_binary_before_a_trace_is_not_taken_for_a_source(sonde):
+    trace = sonde.record(["sh", "-c", "sleep 0.01"])
+    server = serve(sonde, "/bin/sh", trace.path)
+    assert server.api("status")["sources"] == [str(trace.path)]
+    summary = server.get("/api/summary", json="false").text
+    assert f" {trace.path}\n" in summary and summary == trace.text("summary")
+    assert server.get("/trace").body == trace.path.read_bytes()
 
 
 def test_silent_clients_hold_up_nobody(server):
@@ -146,11 +156,12 @@ def test_pprofs_spelling_opens_the_browser_with_its_options(sonde, profile):
     browser, opened = sonde.directory / "browser", sonde.directory / "opened"
     browser.write_text('#!/bin/sh\necho "$1" > draft && mv draft opened\n')
     browser.chmod(0o755)
-    command = [sonde.path, "-http=localhost:0", "-focus=parse", "-lines", profile]
+    command = [sonde.path, "-http=localhost:0", "-focus=parse", "-lines", "-mean=1", profile]
     server = Served(sonde.start(command, env={"BROWSER": str(browser)}))
     wait_until(opened.exists)
     assert opened.read_text().strip() == server.url and server.host == "localhost"
-    assert server.api("status")["options"] == {"focus": "parse", "granularity": "lines"}
+    options = server.api("status")["options"]
+    assert options == {"focus": "parse", "granularity": "lines", "mean": "true"}
 
 
 def test_failures_to_start_are_explained(sonde, server, profile):

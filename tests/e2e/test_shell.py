@@ -47,8 +47,9 @@ def test_a_command_leaves_the_profile_and_the_options_as_they_were(sonde, profil
 
 
 def test_mistakes_are_told_and_the_shell_goes_on(sonde, profile):
-    run = sonde.run([sonde.path, profile], stdin=f"tpo\nlist\nfocus x\ntop (\ntop >{profile}\no\n")
-    for complaint in "'tpo'", "REGEX", "focus=x", "focus", "overwrite":
+    lines = f"tpo\nlist\nfocus x\ntop (\ntop >{profile}\nhtml\ntop --from=2s --to=1s\no\n"
+    run = sonde.run([sonde.path, profile], stdin=lines)
+    for complaint in "'tpo'", "REGEX", "focus=x", "focus", "overwrite", "`sonde html`", "later":
         assert complaint in run.stderr
     assert "nodefraction" in run.stdout
     assert (sonde.directory / profile).read_text() == FOLDED

@@ -60,10 +60,37 @@ static void the_oldest_make_room_and_the_stale_are_not_sent(G_GNUC_UNUSED void *
     assert_int_equal(server.told_count, 2);
 }
 
+/* Fails 'a' for ever, and 'b' a dozen times in a way that is not its fault. A negative Retry-After
+ * cancels the back-off. */
+static PushAnswer post_to_failing(void *context, const char *json)
+{
+    int *attempts = context;
+    int attempt = ++attempts[*json - 'a'];
+    return (PushAnswer){*json == 'b' && attempt > 12 ? PUSH_TAKEN : PUSH_UNAVAILABLE,
+                        .may_be_its_fault = *json == 'a', .retry_after_ns = -60 * NS_PER_SECOND};
+}
+
+static void only_a_suspect_is_dropped_after_ten_attempts(G_GNUC_UNUSED void **state)
+{
+    static PushLedger ledger;
+    static int attempts[2];
+    PushSpool *spool = push_spool_start((PushOutlet){post_to_failing, attempts, tell}, &ledger);
+    add(spool, 'a', 10, 0);
+    add(spool, 'b', 10, 0);
+    push_spool_drain(spool);
+
+    assert_int_equal(attempts[0], 10);
+    assert_int_equal(attempts[1], 13);
+    assert_int_equal(ledger.counts[PUSH_FATE_REFUSED], 1);
+    assert_int_equal(ledger.counts[PUSH_FATE_SENT], 1);
+    assert_int_equal(ledger.told, 1u << PUSH_UNAVAILABLE | 1u << PUSH_REFUSED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_oldest_make_room_and_the_stale_are_not_sent),
+        cmocka_unit_test(only_a_suspect_is_dropped_after_ten_attempts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
