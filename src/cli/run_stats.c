@@ -3,19 +3,18 @@
 #include "base/error.h"
 #include "cli/run_report.h"
 #include "cli/series_source.h"
+#include "cli/sources.h"
 #include "cli/streams.h"
-#include "formats/import.h"
 #include "live/stats.h"
-#include "server/fetch.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 /* Returns a file in memory, or -1. */
-static int fetch_trace(const char *url, GError **error)
+static int fetch_trace(const char *url, FetchOptions how, GError **error)
 {
     g_autoptr(GBytes) body = NULL;
-    if (!fetch_all(&url, 1, &(FetchOptions){.limit_bytes = IMPORT_LIMIT_BYTES}, &body, error))
+    if (!fetch_all(&url, 1, &how, &body, error))
         return -1;
     size_t size;
     const void *bytes = g_bytes_get_data(body, &size);
@@ -76,8 +75,9 @@ static bool run_stats(const Invocation *invocation, G_GNUC_UNUSED int *status, G
     const char *source = names[0];
     if (names[1] || series_source_is_named(source))
         return print_series(invocation, names, error);
-    int fd =
-        streams_is_url(source) ? fetch_trace(source, error) : streams_open_source(source, error);
+    int fd = streams_is_url(source)
+                 ? fetch_trace(source, sources_fetch_options(&invocation->settings.source), error)
+                 : streams_open_source(source, error);
     if (fd < 0)
         return false;
     bool is_printed = print_records(&invocation->settings, fd, source, error);
@@ -93,6 +93,6 @@ const Verb VERB_STATS = {
     .examples = "  sonde stats\n"
                 "  sonde stats --stats-opts=heap,top --json server.sonde\n",
     .operands = OPERANDS_SOURCE,
-    .options = OPTIONS_OUTPUT | OPTIONS_JSON | OPTIONS_STATS | OPTIONS_RANGE,
+    .options = OPTIONS_OUTPUT | OPTIONS_URL | OPTIONS_JSON | OPTIONS_STATS | OPTIONS_RANGE,
     .run = run_stats,
 };

@@ -5,8 +5,9 @@
 #include "cli/verbs.h"
 
 /* The groups of options that can be set in it. The sources are fixed by then. */
-#define SHELL_OPTIONS \
-    ((OPTIONS_OF_STACKS | OPTIONS_JSON | OPTIONS_ENTRIES | OPTIONS_LOG) & ~OPTIONS_SOURCES)
+#define SHELL_OPTIONS                                                     \
+    ((OPTIONS_OF_STACKS | OPTIONS_JSON | OPTIONS_ENTRIES | OPTIONS_LOG) & \
+     ~(OPTIONS_SOURCES | OPTIONS_URL))
 
 typedef struct {
     Sources *sources;

@@ -42,6 +42,12 @@ static bool has_trace(const Sources *sources)
     return sources->main.trace_count || sources->base.trace_count;
 }
 
+FetchOptions sources_fetch_options(const SourceOptions *options)
+{
+    return (FetchOptions){options->seconds_ns, options->timeout_ns, IMPORT_LIMIT_BYTES,
+                          options->tls_cert,   options->tls_key,    options->tls_ca};
+}
+
 static bool fetch_urls(Sources *sources, GError **error)
 {
     g_autoptr(GPtrArray) remote = g_ptr_array_new(), urls = g_ptr_array_new();
@@ -57,9 +63,7 @@ static bool fetch_urls(Sources *sources, GError **error)
     if (!urls->len)
         return true;
 
-    const SourceOptions *options = sources->options;
-    FetchOptions how = {options->seconds_ns, options->timeout_ns, IMPORT_LIMIT_BYTES,
-                        options->tls_cert,   options->tls_key,    options->tls_ca};
+    FetchOptions how = sources_fetch_options(sources->options);
     g_autofree GBytes **bodies = g_new0(GBytes *, urls->len);
     progress_begin("waiting for the server", 0);
     if (!fetch_all((const char *const *)urls->pdata, urls->len, &how, bodies, error))

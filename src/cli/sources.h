@@ -2,12 +2,15 @@
 #pragma once
 
 #include "cli/options.h"
+#include "server/fetch.h"
 
 typedef struct Sources Sources;
 
 /* `names` ends in NULL, and may begin with the program's binary. Both arguments must outlive the
  * result. */
 Sources *sources_open(char *const *names, const SourceOptions *options, GError **error);
+
+FetchOptions sources_fetch_options(const SourceOptions *options);
 
 /* Those of such names that are sources. A report that needs a trace takes only these. */
 char *const *sources_skip_binary(char *const *names);

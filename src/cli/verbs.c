@@ -2,10 +2,6 @@
 
 #include "formats/pprof.h"
 
-enum {
-    OF_REPORTS = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_JSON,
-};
-
 const Verb *const VERBS[] = {
     &(const Verb){
         .name = "record",
@@ -31,7 +27,7 @@ const Verb *const VERBS[] = {
         .examples = "  sonde summary\n"
                     "  sonde summary --from 10s server.sonde\n",
         .operands = OPERANDS_SOURCE,
-        .options = OF_REPORTS,
+        .options = OPTIONS_OF_TRACES,
         .run = run_report,
         .on_selection = report_summary,
         .refusals = {"zone"},
@@ -43,7 +39,7 @@ const Verb *const VERBS[] = {
         .examples = "  sonde info\n"
                     "  sonde info --json server.sonde\n",
         .operands = OPERANDS_SOURCE,
-        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LIMIT,
+        .options = OPTIONS_OF_TRACES | OPTIONS_ROWS | OPTIONS_LIMIT,
         .run = run_report,
         .on_selection = report_info,
         .refusals = {"zone"},
@@ -64,7 +60,7 @@ const Verb *const VERBS[] = {
                     "  sonde entries '^parse$' --calls --from 2s --to 3s\n"
                     "  sonde entries xmalloc --sample_index=alloc_space server.sonde\n",
         .operands = OPERANDS_FUNCTION_SOURCE,
-        .options = OF_REPORTS | OPTIONS_MEASURE | OPTIONS_SOURCES | OPTIONS_STACK_FILTER |
+        .options = OPTIONS_OF_TRACES | OPTIONS_MEASURE | OPTIONS_SOURCES | OPTIONS_STACK_FILTER |
                    OPTIONS_ROWS | OPTIONS_ENTRIES | OPTIONS_BASE,
         .run = run_report,
         .on_profile = report_entries,
@@ -93,7 +89,7 @@ const Verb *const VERBS[] = {
         .examples = "  sonde leaks\n"
                     "  sonde leaks --from 1m --pid 4242 server.sonde\n",
         .operands = OPERANDS_SOURCE,
-        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LIMIT | OPTIONS_POINTS,
+        .options = OPTIONS_OF_TRACES | OPTIONS_ROWS | OPTIONS_LIMIT | OPTIONS_POINTS,
         .run = run_report,
         .on_selection = report_leaks,
         .needs = SUBJECT_HEAP,
@@ -107,7 +103,7 @@ const Verb *const VERBS[] = {
                     "  sonde allocs '^parse_' --limit 100 server.sonde\n"
                     "  sonde allocs --json -o log.json\n",
         .operands = OPERANDS_PATTERN_SOURCE,
-        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LOG,
+        .options = OPTIONS_OF_TRACES | OPTIONS_ROWS | OPTIONS_LOG,
         .run = run_report,
         .on_selection = report_allocs,
         .needs = SUBJECT_HEAP,
@@ -121,7 +117,7 @@ const Verb *const VERBS[] = {
         .examples = "  sonde waits\n"
                     "  sonde waits '^handle_' --from 10s server.sonde\n",
         .operands = OPERANDS_PATTERN_SOURCE,
-        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LIMIT,
+        .options = OPTIONS_OF_TRACES | OPTIONS_ROWS | OPTIONS_LIMIT,
         .run = run_report,
         .on_selection = report_waits,
         .needs = SUBJECT_WAIT,
@@ -136,7 +132,7 @@ const Verb *const VERBS[] = {
                     "  sonde memory --to 30s --pid 4242 server.sonde\n"
                     "  sonde top --sample_index=resident_space\n",
         .operands = OPERANDS_SOURCE,
-        .options = OF_REPORTS | OPTIONS_ROWS | OPTIONS_LIMIT | OPTIONS_POINTS,
+        .options = OPTIONS_OF_TRACES | OPTIONS_ROWS | OPTIONS_LIMIT | OPTIONS_POINTS,
         .run = run_report,
         .on_selection = report_memory,
         .refusals = {"zone", "pool"},

@@ -18,7 +18,7 @@ const Verb VERB_CHROME = {
         "  sonde chrome -o trace.json\n"
         "  sonde chrome --from 10s --to 12s --thread worker server.sonde | gzip > t.json.gz\n",
     .operands = OPERANDS_SOURCE,
-    .options = OPTIONS_OUTPUT | OPTIONS_FILTER,
+    .options = OPTIONS_OF_TRACES & ~OPTIONS_JSON,
     .run = run_report,
     .on_selection = export_chrome,
     .is_bulky = true,

@@ -12,7 +12,7 @@ const Verb VERB_GC = {
                 "  sonde gc --from 10s --to 20s server.sonde\n"
                 "  sonde top --cum --sample_index=gc_alloc_space\n",
     .operands = OPERANDS_SOURCE,
-    .options = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_JSON | OPTIONS_ROWS | OPTIONS_LIMIT,
+    .options = OPTIONS_OF_TRACES | OPTIONS_ROWS | OPTIONS_LIMIT,
     .run = run_report,
     .on_selection = report_gc,
 };

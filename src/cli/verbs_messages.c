@@ -11,7 +11,7 @@ const Verb VERB_MESSAGES = {
                 "  sonde messages 'timed? out' --thread worker --from 10s server.sonde\n"
                 "  sonde messages --source=sonde --json\n",
     .operands = OPERANDS_PATTERN_SOURCE,
-    .options = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_JSON | OPTIONS_ROWS | OPTIONS_MESSAGES,
+    .options = OPTIONS_OF_TRACES | OPTIONS_ROWS | OPTIONS_MESSAGES,
     .run = run_report,
     .on_selection = report_messages,
 };

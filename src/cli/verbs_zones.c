@@ -11,7 +11,7 @@ const Verb VERB_ZONES = {
                 "  sonde top --zone=parse\n"
                 "  sonde tree --sample_index=zone_time\n",
     .operands = OPERANDS_PATTERN_SOURCE,
-    .options = OPTIONS_OUTPUT | OPTIONS_FILTER | OPTIONS_JSON | OPTIONS_ROWS | OPTIONS_ZONES,
+    .options = OPTIONS_OF_TRACES | OPTIONS_ROWS | OPTIONS_ZONES,
     .run = run_report,
     .on_selection = report_zones,
 };

@@ -219,6 +219,12 @@ def test_failed_fetch_names_the_cause(sonde, server):
         assert "connect" in refusal(sonde, f"127.0.0.1:{deaf.getsockname()[1]}")
 
 
+@pytest.mark.parametrize("verb", ["summary", "info", "leaks", "gc", "zones", "stats", "chrome"])
+def test_reports_on_traces_take_the_options_of_a_url(sonde, server, verb):
+    command = [sonde.path, verb, "-timeout=50ms", f"http://{server.host}/held"]
+    assert "timed out" in sonde.run(command, status=1).stderr
+
+
 def test_a_password_is_not_repeated(sonde, server):
     (sonde.directory / "bytes").write_bytes(encode(OLD, unit="bytes"))
     for path in "busy", "heap":
