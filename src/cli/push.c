@@ -84,7 +84,7 @@ static void follow(Push *push, SidecarLinks links)
             trace_feed_end(feed);
         while (intervals_read(intervals, &error) == INTERVALS_GAP)
             push_spool_tell(push->spool, PUSH_TROUBLE_GAP,
-                            "a stretch of the trace was deleted before it could be read, and is "
+                            "a stretch of the trace was not written, or was deleted unread, and is "
                             "missing from the profiles");
     }
     if (error)

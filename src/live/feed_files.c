@@ -52,18 +52,18 @@ static int open_later(const FeedFiles *files, SeriesFile *next)
     return fd;
 }
 
-NextFile feed_files_open_next(FeedFiles *files, uint64_t end)
+bool feed_files_open_next(FeedFiles *files, uint64_t end, bool has_epilogue)
 {
     SeriesFile next = {files->newest.run, files->newest.number + 1, false};
     int fd = open_file(files, next);
     if (fd < 0 && (fd = open_later(files, &next)) < 0)
-        return NEXT_IS_ABSENT;
-    bool follows = next.number == files->newest.number + 1;
+        return false;
+    bool follows = has_epilogue && next.number == files->newest.number + 1;
     while (!follows && files->parts.count)
         drop_first(files);
     feed_files_add(files, fd, follows ? end : end + 1);
     files->newest = next;
-    return follows ? NEXT_FOLLOWS : NEXT_IS_AFTER_GAP;
+    return true;
 }
 
 void feed_files_touch(FeedFiles *files, uint64_t offset)

@@ -12,17 +12,12 @@ typedef struct {
     SeriesFile newest;
 } FeedFiles;
 
-typedef enum {
-    NEXT_IS_ABSENT,
-    NEXT_FOLLOWS,
-    NEXT_IS_AFTER_GAP, /* it is the only part now, and starts after `end` */
-} NextFile;
-
 /* The descriptor becomes ours. */
 void feed_files_add(FeedFiles *files, int fd, uint64_t start);
 
-/* Looks for the file that goes on from `end`. */
-NextFile feed_files_open_next(FeedFiles *files, uint64_t end);
+/* Opens a later file, if there is one. It goes on from `end` if it is the very next and the newest
+ * was read up to its epilogue. Otherwise it is the only part now, and starts after `end`. */
+bool feed_files_open_next(FeedFiles *files, uint64_t end, bool has_epilogue);
 
 void feed_files_touch(FeedFiles *files, uint64_t offset);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "channel/stamp.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -33,9 +34,7 @@ struct Follower {
 
 static int64_t clock_ns(clockid_t clock)
 {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+    return (int64_t)stamp_clock_ns(clock);
 }
 
 static const Vitals *vitals_of(const Follower *follower)

@@ -2,6 +2,7 @@
  * the thread with its NUL, and a set. */
 #include "live/roster.h"
 
+#include "base/vec_queue.h"
 #include "model/thread_labels.h"
 
 enum {
@@ -38,11 +39,9 @@ static void forget_labellings(Entry *entry, size_t count)
 {
     if (!count)
         return;
-    Labelling *items = entry->labellings.items;
     for (size_t i = 0; i < count; i++)
-        g_string_free(items[i].labels, TRUE);
-    entry->labellings.count -= count;
-    memmove(items, items + count, entry->labellings.count * sizeof *items);
+        g_string_free(entry->labellings.items[i].labels, TRUE);
+    vec_drop_first(&entry->labellings, count);
 }
 
 static void entry_free(void *data)

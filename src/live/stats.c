@@ -24,16 +24,9 @@ bool stats_print_latest(const TraceParts *parts, uint64_t end, StatsStyle style,
 {
     Printer printer = {out, 0, INT64_MAX};
     g_autoptr(Tally) tally = tally_new(TALLY_LATEST, style, print, &printer);
-    uint8_t buffer[64 << 10];
-    FileHeader header = {.major = TRACE_VERSION_MAJOR};
-    memcpy(header.magic, TRACE_MAGIC, sizeof header.magic);
-    trace_reader_feed(tally_reader(tally), &header, sizeof header, NULL);
-    for (uint64_t at = parts->items[0].start; at < end; at += sizeof buffer) {
-        size_t size = MIN(end - at, sizeof buffer);
-        if (!trace_parts_read(parts, at, size, buffer, error) ||
-            !trace_reader_feed(tally_reader(tally), buffer, size, error))
-            return false;
-    }
+    trace_reader_feed(tally_reader(tally), &FILE_HEADER, sizeof(FileHeader), NULL);
+    if (!trace_parts_pour(parts, parts->items[0].start, end, tally_reader(tally), error))
+        return false;
     tally_finish(tally);
     return tally_has_ticked(tally) || error_set(error, "the trace holds no statistics");
 }

@@ -16,12 +16,17 @@ static const int64_t LOOK_INTERVAL_NS = 20 * NS_PER_MS;
 /* A series is looked at unasked, so that each file is opened before it is deleted. */
 static const int64_t WATCH_INTERVAL_NS = 50 * NS_PER_MS;
 
+/* A file that has not grown for this long may have been left without an epilogue, on a full disk.
+ */
+static const int64_t QUIET_US = G_USEC_PER_SEC;
+
 struct TraceFeed {
     pthread_t watcher;
     bool has_watcher;
     pthread_mutex_t lock; /* for what follows */
     FeedFiles files;
     FeedExtent extent;
+    int64_t quiet_at_us;
 };
 
 static TraceFeed *create(void)
@@ -68,8 +73,8 @@ void trace_feed_free(TraceFeed *feed)
     g_free(feed);
 }
 
-/* Steps from header to header over the chunks that have become whole. Returns whether the next
- * file is to be looked for. */
+/* Steps from header to header over the chunks that have become whole. Returns whether the stream
+ * goes on in the next file. */
 static bool walk_file(TraceFeed *feed)
 {
     if (!feed->files.parts.count)
@@ -82,18 +87,26 @@ static bool walk_file(TraceFeed *feed)
 
     ChunkHeader header;
     for (uint64_t at = part->file_offset + extent->end - part->start;
-         pread(part->fd, &header, sizeof header, (off_t)at) == sizeof header &&
-         chunk_check_header(&header, NULL);) {
+         chunk_read_header(part->fd, at, (uint64_t)file.st_size, &header);
+         at += sizeof header + header.stored_bytes) {
         if (feed->files.stem && header.flags & CHUNK_IS_EPILOGUE)
             return true;
-        at += sizeof header + header.stored_bytes;
-        if (at > (uint64_t)file.st_size)
-            break;
         if (header.flags & CHUNK_OPENS_SEGMENT)
             extent->newest_segment = extent->end;
         extent->end += sizeof header + header.stored_bytes;
+        feed->quiet_at_us = g_get_monotonic_time() + QUIET_US;
     }
     return false;
+}
+
+static bool walk_to_next_file(TraceFeed *feed, bool is_final)
+{
+    bool has_epilogue = walk_file(feed);
+    int64_t now_us = g_get_monotonic_time();
+    if (!feed->files.stem || (!has_epilogue && !is_final && now_us < feed->quiet_at_us))
+        return false;
+    feed->quiet_at_us = now_us + QUIET_US;
+    return feed_files_open_next(&feed->files, feed->extent.end, has_epilogue);
 }
 
 static void forget_before(FeedExtent *extent, uint64_t oldest)
@@ -103,7 +116,7 @@ static void forget_before(FeedExtent *extent, uint64_t oldest)
     extent->end = MAX(extent->end, oldest);
 }
 
-static void catch_up(TraceFeed *feed)
+static void catch_up(TraceFeed *feed, bool is_final)
 {
     FeedExtent *extent = &feed->extent;
     FeedFiles *files = &feed->files;
@@ -111,7 +124,7 @@ static void catch_up(TraceFeed *feed)
         return;
     if (!files->stem)
         forget_before(extent, trace_hole_end(files->parts.items[0].fd));
-    while (walk_file(feed) && feed_files_open_next(files, extent->end))
+    while (walk_to_next_file(feed, is_final))
         forget_before(extent, files->parts.items[0].start);
     feed_files_trim(files, extent->end);
     if (files->parts.count)
@@ -121,7 +134,7 @@ static void catch_up(TraceFeed *feed)
 void trace_feed_end(TraceFeed *feed)
 {
     pthread_mutex_lock(&feed->lock);
-    catch_up(feed);
+    catch_up(feed, true);
     feed->extent.has_ended = true;
     pthread_mutex_unlock(&feed->lock);
 }
@@ -129,7 +142,7 @@ void trace_feed_end(TraceFeed *feed)
 FeedExtent trace_feed_extent(TraceFeed *feed)
 {
     pthread_mutex_lock(&feed->lock);
-    catch_up(feed);
+    catch_up(feed, false);
     FeedExtent extent = feed->extent;
     pthread_mutex_unlock(&feed->lock);
     return extent;
@@ -145,20 +158,6 @@ FeedExtent trace_feed_wait(TraceFeed *feed, uint64_t offset, int64_t timeout_ns)
             return extent;
         g_usleep((gulong)(MIN(left_ns, LOOK_INTERVAL_NS) / NS_PER_US));
     }
-}
-
-FileHeader trace_feed_header(TraceFeed *feed)
-{
-    FileHeader header;
-    pthread_mutex_lock(&feed->lock);
-    bool is_read = feed->files.parts.count &&
-                   pread(feed->files.parts.items[0].fd, &header, sizeof header, 0) == sizeof header;
-    pthread_mutex_unlock(&feed->lock);
-    if (is_read)
-        return header;
-    header = (FileHeader){.major = TRACE_VERSION_MAJOR, .minor = TRACE_VERSION_MINOR};
-    memcpy(header.magic, TRACE_MAGIC, sizeof header.magic);
-    return header;
 }
 
 bool trace_feed_read(TraceFeed *feed, uint64_t offset, size_t size, void *bytes, GError **error)
@@ -179,11 +178,9 @@ bool trace_feed_pour(TraceFeed *feed, TraceReader *reader, uint64_t *offset, uin
     enum {
         PIECE_BYTES = 256 << 10
     };
-    if (!trace_reader_extent(reader).major) {
-        FileHeader header = trace_feed_header(feed);
-        if (!trace_reader_feed(reader, &header, sizeof header, error))
-            return false;
-    }
+    if (!trace_reader_extent(reader).major &&
+        !trace_reader_feed(reader, &FILE_HEADER, sizeof(FileHeader), error))
+        return false;
     g_auto(Arena) scratch = {0};
     uint8_t *piece = arena_alloc(&scratch, PIECE_BYTES);
     while (*offset < end) {

@@ -37,9 +37,6 @@ FeedExtent trace_feed_extent(TraceFeed *feed);
 /* Returns once the stream goes beyond `offset`, or has ended, or the time has passed. */
 FeedExtent trace_feed_wait(TraceFeed *feed, uint64_t offset, int64_t timeout_ns);
 
-/* What goes before the chunks in a file. */
-FileHeader trace_feed_header(TraceFeed *feed);
-
 /* Reads exactly `size` bytes, which must end within an extent. It fails if they are gone. */
 bool trace_feed_read(TraceFeed *feed, uint64_t offset, size_t size, void *bytes, GError **error);
 

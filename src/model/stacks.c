@@ -8,7 +8,9 @@
 /* More than twice what the recorder can write. A profile costs the sum of its stacks' depths, so
  * without a limit a small file could cost the square of its size. */
 enum {
-    MAX_DEPTH = 16384
+    MAX_DEPTH = 16384,
+    /* Each frame of a stack costs its chain. Compilers set no bound, so a longer one is cut. */
+    MAX_CHAIN = 1024,
 };
 
 const char *stack_table_keep(StackTable *table, const char *text)
@@ -136,7 +138,8 @@ static bool add_symbol(StackTable *table, const TraceSymbol *named, GError **err
         return error_set(error, "a symbol has no frame");
     FrameId id = table->segment_frames.items[named->frame.index - 1];
     Frame *frame = &table->frames.items[id.index - 1];
-    if (named->depth && (named->depth != frame->symbol_count || !make_chain_last(table, frame)))
+    uint32_t depth = MIN(named->depth, MAX_CHAIN);
+    if (depth && (depth != frame->symbol_count || !make_chain_last(table, frame)))
         return error_set(error, "an inline chain is out of order");
 
     FrameSymbol symbol = {
@@ -152,11 +155,18 @@ static bool add_symbol(StackTable *table, const TraceSymbol *named, GError **err
             stand_in_symbol(table, &table->modules.items[frame->module], address).function;
     }
 
-    if (named->depth == 0)
+    if (depth == 0) {
         table->symbols.items[frame->first_symbol] = symbol;
-    else
+    } else if (depth < MAX_CHAIN) {
         vec_push(&table->symbols, symbol);
-    frame->symbol_count = named->depth + 1;
+    } else {
+        FrameSymbol *outermost = vec_last(&table->symbols);
+        outermost[-1] = (FrameSymbol){.function = stack_table_keep(table, "[more inlined calls]"),
+                                      .system_name = table->no_text,
+                                      .file = table->no_text};
+        *outermost = symbol;
+    }
+    frame->symbol_count = MIN(depth + 1, MAX_CHAIN);
     return true;
 }
 

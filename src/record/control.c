@@ -10,6 +10,8 @@ enum {
     MAX_PENDING = 64
 };
 
+static const char CANNOT_WRITE[] = "it cannot write its trace";
+
 /* A call that is answered once its snapshot is ready. */
 typedef struct {
     ControlCall *call;
@@ -69,7 +71,7 @@ static void order_snapshot(Control *control, ControlCall *call)
     vec_push(&control->pending, (Pending){call, order});
 }
 
-static bool serve(Control *control, ControlCall *call, GError **error)
+static void serve(Control *control, ControlCall *call)
 {
     Journal *journal = &control->pump->session.journal;
     const ControlRequest *request = &call->request;
@@ -78,19 +80,19 @@ static bool serve(Control *control, ControlCall *call, GError **error)
         reply.outcome = CONTROL_NOT_RECORDED;
     } else if (request->action == CONTROL_STATS || request->action == CONTROL_SNAPSHOT) {
         order_snapshot(control, call);
-        return true;
+        return;
     } else if (request->action != CONTROL_FIND) {
         if (request->action == CONTROL_MARK)
             journal_write(journal, TRACE_MARK, .mark = {reply.time_ns, MARK_TEXT, request->text});
         else
             pause_set(control->pump, request->action == CONTROL_PAUSE);
-        if (!journal_flush(journal, error)) {
-            control_call_fail(call, "it cannot write its trace");
-            return false;
+        /* A pause holds all the same, and the next checkpoint states it. */
+        if (!journal_flush(journal, NULL) && request->action == CONTROL_MARK) {
+            control_call_fail(call, CANNOT_WRITE);
+            return;
         }
     }
     control_call_answer(call, reply, NULL);
-    return true;
 }
 
 static void hand_over(const Control *control, const Pending *pending)
@@ -98,7 +100,9 @@ static void hand_over(const Control *control, const Pending *pending)
     Snapshot snapshot = pending->order.snapshot;
     g_auto(TraceParts) parts = {0};
     g_autoptr(GError) failure = NULL;
-    if (output_open_parts(control->pump->output, snapshot.start_bytes, &parts, &failure))
+    if (pending->order.stage == ORDER_FAILED)
+        control_call_fail(pending->call, CANNOT_WRITE);
+    else if (output_open_parts(control->pump->output, snapshot.start_bytes, &parts, &failure))
         control_call_answer(pending->call,
                             (ControlReply){.time_ns = snapshot.time_ns, .snapshot = snapshot},
                             &parts);
@@ -106,20 +110,15 @@ static void hand_over(const Control *control, const Pending *pending)
         control_call_fail(pending->call, failure->message);
 }
 
-bool control_serve(Control *control, GError **error)
+void control_serve(Control *control)
 {
-    for (ControlCall *call; (call = g_queue_pop_head(&control->calls));) {
-        if (!serve(control, call, error))
-            return false;
-    }
+    for (ControlCall *call; (call = g_queue_pop_head(&control->calls));)
+        serve(control, call);
     for (size_t i = control->pending.count; i-- > 0;) {
         Pending *pending = &control->pending.items[i];
-        if (!snapshot_order_advance(&pending->order, control->pump, error))
-            return false;
-        if (pending->order.stage != ORDER_READY)
+        if (!snapshot_order_advance(&pending->order, control->pump))
             continue;
         hand_over(control, pending);
         *pending = control->pending.items[--control->pending.count];
     }
-    return true;
 }

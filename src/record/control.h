@@ -8,6 +8,6 @@ Control *control_new(Pump *pump, uint32_t attach_pid, int epoll_fd, GError **err
 void control_free(Control *control);
 
 /* The first comes before a round and the second after it, so that all that preceded a request is in
- * the trace when it is served. Serving fails if the trace cannot be written. */
+ * the trace when it is served. */
 void control_listen(Control *control);
-bool control_serve(Control *control, GError **error);
+void control_serve(Control *control);

@@ -23,8 +23,7 @@ _Static_assert(sizeof(PidfdInfo) == 64, "PIDFD_INFO_SIZE_VER0");
 #define GET_INFO _IOWR(0xFF, 11, PidfdInfo)
 
 enum {
-    INFO_EXIT = 1 << 3,
-    STAT_EXIT_CODE_FIELD = 52,
+    INFO_EXIT = 1 << 3
 };
 
 typedef struct {
@@ -104,23 +103,11 @@ void crash_watch_see_status(CrashWatch *watch, uint32_t pid, int wait_status, Cr
     g_hash_table_remove(watch->watched, GUINT_TO_POINTER(pid));
 }
 
-static bool read_zombie(uint32_t pid, int *wait_status)
-{
-    char text[2048];
-    const char *at =
-        procfs_read_thread_file(pid, pid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
-    for (int field = 2; at && field < STAT_EXIT_CODE_FIELD; field++)
-        at = strchr(at + 1, ' ');
-    if (at)
-        *wait_status = (int)strtol(at, NULL, 10);
-    return at != NULL;
-}
-
 static void examine(CrashWatch *watch, Watched *watched, Crashes *crashes)
 {
     /* What /proc said is of this process only if it has not been reaped by now. */
     int wait_status = 0;
-    bool is_read = read_zombie(watched->pid, &wait_status);
+    bool is_read = procfs_wait_status(watched->pid, &wait_status);
     bool is_reaped = syscall(SYS_pidfd_send_signal, watched->fd, 0, NULL, 0) != 0 && errno == ESRCH;
     PidfdInfo info = {.mask = INFO_EXIT};
     if (is_reaped) {

@@ -3,6 +3,7 @@
 #include "base/vec_queue.h"
 #include "trace/chunk.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 enum {
@@ -21,10 +22,11 @@ static void close_oldest(Epilogues *epilogues)
         vec_clear(epilogues);
 }
 
-void epilogues_begin(Epilogues *epilogues, int fd, int64_t end_ns)
+void epilogues_begin(Epilogues *epilogues, int file_fd, int64_t end_ns)
 {
     if (epilogues->count == MAX_OPEN)
         close_oldest(epilogues);
+    int fd = fcntl(file_fd, F_DUPFD_CLOEXEC, 0);
     TraceWriter *writer = trace_writer_append(fd, CHUNK_IS_EPILOGUE | CHUNK_IS_CONTINUED);
     trace_write(writer, &(TraceRecord){TRACE_WATERMARK, .watermark_ns = 0});
     trace_writer_flush(writer, NULL);

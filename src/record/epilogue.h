@@ -12,9 +12,9 @@ typedef struct {
 
 typedef VEC(Epilogue) Epilogues;
 
-/* Takes over the descriptor, and at once marks the file as one that is continued. The caller gives
+/* Copies the descriptor, and at once marks the file as one that is continued. The caller gives
  * it the tables with epilogues_adopt(). */
-void epilogues_begin(Epilogues *epilogues, int fd, int64_t end_ns);
+void epilogues_begin(Epilogues *epilogues, int file_fd, int64_t end_ns);
 void epilogues_adopt(Epilogues *epilogues, TraceTables *tables);
 
 /* Ends those whose last moment is before this time. A failure leaves a valid file without an end,

@@ -143,31 +143,28 @@ static void begin_task(Flight *flight)
         pump->session.journal.time.horizon_ns + MIN(pump->options->last_ns / 4, LONGEST_REST_NS);
 }
 
-static bool run_task(Flight *flight, GError **error)
+static void run_task(Flight *flight)
 {
     if (!flight->task)
-        return true;
-    if (!snapshot_task_run(flight->task, error))
-        return false;
+        return;
+    snapshot_task_run(flight->task);
     if (snapshot_task_is_done(flight->task))
         end_task(flight);
-    return true;
 }
 
-bool flight_run(Flight *flight, GError **error)
+void flight_run(Flight *flight)
 {
     Pump *pump = flight->pump;
     /* A crash waits for one more round, which brings the last events of its process. */
     bool was_waiting = flight->waiting_count;
     crash_watch_poll(flight->watch, &pump->session.tasks, &flight->crashes);
     note_crashes(flight);
-    if (!run_task(flight, error))
-        return false;
+    run_task(flight);
     bool is_due = was_waiting && pump->session.journal.time.horizon_ns >= flight->rested_ns;
     if (flight->task || !is_due || pump->is_finishing)
-        return true;
+        return;
     begin_task(flight);
-    return run_task(flight, error);
+    run_task(flight);
 }
 
 int64_t flight_wanted_since_ns(const Flight *flight)

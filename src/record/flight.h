@@ -16,8 +16,8 @@ void flight_watch_agents(Flight *flight, AgentSocket *listener);
 /* Before the pump takes them from the supervisor. */
 void flight_see_reaped(Flight *flight, const Supervisor *supervisor);
 
-/* Called after each round. Fails if the trace cannot be written. */
-bool flight_run(Flight *flight, GError **error);
+/* Called after each round. */
+void flight_run(Flight *flight);
 
 /* Nothing older is needed. */
 int64_t flight_wanted_since_ns(const Flight *flight);

@@ -130,9 +130,10 @@ static void check(MemoryLimit *limit, const Supervisor *supervisor)
         pump->pause_ms = MIN(pump->pause_ms, CHECK_INTERVAL_MS);
 }
 
-bool memory_limit_run(MemoryLimit *limit, const Supervisor *supervisor, GError **error)
+void memory_limit_run(MemoryLimit *limit, const Supervisor *supervisor)
 {
     if (!limit->task)
         check(limit, supervisor);
-    return !limit->task || snapshot_task_run(limit->task, error);
+    if (limit->task)
+        snapshot_task_run(limit->task);
 }

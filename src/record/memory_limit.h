@@ -9,6 +9,5 @@ MemoryLimit *memory_limit_new(Pump *pump, const RecordOptions *options, GError *
 /* Waits for a copy that is under way. */
 void memory_limit_free(MemoryLimit *limit);
 
-/* Called after each round. It waits for the disk only once the pump is finishing, and fails if the
- * trace cannot be written. */
-bool memory_limit_run(MemoryLimit *limit, const Supervisor *supervisor, GError **error);
+/* Called after each round. It waits for the disk only once the pump is finishing. */
+void memory_limit_run(MemoryLimit *limit, const Supervisor *supervisor);

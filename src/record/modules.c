@@ -12,7 +12,10 @@
  */
 static const int64_t IDLE_NS = 30 * NS_PER_SECOND;
 enum {
-    MAX_DOUBLINGS = 7
+    MAX_DOUBLINGS = 7,
+    /* A file that comes back gets its old key, or readers that sum by stack would see new stacks
+     * each time that a program is run. */
+    REMEMBERED_MODULES = 1024,
 };
 
 struct ModuleSet {
@@ -223,7 +226,9 @@ bool modules_release(ModuleSet *set, uint32_t segment, int64_t now_ns)
         else if (!module->pending_lookups)
             has_freed |= drop_idle_data(module, now_ns);
 
-        if (is_needed || module->declared_in == segment + 1)
+        size_t later_count = (size_t)(vec_last(&set->all) - entry);
+        bool is_remembered = module->identity && kept + later_count < REMEMBERED_MODULES;
+        if (is_needed || is_remembered || module->declared_in == segment + 1)
             set->all.items[kept++] = module;
         else
             module_free(set, module);

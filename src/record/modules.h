@@ -4,7 +4,7 @@
 #include "symbols/symbolizer.h"
 #include "trace/record.h"
 
-/* Lives while it is mapped, has look-ups pending or is declared in the present segment.
+/* Lives at least while it is mapped, has look-ups pending or is declared in the present segment.
  *
  * While look-ups are pending, the namer's thread owns `symbolizer` and may read all that is above
  * it. The rest is the main thread's. */

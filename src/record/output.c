@@ -37,10 +37,12 @@ static char *path_of_last(const Output *output, bool is_draft)
 }
 
 /* The lock tells the next recorder that this run is not over. */
-static bool create(Output *output, OutputFile file, bool is_draft, GError **error)
+static bool create(Output *output, OutputFile file, GError **error)
 {
     g_autofree char *path =
-        series_path(output->stem, (SeriesFile){output->run, file.number, is_draft});
+        series_path(output->stem, (SeriesFile){output->run, file.number, file.is_draft});
+    if (file.is_draft)
+        unlink(path); /* an earlier try may have left it */
     file.fd = open(path, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0600);
     if (file.fd < 0)
         return error_set_errno(error, "cannot create %s", path);
@@ -60,7 +62,7 @@ static bool open_series(Output *output, const char *kind, GError **error)
     vec_clear(&earlier);
     for (;; output->run++) {
         g_autoptr(GError) failure = NULL;
-        if (create(output, (OutputFile){.number = 1, .start = sizeof(FileHeader)}, false, &failure))
+        if (create(output, (OutputFile){.number = 1, .start = sizeof(FileHeader)}, &failure))
             return true;
         if (errno != EEXIST)
             return error_set(error, "%s", failure->message);
@@ -93,10 +95,10 @@ bool output_open(Output *output, const char *given_path, const char *series_kind
     return true;
 }
 
-bool output_begin_file(Output *output, uint64_t start, int64_t start_ns, GError **error)
+bool output_begin_file(Output *output, uint32_t number, uint64_t start, int64_t start_ns,
+                       GError **error)
 {
-    return create(output, (OutputFile){-1, vec_last(&output->files)->number + 1, start, start_ns},
-                  true, error);
+    return create(output, (OutputFile){-1, number, start, start_ns, .is_draft = true}, error);
 }
 
 bool output_publish(Output *output, GError **error)
@@ -106,21 +108,38 @@ bool output_publish(Output *output, GError **error)
         return error_set(error, "%s exists already", path);
     if (rename(draft, path) != 0)
         return error_set_errno(error, "cannot create %s", path);
+    vec_last(&output->files)->is_draft = false;
     if (output->files.count > OUTPUT_MAX_FILES)
         output_close_oldest(output);
     return true;
 }
 
-void output_discard(const Output *output)
+void output_discard(Output *output)
 {
+    if (!vec_last(&output->files)->is_draft)
+        return;
     g_autofree char *draft = path_of_last(output, true);
     unlink(draft);
+    close(output->files.items[--output->files.count].fd);
+    output->fd = vec_last(&output->files)->fd;
 }
 
 void output_close_oldest(Output *output)
 {
     close(output->files.items[0].fd);
     vec_drop_first(&output->files, 1);
+}
+
+void output_close_deleted(Output *output)
+{
+    vec_each (file, &output->files) {
+        struct stat status;
+        if (fstat(file->fd, &status) == 0 && !status.st_nlink) {
+            close(file->fd);
+            file->fd = -1;
+        }
+    }
+    output->fd = vec_last(&output->files)->fd;
 }
 
 bool output_check_readable(const Output *output, GError **error)

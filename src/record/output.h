@@ -13,6 +13,7 @@ typedef struct {
     uint32_t number;
     uint64_t start; /* in the stream */
     int64_t start_ns;
+    bool is_draft;
 } OutputFile;
 
 typedef struct {
@@ -30,15 +31,19 @@ typedef struct {
  * NULL for a single file. */
 bool output_open(Output *output, const char *path, const char *series_kind, GError **error);
 
-/* Makes `fd` the next file of the series. It bears a draft's name until it is published, which also
+/* Makes `fd` a later file of the series. It bears a draft's name until it is published, which also
  * closes the oldest if too many are open. */
-bool output_begin_file(Output *output, uint64_t start, int64_t start_ns, GError **error);
+bool output_begin_file(Output *output, uint32_t number, uint64_t start, int64_t start_ns,
+                       GError **error);
 bool output_publish(Output *output, GError **error);
 
-/* Deletes a draft that could not be finished. */
-void output_discard(const Output *output);
+/* Deletes the draft, if there is one. */
+void output_discard(Output *output);
 
 void output_close_oldest(Output *output);
+
+/* Gives back the room of files that somebody has deleted. They stay listed, but cannot be read. */
+void output_close_deleted(Output *output);
 
 /* Opens the present file again, read-only. Returns -1 if it is not a regular file. */
 int output_open_reader(const Output *output, GError **error);

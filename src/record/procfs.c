@@ -70,6 +70,13 @@ char procfs_thread_state(uint32_t pid, uint32_t tid)
     return *stat_field(stat, 3);
 }
 
+bool procfs_wait_status(uint32_t pid, int *wait_status)
+{
+    g_autofree char *stat = read_file("/proc/%u/task/%u/stat", pid, pid);
+    *wait_status = (int)strtol(stat_field(stat, 52), NULL, 10);
+    return stat != NULL;
+}
+
 bool procfs_thread_is_blocked(uint32_t pid, uint32_t tid)
 {
     char state = procfs_thread_state(pid, tid);

@@ -14,6 +14,9 @@ uint32_t procfs_thread_group(uint32_t tid);
 uint64_t procfs_start_unix_ns(uint32_t pid);
 char procfs_thread_state(uint32_t pid, uint32_t tid); /* 'R', 'S', 'D' and so on */
 
+/* The status that wait() would give for a zombie. False if there is no such process. */
+bool procfs_wait_status(uint32_t pid, int *wait_status);
+
 /* Asleep or stopped, and not runnable, a zombie or gone. */
 bool procfs_thread_is_blocked(uint32_t pid, uint32_t tid);
 

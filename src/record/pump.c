@@ -1,5 +1,6 @@
 #include "record/pump.h"
 
+#include "base/error.h"
 #include "base/units.h"
 #include "record/control.h"
 #include "record/flight.h"
@@ -57,7 +58,7 @@ static void update_tasks(Session *session, int64_t now_ns)
     cpu_ledger_end_round(&session->cpu);
 }
 
-static bool keep_up(Pump *pump, GError **error)
+static void keep_up(Pump *pump)
 {
     Session *session = &pump->session;
     Journal *journal = &session->journal;
@@ -75,15 +76,15 @@ static bool keep_up(Pump *pump, GError **error)
     heap_log_expire_forks(&session->heap, now_ns);
     epilogues_end(&journal->epilogues, named_until_ns);
     if (now_ns < pump->flush_due_ns)
-        return true;
+        return;
 
     pump->flush_due_ns = now_ns + FLUSH_NS;
     journal_write(journal, TRACE_WATERMARK,
                   .watermark_ns = MAX(MIN(named_until_ns, journal->owed_since_ns), 0));
-    return journal_flush(journal, error);
+    journal_flush(journal, NULL);
 }
 
-static bool take_readings(Pump *pump, GError **error)
+static void take_readings(Pump *pump)
 {
     Session *session = &pump->session;
     auditor_run(session->auditor, ticker_run(&session->ticker) & TICK_MEMORY,
@@ -91,9 +92,9 @@ static bool take_readings(Pump *pump, GError **error)
     int64_t left_ns = ticker_due_ns(&session->ticker) - session->journal.time.horizon_ns;
     pump->pause_ms = (int)CLAMP(left_ns / NS_PER_MS + 1, 0, pump->pause_ms);
 
-    bool wants_flush = session->ticker.wants_flush;
+    if (session->ticker.wants_flush)
+        journal_flush(&session->journal, NULL);
     session->ticker.wants_flush = false;
-    return !wants_flush || journal_flush(&session->journal, error);
 }
 
 bool pump_open_control(Pump *pump, const RecordOptions *options, Output *output, int epoll_fd,
@@ -115,13 +116,16 @@ bool pump_open_control(Pump *pump, const RecordOptions *options, Output *output,
     return pump->limit != NULL;
 }
 
-static bool serve_requests(Pump *pump, const Supervisor *supervisor, GError **error)
+static void serve_requests(Pump *pump, const Supervisor *supervisor)
 {
     pump->holds_segment = false;
     pause_run(pump);
-    return (!pump->limit || memory_limit_run(pump->limit, supervisor, error)) &&
-           (!pump->flight || flight_run(pump->flight, error)) &&
-           (!pump->control || control_serve(pump->control, error));
+    if (pump->limit)
+        memory_limit_run(pump->limit, supervisor);
+    if (pump->flight)
+        flight_run(pump->flight);
+    if (pump->control)
+        control_serve(pump->control);
 }
 
 static bool should_look_at_processes(const Pump *pump)
@@ -141,8 +145,14 @@ bool pump_round(Pump *pump, Supervisor *supervisor, GError **error)
     drain(pump, supervisor, needs_upkeep && should_look_at_processes(pump));
     if (!session->is_paused)
         wait_pacer_run(&pump->pacer, session, false);
-    return take_readings(pump, error) && serve_requests(pump, supervisor, error) &&
-           (!needs_upkeep || keep_up(pump, error)) && rotation_run(pump, error);
+    take_readings(pump);
+    serve_requests(pump, supervisor);
+    if (needs_upkeep)
+        keep_up(pump);
+    rotation_run(pump);
+
+    const GError *failure = trace_writer_failure(session->journal.writer);
+    return !failure || pump->output->stem || error_set(error, "%s", failure->message);
 }
 
 static void stop_sources(Pump *pump)
@@ -158,9 +168,10 @@ bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error)
     pump->is_finishing = true;
     if (!pump->session.is_paused)
         wait_pacer_run(&pump->pacer, &pump->session, true);
+    if (pump->outage.cause)
+        rotation_run(pump);
     drain(pump, supervisor, true);
-    if (!serve_requests(pump, supervisor, error))
-        return false;
+    serve_requests(pump, supervisor);
     /* What the kernel accounted is for the whole run, and must not land in its last file. */
     bool is_one_file = vec_last(&pump->output->files)->number <= 1;
     uint64_t user_ns = is_one_file ? (uint64_t)supervisor->user_ns : 0;
@@ -176,8 +187,7 @@ bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error)
         return false;
     namer_finish(pump->namer);
     epilogues_end(&journal->epilogues, TIME_NEVER);
-    if (!serve_requests(pump, supervisor, error))
-        return false;
+    serve_requests(pump, supervisor);
 
     int64_t end_ns = journal->time.horizon_ns + 1;
     journal_write(journal, TRACE_WATERMARK, .watermark_ns = end_ns);
@@ -192,6 +202,8 @@ void pump_clear(Pump *pump)
     g_clear_pointer(&pump->limit, memory_limit_free);
     g_clear_pointer(&pump->flight, flight_free);
     vec_clear(&pump->segment_starts);
+    vec_clear(&pump->kept_numbers);
+    outage_clear(&pump->outage);
     g_clear_pointer(&pump->namer, namer_free);
     merge_clear(&pump->merge);
     process_watch_clear(&pump->watch);

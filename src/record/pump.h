@@ -6,6 +6,7 @@
 #include "record/cadence.h"
 #include "record/module_sweep.h"
 #include "record/namer.h"
+#include "record/outage.h"
 #include "record/output.h"
 #include "record/perf_source.h"
 #include "record/process_watch.h"
@@ -43,7 +44,9 @@ typedef struct {
     uint64_t checkpoint_end;   /* and the size of the file after it */
     uint32_t checkpoint_stacks;
     int64_t segment_due_ns; /* since when the next has been due, or 0 */
-    int64_t restated_ns;    /* rotation.c's */
+    int64_t restated_ns;    /* rotation.c's, as are the next two */
+    Outage outage;
+    VEC(uint32_t) kept_numbers; /* of the files that --keep will delete */
     int64_t upkeep_due_ns;
     int64_t flush_due_ns;
     int pause_ms; /* how long to sleep, at most, before the next round */
@@ -55,7 +58,7 @@ bool pump_open_control(Pump *pump, const RecordOptions *options, Output *output,
                        GError **error);
 
 /* Handles everything that has happened until now, the supervisor's reaping included. Fails if the
- * trace cannot be written. */
+ * trace cannot be written, unless it is a series. */
 bool pump_round(Pump *pump, Supervisor *supervisor, GError **error);
 
 /* Stops the sources, waits for the last names, and marks the trace as complete. */

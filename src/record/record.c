@@ -21,6 +21,9 @@
 /* Descendants that outlive the command by less than this are not worth a message. */
 static const int64_t LINGER_NS = 300 * NS_PER_MS;
 
+/* Keys have 32 bits, and are never reused. */
+static const uint32_t MAX_THREADS = 4000000000;
+
 typedef struct {
     const RecordOptions *options;
     char *command;
@@ -303,6 +306,11 @@ static bool record_until_done(Recorder *recorder, GError **error)
                               : TIME_NEVER;
         if (left_ns <= 0 || (session->settings.is_attached && session->tasks.first->has_ended))
             break;
+        if (session->tasks.thread_count >= MAX_THREADS) {
+            recorder->options->tell("the recording ends here, at its limit of four billion "
+                                    "threads; the program is not affected");
+            break;
+        }
         if (supervisor->first_pid && supervisor->first_has_ended && !has_told &&
             session->journal.time.horizon_ns - session->tasks.first->end.time_ns > LINGER_NS) {
             recorder->options->tell(

@@ -1,13 +1,10 @@
 #include "record/rotation.h"
 
-#include "base/error.h"
 #include "base/units.h"
 #include "base/vec_queue.h"
 #include "record/flight.h"
 #include "record/retention.h"
 #include "record/snapshot.h"
-
-#include <fcntl.h>
 
 enum {
     MAX_SEGMENT_STACKS = 1 << 21,
@@ -49,6 +46,12 @@ static bool segment_is_due(const Pump *pump)
            stacks >= factor * MAX(MAX_SEGMENT_STACKS, pump->checkpoint_stacks);
 }
 
+static bool is_in_outage(Pump *pump)
+{
+    return pump->output->stem &&
+           outage_notice(&pump->outage, &pump->session.journal, pump->options);
+}
+
 /* A file holds at least as much news as checkpoint, however small the limit. */
 static bool file_is_due(const Pump *pump)
 {
@@ -65,21 +68,6 @@ static bool file_is_due(const Pump *pump)
                MAX((uint64_t)options->rotate_bytes, 2 * pump->checkpoint_bytes);
 }
 
-static bool begin_file(Pump *pump, GError **error)
-{
-    Journal *journal = &pump->session.journal;
-    Output *output = pump->output;
-    int64_t now_ns = journal->time.horizon_ns;
-    int left_fd = fcntl(output->fd, F_DUPFD_CLOEXEC, 0);
-    if (left_fd < 0)
-        return error_set_errno(error, "cannot begin the next file");
-    epilogues_begin(&journal->epilogues, left_fd, now_ns);
-    if (!output_begin_file(output, trace_writer_size(journal->writer), now_ns, error))
-        return false;
-    trace_writer_move(journal->writer, output->fd);
-    return true;
-}
-
 static void note_segment_start(Pump *pump, uint64_t start)
 {
     uint64_t oldest = pump->output->files.items[0].start;
@@ -89,7 +77,7 @@ static void note_segment_start(Pump *pump, uint64_t start)
     vec_drop_first(&pump->segment_starts, too_old);
 }
 
-static bool write_checkpoint(Pump *pump, bool is_in_new_file, GError **error)
+static void write_checkpoint(Pump *pump, bool has_epilogue)
 {
     Journal *journal = &pump->session.journal;
     uint64_t start = trace_writer_size(journal->writer);
@@ -100,15 +88,14 @@ static bool write_checkpoint(Pump *pump, bool is_in_new_file, GError **error)
     session_checkpoint(&pump->session);
     if (pump->agents)
         agent_source_checkpoint(pump->agents);
-    if (is_in_new_file)
+    if (has_epilogue)
         epilogues_adopt(&journal->epilogues, &journal->previous);
     journal_end_checkpoint(journal);
 
-    bool written = journal_flush(journal, error);
+    journal_flush(journal, NULL);
     pump->checkpoint_end = trace_writer_size(journal->writer);
     pump->checkpoint_bytes = pump->checkpoint_end - start;
     pump->checkpoint_stacks = interner_count(&journal->tables.stacks);
-    return written;
 }
 
 /* The ledger cannot be carried, so it is read again, though no more often than was asked for. */
@@ -138,32 +125,62 @@ static bool oldest_is_unwanted(const Pump *pump)
            newest->start - oldest[1].start >= SNAPSHOT_MAX_BYTES;
 }
 
-static void delete_old_files(Pump *pump)
+/* Snapshots are made of the open files, so none from before a gap may stay among them. */
+static void delete_old_files(Pump *pump, uint32_t left_number, bool is_after_gap)
 {
     Output *output = pump->output;
-    while (oldest_is_unwanted(pump)) {
+    while (is_after_gap ? output->files.count > 1 : oldest_is_unwanted(pump)) {
         if (pump->flight)
             retention_delete(output->stem,
                              (SeriesFile){output->run, output->files.items[0].number, false});
         output_close_oldest(output);
     }
-    uint32_t number = vec_last(&output->files)->number, keep_count = pump->options->keep_count;
-    if (!pump->flight && keep_count && number > keep_count)
-        retention_delete(output->stem, (SeriesFile){output->run, number - keep_count, false});
+    if (pump->flight || !pump->options->keep_count)
+        return;
+    vec_push(&pump->kept_numbers, left_number);
+    if (pump->kept_numbers.count < pump->options->keep_count)
+        return;
+    retention_delete(output->stem, (SeriesFile){output->run, pump->kept_numbers.items[0], false});
+    vec_drop_first(&pump->kept_numbers, 1);
 }
 
-static bool rotate(Pump *pump, GError **error)
+/* The segment begins even if its file cannot, so that readers find it missing. */
+static bool begin_file(Pump *pump, uint32_t number, bool has_epilogue)
 {
-    if (!begin_file(pump, error))
-        return false;
-    if (!write_checkpoint(pump, true, error) || !output_publish(pump->output, error)) {
-        output_discard(pump->output);
-        return false;
-    }
-    delete_old_files(pump);
+    Journal *journal = &pump->session.journal;
+    Output *output = pump->output;
+    g_autoptr(GError) failure = NULL;
+    if (output_begin_file(output, number, trace_writer_size(journal->writer),
+                          journal->time.horizon_ns, &failure))
+        trace_writer_move(journal->writer, output->fd);
+    else
+        trace_writer_fail(journal->writer, failure);
+    write_checkpoint(pump, has_epilogue);
+    if (!trace_writer_failure(journal->writer) && !output_publish(output, &failure))
+        trace_writer_fail(journal->writer, failure);
+    output_discard(output);
+    return !is_in_outage(pump);
+}
+
+/* A gap leaves out a number, for those who go by the names. */
+static void rotate(Pump *pump)
+{
+    Journal *journal = &pump->session.journal;
+    uint32_t left_number = vec_last(&pump->output->files)->number;
+    bool is_after_gap = is_in_outage(pump);
+    outage_count_try(&pump->outage, journal);
+    if (is_after_gap)
+        output_close_deleted(pump->output);
+    else
+        epilogues_begin(&journal->epilogues, pump->output->fd, journal->time.horizon_ns);
+    if (!begin_file(pump, left_number + 1 + is_after_gap, !is_after_gap))
+        return;
+
+    if (is_after_gap)
+        outage_end(&pump->outage, journal, pump->options);
+    delete_old_files(pump, left_number, is_after_gap);
     if (!pump->flight)
         restate_memory(pump);
-    return true;
 }
 
 /* A child that has yet to claim its heap needs its parent's as it was at the fork. A reader of the
@@ -177,22 +194,25 @@ static bool must_wait(Pump *pump)
                                    now_ns - pump->segment_due_ns < FORK_PATIENCE_NS);
 }
 
-bool rotation_run(Pump *pump, GError **error)
+void rotation_run(Pump *pump)
 {
-    bool ends_file = file_is_due(pump);
+    Journal *journal = &pump->session.journal;
+    bool ends_file = is_in_outage(pump)
+                         ? pump->is_finishing || outage_try_is_due(&pump->outage, journal)
+                         : file_is_due(pump);
     if ((!ends_file && !segment_is_due(pump)) || must_wait(pump))
-        return true;
+        return;
     pump->segment_due_ns = 0;
 
-    Journal *journal = &pump->session.journal;
     session_end_segment(&pump->session);
     namer_poll(pump->namer);
     bool is_named = namer_is_idle(pump->namer);
-    if (!journal_flush(journal, error) ||
-        !(ends_file ? rotate(pump, error) : write_checkpoint(pump, false, error)))
-        return false;
+    journal_flush(journal, NULL);
+    if (ends_file)
+        rotate(pump);
+    else
+        write_checkpoint(pump, false);
     if (is_named)
         epilogues_end(&journal->epilogues, TIME_NEVER);
     namer_poll(pump->namer);
-    return true;
 }

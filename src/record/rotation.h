@@ -10,5 +10,5 @@ const char *rotation_series_kind(const RecordOptions *options);
 /* Once the program has started: bounds what earlier runs have left. */
 void rotation_begin(Pump *pump);
 
-/* Called after each round. Fails if the trace cannot be written. */
-bool rotation_run(Pump *pump, GError **error);
+/* Called after each round. If a series cannot be written, it tries a new file from time to time. */
+void rotation_run(Pump *pump);

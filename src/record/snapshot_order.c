@@ -21,7 +21,7 @@ static uint64_t choose_start(const Pump *pump, uint64_t cut_bytes)
     return pump->segment_starts.items[MIN(too_old, pump->segment_starts.count - 1)];
 }
 
-static bool cut(SnapshotOrder *order, Pump *pump, GError **error)
+static void cut(SnapshotOrder *order, Pump *pump)
 {
     Session *session = &pump->session;
     Journal *journal = &session->journal;
@@ -32,42 +32,39 @@ static bool cut(SnapshotOrder *order, Pump *pump, GError **error)
     ticker_tick(&session->ticker, TICK_REQUEST, now_ns);
     if (order->path)
         journal_write(journal, TRACE_MARK, .mark = {now_ns, MARK_SNAPSHOT, order->path});
-    if (!journal_flush(journal, error))
-        return false;
+    order->stage = journal_flush(journal, NULL) ? ORDER_AWAITS_NAMES : ORDER_FAILED;
 
     uint64_t size_bytes = trace_writer_size(journal->writer);
     order->snapshot =
         (Snapshot){choose_start(pump, size_bytes), size_bytes, size_bytes, now_ns, false};
-    order->stage = ORDER_AWAITS_NAMES;
     order->deadline_ns = now_ns + SNAPSHOT_NAME_PATIENCE_NS;
-    return true;
 }
 
-static bool collect_names(SnapshotOrder *order, Pump *pump, GError **error)
+static void collect_names(SnapshotOrder *order, Pump *pump)
 {
     Journal *journal = &pump->session.journal;
+    pump->holds_segment = true;
     /* A job with the cut's own horizon may have been handed out just before the cut. */
     if (namer_poll(pump->namer) > order->snapshot.time_ns || namer_is_idle(pump->namer) ||
         journal->time.horizon_ns >= order->deadline_ns) {
         order->stage = ORDER_READY;
-        if (!journal_flush(journal, error))
-            return false;
+        journal_flush(journal, NULL);
     }
-    order->snapshot.names_end_bytes = trace_writer_size(journal->writer);
-    return true;
+    if (!trace_writer_failure(journal->writer))
+        order->snapshot.names_end_bytes = trace_writer_size(journal->writer);
 }
 
-bool snapshot_order_advance(SnapshotOrder *order, Pump *pump, GError **error)
+bool snapshot_order_advance(SnapshotOrder *order, Pump *pump)
 {
     const Session *session = &pump->session;
+    if (order->stage >= ORDER_READY)
+        return true;
     pump->pause_ms = MIN(pump->pause_ms, PENDING_PAUSE_MS);
     if (order->stage == ORDER_AWAITS_LEDGERS &&
         (pump->is_finishing || auditor_is_satisfied(session->auditor) ||
-         session->journal.time.horizon_ns >= order->deadline_ns) &&
-        !cut(order, pump, error))
-        return false;
-    if (order->stage != ORDER_AWAITS_NAMES)
-        return true;
-    pump->holds_segment = true;
-    return collect_names(order, pump, error);
+         session->journal.time.horizon_ns >= order->deadline_ns))
+        cut(order, pump);
+    if (order->stage == ORDER_AWAITS_NAMES)
+        collect_names(order, pump);
+    return order->stage >= ORDER_READY;
 }

@@ -12,6 +12,7 @@ typedef enum {
     ORDER_AWAITS_LEDGERS,
     ORDER_AWAITS_NAMES, /* the snapshot can be written, with the names that there are */
     ORDER_READY,
+    ORDER_FAILED, /* the trace could not be written up to the cut */
 } OrderStage;
 
 typedef struct {
@@ -23,5 +24,5 @@ typedef struct {
 
 SnapshotOrder snapshot_order_place(Pump *pump, const char *path, int64_t ledger_patience_ns);
 
-/* Called in each round until the order is ready. Fails if the trace cannot be written. */
-bool snapshot_order_advance(SnapshotOrder *order, Pump *pump, GError **error);
+/* Called in each round. Returns whether the order is ready or has failed, and then does no more. */
+bool snapshot_order_advance(SnapshotOrder *order, Pump *pump);

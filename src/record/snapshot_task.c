@@ -1,5 +1,6 @@
 #include "record/snapshot_task.h"
 
+#include "base/error.h"
 #include "record/snapshot_order.h"
 #include "record/worker.h"
 
@@ -86,7 +87,7 @@ static Progress what_to_copy(const SnapshotTask *task)
 {
     const SnapshotOrder *order = &task->order;
     int64_t age_ns = task->pump->session.journal.time.horizon_ns - order->snapshot.time_ns;
-    if (order->stage == ORDER_READY)
+    if (order->stage >= ORDER_READY)
         return COPIED_ALL;
     return order->stage == ORDER_AWAITS_NAMES && age_ns >= DRAFT_AFTER_NS ? COPIED_DRAFT
                                                                           : COPIED_NOTHING;
@@ -98,8 +99,11 @@ static void start_copy(SnapshotTask *task)
     Copy *copy = &task->copy;
     copy->snapshot = task->order.snapshot;
     g_autoptr(GError) failure = NULL;
-    if (!copy->parts.count && !output_open_parts(task->pump->output, copy->snapshot.start_bytes,
-                                                 &copy->parts, &failure)) {
+    if (task->order.stage == ORDER_FAILED)
+        error_set(&failure, "there is no snapshot, because the trace cannot be written");
+    else if (!copy->parts.count)
+        output_open_parts(task->pump->output, copy->snapshot.start_bytes, &copy->parts, &failure);
+    if (failure) {
         trace_parts_clear(&copy->parts);
         tell_outcome(task, failure);
         return;
@@ -108,19 +112,15 @@ static void start_copy(SnapshotTask *task)
     worker_give(task->worker, copy);
 }
 
-bool snapshot_task_run(SnapshotTask *task, GError **error)
+void snapshot_task_run(SnapshotTask *task)
 {
-    if (task->order.stage != ORDER_READY &&
-        !snapshot_order_advance(&task->order, task->pump, error))
-        return false;
-
+    snapshot_order_advance(&task->order, task->pump);
     take_back_copy(task, task->pump->is_finishing ? WORKER_FOREVER : 0);
     Progress wanted = what_to_copy(task);
     if (!task->is_copying && wanted > task->progress) {
         task->progress = wanted;
         start_copy(task);
     }
-    return true;
 }
 
 bool snapshot_task_is_done(const SnapshotTask *task)

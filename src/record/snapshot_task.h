@@ -12,8 +12,7 @@ SnapshotTask *snapshot_task_new(Pump *pump, const char *path, const char *news,
 /* Waits for a copy that is under way. */
 void snapshot_task_free(SnapshotTask *task);
 
-/* Called after each round. It waits for the disk only once the pump is finishing, and fails if the
- * trace cannot be written. */
-bool snapshot_task_run(SnapshotTask *task, GError **error);
+/* Called after each round. It waits for the disk only once the pump is finishing. */
+void snapshot_task_run(SnapshotTask *task);
 
 bool snapshot_task_is_done(const SnapshotTask *task);

@@ -78,7 +78,8 @@ static ZoneTrack *find_fiber(ProcessZones *zones, uint64_t address)
         zones->fibers_kept = g_hash_table_size(zones->fibers);
     }
     fiber = g_new(ZoneTrack, 1);
-    *fiber = (ZoneTrack){.fiber = ++zones->fiber_count, .address = address};
+    zones->fiber_count = zones->fiber_count % UINT32_MAX + 1; /* 0 is a thread's own track */
+    *fiber = (ZoneTrack){.fiber = zones->fiber_count, .address = address};
     g_hash_table_insert(zones->fibers, &fiber->address, fiber);
     return fiber;
 }

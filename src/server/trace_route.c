@@ -26,7 +26,7 @@ static size_t read_body(void *context, uint64_t offset, void *buffer, size_t siz
 static void serve(void *feed, HttpRequest *request)
 {
     FeedExtent extent = trace_feed_extent(feed);
-    Download download = {feed, trace_feed_header(feed), extent.oldest, extent.end};
+    Download download = {feed, FILE_HEADER, extent.oldest, extent.end};
     http_reply_header(request, "Content-Disposition", "attachment; filename=\"recording.sonde\"");
     http_reply_stream(request, FETCH_TRACE_TYPE,
                       (HttpStream){sizeof download.header + extent.end - extent.oldest, read_body,

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <unistd.h>
 #include <xxhash.h>
 
 enum {
@@ -44,6 +45,13 @@ bool chunk_check_header(const ChunkHeader *header, GError **error)
     if (header->plain_bytes > CHUNK_MAX_BYTES || header->stored_bytes > CHUNK_MAX_BYTES)
         return error_set(error, "it is larger than the limit of %d MiB", CHUNK_MAX_BYTES >> 20);
     return true;
+}
+
+bool chunk_read_header(int fd, uint64_t offset, uint64_t file_bytes, ChunkHeader *header)
+{
+    return pread(fd, header, sizeof *header, (off_t)offset) == sizeof *header &&
+           chunk_check_header(header, NULL) &&
+           offset + sizeof *header + header->stored_bytes <= file_bytes;
 }
 
 bool chunk_unpack(ZSTD_DCtx *zstd, const ChunkHeader *header, const uint8_t *stored, Bytes *records,

@@ -1,6 +1,7 @@
 /* The container: a file header, then compressed chunks that can each be checked alone. */
 #pragma once
 
+#include "trace/record.h"
 #include "trace/varint.h"
 
 #include <stdbool.h>
@@ -15,6 +16,8 @@ typedef struct {
     uint16_t major;
     uint16_t minor;
 } FileHeader;
+
+#define FILE_HEADER ((FileHeader){TRACE_MAGIC, TRACE_VERSION_MAJOR, TRACE_VERSION_MINOR})
 
 typedef struct {
     uint32_t stored_bytes; /* of the zstd frame that follows */
@@ -39,6 +42,9 @@ enum {
 void chunk_pack(ZSTD_CCtx *zstd, const Bytes *records, uint32_t flags, Bytes *chunk);
 
 bool chunk_check_header(const ChunkHeader *header, GError **error);
+
+/* False unless a sound header is at this offset, and the whole chunk within the file's size. */
+bool chunk_read_header(int fd, uint64_t offset, uint64_t file_bytes, ChunkHeader *header);
 
 /* Replaces `records` with the contents of a chunk whose header has been checked. */
 bool chunk_unpack(ZSTD_DCtx *zstd, const ChunkHeader *header, const uint8_t *stored, Bytes *records,

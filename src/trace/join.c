@@ -1,6 +1,5 @@
 #include "trace/join.h"
 
-#include "base/arena.h"
 #include "base/error.h"
 #include "trace/chunk.h"
 #include "trace/parts.h"
@@ -11,8 +10,7 @@
 
 enum {
     /* The oldest files are the ones that a recorder may delete before we have read them. */
-    MAX_HELD_FILES = 128,
-    READ_BYTES = 256 << 10,
+    MAX_HELD_FILES = 128
 };
 
 typedef struct {
@@ -57,17 +55,10 @@ static bool take_head(void *context, const TraceRecord *record, G_GNUC_UNUSED GE
     return true;
 }
 
-static bool read_chunk_header(int fd, uint64_t at, uint64_t size_bytes, ChunkHeader *header)
-{
-    return pread(fd, header, sizeof *header, (off_t)at) == sizeof *header &&
-           chunk_check_header(header, NULL) &&
-           at + sizeof *header + header->stored_bytes <= size_bytes;
-}
-
 static bool read_head(int fd, Head *head)
 {
     ChunkHeader header;
-    if (!read_chunk_header(fd, sizeof(FileHeader), head->size_bytes, &header) ||
+    if (!chunk_read_header(fd, sizeof(FileHeader), head->size_bytes, &header) ||
         !(header.flags & CHUNK_IS_OF_SERIES))
         return false;
     size_t size = sizeof(FileHeader) + sizeof header + header.stored_bytes;
@@ -126,7 +117,7 @@ static void list_segments(TraceJoin *join, int fd, const Head *head)
     Segment segment = {head->segment.index, join->files.count, sizeof(FileHeader),
                        .file_start_ns = head->segment.time_ns};
     ChunkHeader header;
-    for (uint64_t at = segment.start; read_chunk_header(fd, at, head->size_bytes, &header);
+    for (uint64_t at = segment.start; chunk_read_header(fd, at, head->size_bytes, &header);
          at += sizeof header + header.stored_bytes) {
         if (header.flags & CHUNK_OPENS_SEGMENT && at > segment.start) {
             segment.end = at;
@@ -211,20 +202,6 @@ uint64_t trace_join_size_bytes(const TraceJoin *join)
     return size_bytes;
 }
 
-static bool pour(const TraceParts *file, uint64_t start, uint64_t end, TraceReader *reader,
-                 GError **error)
-{
-    g_auto(Arena) scratch = {0};
-    char *bytes = arena_alloc(&scratch, READ_BYTES);
-    for (uint64_t at = start; at < end; at += READ_BYTES) {
-        size_t size = MIN(end - at, READ_BYTES);
-        if (!trace_parts_read(file, at, size, bytes, error) ||
-            !trace_reader_feed(reader, bytes, size, error))
-            return false;
-    }
-    return true;
-}
-
 static bool read_range(const File *file, uint64_t start, uint64_t end, TraceReader *reader,
                        GError **error)
 {
@@ -234,8 +211,8 @@ static bool read_range(const File *file, uint64_t start, uint64_t end, TraceRead
         return error_set_errno(error, "cannot open %s", file->path);
     g_auto(TraceParts) parts = {0};
     vec_push(&parts, (TracePart){.fd = fd});
-    if (pour(&parts, 0, sizeof(FileHeader), reader, error) &&
-        pour(&parts, start, end, reader, error))
+    if (trace_parts_pour(&parts, 0, sizeof(FileHeader), reader, error) &&
+        trace_parts_pour(&parts, start, end, reader, error))
         return true;
     g_prefix_error(error, "%s: ", file->path);
     return false;

@@ -1,5 +1,6 @@
 #include "trace/parts.h"
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/vec_queue.h"
 
@@ -35,6 +36,23 @@ bool trace_parts_read(const TraceParts *parts, uint64_t offset, size_t size, voi
         if (count == 0)
             return error_set(error, "cannot read the trace back: its file has been cut short");
         at += (uint64_t)count;
+    }
+    return true;
+}
+
+bool trace_parts_pour(const TraceParts *parts, uint64_t start, uint64_t end, TraceReader *reader,
+                      GError **error)
+{
+    enum {
+        PIECE_BYTES = 256 << 10
+    };
+    g_auto(Arena) scratch = {0};
+    char *piece = arena_alloc(&scratch, PIECE_BYTES);
+    for (uint64_t at = start; at < end; at += PIECE_BYTES) {
+        size_t size = MIN(end - at, PIECE_BYTES);
+        if (!trace_parts_read(parts, at, size, piece, error) ||
+            !trace_reader_feed(reader, piece, size, error))
+            return false;
     }
     return true;
 }

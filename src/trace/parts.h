@@ -3,9 +3,7 @@
 #pragma once
 
 #include "base/vec.h"
-
-#include <stdbool.h>
-#include <stdint.h>
+#include "trace/reader.h"
 
 /* It lasts until the next one starts. */
 typedef struct {
@@ -24,4 +22,8 @@ void trace_parts_drop_first(TraceParts *parts);
 
 /* Reads exactly `size` bytes. */
 bool trace_parts_read(const TraceParts *parts, uint64_t offset, size_t size, void *bytes,
+                      GError **error);
+
+/* Gives the reader the bytes from `start` up to `end`. */
+bool trace_parts_pour(const TraceParts *parts, uint64_t start, uint64_t end, TraceReader *reader,
                       GError **error);

@@ -35,7 +35,7 @@ struct TraceWriter {
     Bytes chunk;
 };
 
-static bool write_to_file(TraceWriter *writer, const void *bytes, size_t size)
+static void write_to_file(TraceWriter *writer, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t count =
@@ -44,18 +44,17 @@ static bool write_to_file(TraceWriter *writer, const void *bytes, size_t size)
             error_set(&writer->failure, "%s", g_strerror(errno));
             /* Where this fails too, as on a pipe, readers still stop at the last whole chunk. */
             (void)!ftruncate(writer->fd, (off_t)writer->file_bytes);
-            return false;
+            return;
         }
         done += (size_t)count;
     }
     writer->file_bytes += size;
-    return true;
 }
 
-static void append_to_file(TraceWriter *writer, const void *bytes, size_t size)
+static void append_to_stream(TraceWriter *writer, const void *bytes, size_t size)
 {
-    if (!write_to_file(writer, bytes, size))
-        return;
+    if (!writer->failure)
+        write_to_file(writer, bytes, size);
     writer->size_bytes += size;
     if (writer->tap)
         writer->tap(writer->tap_context, bytes, size);
@@ -66,13 +65,6 @@ static bool report_failure(const TraceWriter *writer, GError **error)
     if (writer->failure)
         g_propagate_error(error, g_error_copy(writer->failure));
     return !writer->failure;
-}
-
-static FileHeader file_header(void)
-{
-    FileHeader header = {.major = TRACE_VERSION_MAJOR, .minor = TRACE_VERSION_MINOR};
-    memcpy(header.magic, TRACE_MAGIC, sizeof header.magic);
-    return header;
 }
 
 static TraceWriter *create(int fd)
@@ -86,8 +78,7 @@ static TraceWriter *create(int fd)
 TraceWriter *trace_writer_new(int fd, GError **error)
 {
     g_autoptr(TraceWriter) writer = create(fd);
-    FileHeader header = file_header();
-    append_to_file(writer, &header, sizeof header);
+    append_to_stream(writer, &FILE_HEADER, sizeof(FileHeader));
     return report_failure(writer, error) ? g_steal_pointer(&writer) : NULL;
 }
 
@@ -108,17 +99,27 @@ void trace_writer_move(TraceWriter *writer, int fd)
 {
     writer->fd = fd;
     writer->file_bytes = 0;
-    FileHeader header = file_header();
-    write_to_file(writer, &header, sizeof header);
+    g_clear_error(&writer->failure);
+    write_to_file(writer, &FILE_HEADER, sizeof(FileHeader));
+}
+
+void trace_writer_fail(TraceWriter *writer, const GError *cause)
+{
+    g_clear_error(&writer->failure);
+    writer->failure = g_error_copy(cause);
+}
+
+const GError *trace_writer_failure(const TraceWriter *writer)
+{
+    return writer->failure;
 }
 
 void trace_writer_tap(TraceWriter *writer, TraceTap tap, void *context)
 {
-    FileHeader header = file_header();
-    g_assert(writer->size_bytes == sizeof header);
+    g_assert(writer->size_bytes == sizeof(FileHeader));
     writer->tap = tap;
     writer->tap_context = context;
-    tap(context, &header, sizeof header);
+    tap(context, &FILE_HEADER, sizeof(FileHeader));
 }
 
 void trace_writer_free(TraceWriter *writer)
@@ -161,10 +162,10 @@ G_NO_INLINE static void close_chunk(TraceWriter *writer)
 {
     close_zone_batch(writer);
     close_heap_batch(writer);
-    if (writer->records.count && !writer->failure) {
+    if (writer->records.count) {
         chunk_pack(writer->zstd, &writer->records, writer->flags | writer->standing_flags,
                    &writer->chunk);
-        append_to_file(writer, writer->chunk.items, writer->chunk.count);
+        append_to_stream(writer, writer->chunk.items, writer->chunk.count);
     }
     writer->records.count = 0;
     writer->flags = 0;

@@ -44,6 +44,10 @@ COMPILERS = {
     ".java": ["javac", "-d"],
 }
 
+# A `before` that gives the command alone a folder of 128 KiB, at /proc/PID/cwd/small.
+MOUNT_SMALL = 'mkdir small && mount -t tmpfs -o size=128k,mode=777 small small && exec "$@"'
+SMALL_DISK = ["unshare", "--mount", "sh", "-c", MOUNT_SMALL, "-"]
+
 needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
 
 

@@ -14,7 +14,7 @@ from support import Trace
 
 MIB = 1 << 20
 CAP = ["prlimit", f"--data={256 * MIB}"]
-SEGMENT, MODULE, FRAME, STACK, PROCESS, THREAD, SAMPLE = 1, 4, 5, 6, 8, 11, 14
+SEGMENT, STRING, MODULE, FRAME, STACK, SYMBOL, PROCESS, THREAD, SAMPLE = 1, 3, 4, 5, 6, 7, 8, 11, 14
 
 
 def top(sonde, source, *options, status=1):
@@ -38,6 +38,14 @@ def trace_with_stack(depth, cpu_ns=1000):
         traces.record(SAMPLE, 1, 2, depth, 1, cpu_ns),
     ]
     return traces.HEADER + traces.chunk(b"".join(records), opens_segment=True)
+
+
+def trace_with_chain(depth, length):
+    """Each frame of the stack has `inner` inlined into `outer`, through many of `middle`."""
+    records = [traces.record(STRING, name) for name in ("inner", "middle", "outer")]
+    names = [1, *[2] * (length - 2), 3]
+    records += [traces.record(SYMBOL, 1, at, name) for at, name in enumerate(names)]
+    return trace_with_stack(depth) + traces.chunk(b"".join(records))
 
 
 def perf_script(events, stacks):
@@ -84,6 +92,16 @@ def test_input_past_a_limit_is_refused(sonde, case):
 )
 def test_input_at_a_limit_is_read(sonde, make):
     assert "100%" in top(sonde, save(sonde, make()), status=0).stdout
+
+
+@pytest.mark.parametrize("length, last", [(1024, "middle"), (1025, "[more inlined calls]")])
+def test_long_inline_chain_keeps_its_ends(sonde, length, last):
+    stacks = Trace(sonde, save(sonde, trace_with_chain(1, length))).profile("cpu").stacks
+    assert stacks == {("outer", last, *["middle"] * 1021, "inner"): 1000}
+
+
+def test_long_inline_chain_in_a_deep_stack_is_read(sonde):
+    assert "inner" in top(sonde, save(sonde, trace_with_chain(16384, 100_000)), status=0).stdout
 
 
 def test_oversized_file_is_refused_unread(sonde):

@@ -1,7 +1,7 @@
 """Where the trace goes, and what happens when it cannot."""
 
 import pytest
-from support import LARGE, Trace, both_heaps, needs_root
+from support import LARGE, SMALL_DISK, Trace, both_heaps, needs_root
 
 
 def test_earlier_trace_is_kept_as_old(sonde):
@@ -55,9 +55,7 @@ def test_file_size_limit_ends_only_the_recording(sonde, puppet, heap):
 @needs_root
 @dense_heaps
 def test_full_disk_ends_only_the_recording(sonde, puppet, heap):
-    script = 'mkdir small && mount -t tmpfs -o size=128k,mode=777 small small && exec "$@"'
-    before = ["unshare", "--mount", "sh", "-c", script, "-"]
-    running = sonde.start_recording(puppet, heap, "-o", "small/out.sonde", before=before)
+    running = sonde.start_recording(puppet, heap, "-o", "small/out.sonde", before=SMALL_DISK)
     fill_the_disk(sonde, running, f"/proc/{running.pid}/cwd/small/out.sonde", "No space left")
 
 

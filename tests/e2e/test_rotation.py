@@ -4,14 +4,14 @@ import http.client
 import json
 import os
 import re
-import shutil
 import signal
 from pathlib import Path
 
 import pytest
 from pyroscope import Pyroscope, sums
 from served import Served, serve
-from support import LARGE, Profile, Trace, both_samplers, has_ended, wait_until
+from support import LARGE, SMALL_DISK, Profile, Trace, both_samplers, has_ended, needs_root
+from support import wait_until
 
 SECOND = 10**9
 FAST = "--rotate=100ms"
@@ -156,14 +156,92 @@ def test_restarts_stay_bounded_and_keep_the_run_that_was_killed(sonde, puppet):
         assert profile(sonde, "inuse_space", [path]).total >= 3 * LARGE
 
 
-def test_a_deleted_folder_is_told_and_the_program_runs_on(sonde, puppet):
-    sonde.run(["mkdir", "out"])
-    running = sonde.start_recording(puppet, FAST, "-o", "out/recording.sonde")
-    running.read("pid")
-    shutil.rmtree((sonde.directory / "out").rename(sonde.directory / "gone"))
-    wait_until(lambda: "No such file or directory" in running.errors.read_text())
-    assert running.ask("churn", 1000) == 1000
+def await_told(running, text):
+    wait_until(lambda: text in running.errors.read_text())
+
+
+def test_the_recording_goes_on_when_its_folder_is_back(sonde, puppet):
+    folder = sonde.directory / "out"
+    sonde.run(["mkdir", folder])
+    options = FAST, "--heap=exact", "--stats-interval=100ms", "-o", "out/recording.sonde"
+    running = sonde.start_recording(puppet, *options)
+    pid = running.read("pid")
+    running.ask("hold", 3)
+    folder.rename(sonde.directory / "away")
+    await_told(running, "No such file or directory")
+    running.ask("hold", 2)
+    running.ask("churn", 1000)
+    for request in ["mark", "lost"], ["snapshot", "now.sonde"]:
+        assert "cannot write its trace" in report(sonde, "ctl", pid, *request, status=1).stderr
+    line_count = running.errors.read_text().count("\n")
+    wait_until(lambda: running.errors.read_text().count("\n") > line_count + 3)
+    (sonde.directory / "away").rename(folder)
+    await_told(running, "the recording goes on")
+    running.ask("churn", 500)
+    told = running.finish(7).stderr
+
+    paths = files(sonde, "out/recording")
+    assert number(paths[-1]) == len(paths) + 1
+    assert profile(sonde, "alloc_objects", paths).flat("churn") == 500
+    assert profile(sonde, "inuse_space", paths).flat("hold") == 5 * LARGE
+    notes = report(sonde, "summary", *paths).stdout
+    assert "1 gap" in notes and "could not be written" in notes
+    assert told.count("cannot write") == 1
+
+
+def fill_small_disk(running):
+    folder = Path(f"/proc/{running.pid}/cwd/small")
+    with pytest.raises(OSError, match="No space"):
+        (folder / "ballast").write_bytes(bytes(1 << 20))
+    while "No space left" not in running.errors.read_text():
+        running.ask("churn", 5000)
+    return folder
+
+
+@needs_root
+@pytest.mark.parametrize("bound", ["--rotate=1h", "--last=1h"])
+def test_the_recording_and_its_readers_go_on_after_a_full_disk(sonde, puppet, bound):
+    options = bound, "--heap=exact", "--listen=:0", "-o", "small/out.sonde"
+    running = sonde.start_recording(puppet, *options, before=SMALL_DISK)
+    served = Served(running)
+    pid = running.read("pid")
+    running.ask("hold", 3)
+    folder = fill_small_disk(running)
+    running.ask("hold", 2)
+    report(sonde, "ctl", pid, "mark", "lost", status=1)
+    (folder / "ballast").unlink()
+    await_told(running, "the recording goes on")
+
+    report(sonde, "ctl", pid, "snapshot", "now.sonde")
+    assert profile(sonde, "inuse_space", ["now.sonde"]).flat("hold") == 5 * LARGE
+    assert profile(sonde, "alloc_space", ["now.sonde"]).flat("hold") == 0
+    assert any("No space left" in text for text in info(sonde, ["now.sonde"])["warnings"])
+    wait_until(lambda: held(sonde, served, "/debug/pprof/heap") == 5 * LARGE)
+    kept = sorted(map(number, folder.iterdir()))
+    assert kept == ([1, 3] if "rotate" in bound else [3])
     running.finish(7)
+
+
+@needs_root
+def test_deleting_the_file_that_filled_the_disk_makes_room(sonde, puppet):
+    options = "--rotate=1h", "--heap=exact", "-o", "small/out.sonde"
+    running = sonde.start_recording(puppet, *options, before=SMALL_DISK)
+    running.read("pid")
+    (own,) = fill_small_disk(running).glob("*.sonde")
+    own.unlink()
+    await_told(running, "the recording goes on")
+    running.finish(7)
+
+
+def held(sonde, served, path):
+    """A server that has lost files, as when it is starved of CPU, fails the request in hand."""
+    try:
+        reply = served.get(path)
+    except http.client.IncompleteRead:
+        return None
+    (sonde.directory / "got").write_bytes(reply.body)
+    folded = Trace(sonde, "got").attempt("folded", "--sample_index=inuse_space")
+    return Profile.parse(folded.stdout).flat("hold")
 
 
 def test_a_server_and_ctl_follow_files_that_come_and_go(sonde, puppet):
@@ -175,18 +253,8 @@ def test_a_server_and_ctl_follow_files_that_come_and_go(sonde, puppet):
     running.ask("hold", 2)
     await_files(sonde, 2)
 
-    def held(path):
-        """A server that is starved of CPU may lose files, and then fails the request in hand."""
-        try:
-            reply = served.get(path)
-        except http.client.IncompleteRead:
-            return None
-        (sonde.directory / "got").write_bytes(reply.body)
-        folded = Trace(sonde, "got").attempt("folded", "--sample_index=inuse_space")
-        return Profile.parse(folded.stdout).flat("hold")
-
     for path in "/debug/pprof/heap", "/trace":
-        wait_until(lambda: held(path) == 5 * LARGE)
+        wait_until(lambda: held(sonde, served, path) == 5 * LARGE)
     wait_until(lambda: served.get("/api/status").json.get("is_live"))
     report(sonde, "ctl", pid, "snapshot", "now.sonde")
     assert profile(sonde, "inuse_space", ["now.sonde"]).flat("hold") == 5 * LARGE

@@ -1,10 +1,7 @@
-#include "../model/script.h"
+#include "troupe.h"
 
 #include "formats/folded.h"
 #include "live/running_sums.h"
-
-#include <malloc.h>
-#include <unistd.h>
 
 typedef struct {
     Script *script;
@@ -31,12 +28,7 @@ static void feed(Run *run, int64_t watermark_ns)
 {
     Script *script = run->script;
     script_write(script, TRACE_WATERMARK, .watermark_ns = MAX(watermark_ns, 0));
-    assert_true(trace_writer_flush(script->tables.writer, NULL));
-    size_t from = trace_reader_extent(run->reader).whole_bytes;
-    size_t size = trace_writer_size(script->tables.writer) - from;
-    g_autofree char *bytes = g_malloc(size);
-    assert_int_equal(pread(script->fd, bytes, size, (off_t)from), size);
-    assert_true(trace_reader_feed(run->reader, bytes, size, NULL));
+    feed_reader(run->reader, script);
 }
 
 static Profile *collect(Run *run, Window *window)
@@ -58,95 +50,8 @@ static char *folded(const Profile *profile)
 }
 
 enum {
-    PROCESSES = 12,
-    LATENESS_NS = 40,
+    LATENESS_NS = 40
 };
-
-typedef struct {
-    TraceHeapCarried block;
-    const char *path;
-} Held;
-
-typedef struct {
-    bool is_running;
-    int64_t start_ns;
-    int64_t wait_ns; /* the start of its open wait, or 0 */
-    VEC(Held) live;
-} Actor;
-
-static void write_wait(Script *script, TraceKind kind, uint32_t thread, int64_t start_ns)
-{
-    TraceWait wait = {{thread}, start_ns, .count = 1, .cause = WAIT_SLEEP};
-    wait.duration_ns = kind == TRACE_WAIT ? (uint64_t)(script->now_ns - start_ns) : 0;
-    wait.stack = script_stack(script, start_ns % 2 ? "main;sleep" : "main;poll");
-    script_write(script, kind, .wait = wait);
-}
-
-static void checkpoint(Script *script, const Actor *actors)
-{
-    script_segment(script);
-    for (uint32_t i = 1; i <= PROCESSES; i++) {
-        if (!actors[i].is_running)
-            continue;
-        script_declare(script, i, 1, actors[i].start_ns);
-        script_write(script, TRACE_HEAP_START,
-                     .heap_start = {{i}, script->now_ns, script->next_serial[i], {0}});
-        vec_each (held, &actors[i].live) {
-            TraceHeapCarried block = held->block;
-            block.process = (ProcessKey){i};
-            block.stack = script_stack(script, held->path);
-            script_write(script, TRACE_HEAP_CARRIED, .heap_carried = block);
-        }
-        if (actors[i].wait_ns)
-            write_wait(script, TRACE_WAIT_OPEN, i, actors[i].wait_ns);
-    }
-}
-
-static void act(Script *script, GRand *random, Actor *actors, uint32_t *count)
-{
-    static const char *const PATHS[] = {"main;a", "main;b;a", "main;c", "[cut];d;e"};
-    uint32_t process = (uint32_t)g_rand_int_range(random, 1, (int)*count + 1);
-    Actor *actor = &actors[process];
-    int choice = g_rand_int_range(random, 0, 200);
-    const char *path = PATHS[choice % 4];
-    if (!actor->is_running)
-        return;
-    if (actor->wait_ns) {
-        if (choice < 20)
-            write_wait(script, TRACE_WAIT, process, actor->wait_ns);
-        actor->wait_ns = choice < 20 ? 0 : actor->wait_ns;
-    } else if (choice < 4 && *count < PROCESSES) {
-        script_fork(script, process, ++*count);
-        actors[*count] = (Actor){true, .start_ns = script->now_ns};
-        vec_append(&actors[*count].live, actor->live.items, actor->live.count);
-    } else if (choice == 4) {
-        script_exec(script, process);
-        actor->live.count = 0;
-    } else if (choice == 5 && process > 1) {
-        script_exit(script, process);
-        actor->is_running = false;
-    } else if (choice < 8) {
-        checkpoint(script, actors);
-    } else if (choice < 12) {
-        write_wait(script, TRACE_WAIT_OPEN, process, actor->wait_ns = ++script->now_ns);
-    } else if (choice < 20) {
-        script->now_ns += choice;
-        write_wait(script, TRACE_WAIT, process, script->now_ns - choice + 1);
-    } else if (choice < 50) {
-        g_autofree char *rare = g_strdup_printf("main;work%d", (int)script->now_ns);
-        script_sample(script, process, choice % 2 ? path : rare, (uint64_t)choice);
-    } else if (choice < 110 && actor->live.count) {
-        Held *held = &actor->live.items[g_rand_int_range(random, 0, (int)actor->live.count)];
-        script_release(script, process, held->block.serial);
-        memmove(held, held + 1, (size_t)(vec_last(&actor->live) - held) * sizeof *held);
-        actor->live.count--;
-    } else {
-        TraceHeapCarried block = {.size_bytes = (uint64_t)choice * 9, .thread = {process}};
-        block.serial = script_allocate(script, process, path, block.size_bytes);
-        block.time_ns = script->now_ns;
-        vec_push(&actor->live, (Held){block, path});
-    }
-}
 
 typedef struct {
     Window *window; /* NULL once it is collected */
@@ -185,24 +90,20 @@ static void compare_with_model(uint32_t seed)
 {
     g_auto(Run) run = run_new(seed % 2 ? 1000 : 0);
     Script *script = run.script;
-    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    Actor actors[PROCESSES + 1] = {[1].is_running = true};
-    uint32_t count = 1;
+    g_auto(Troupe) troupe = troupe_new(script, seed);
     Question questions[60] = {0};
     for (size_t round = 0; round < 70; round++) {
         for (int step = 0; step < 40; step++)
-            act(script, random, actors, &count);
+            troupe_act(&troupe);
         script->now_ns += round < G_N_ELEMENTS(questions) ? 0 : LATENESS_NS;
         feed(&run, script->now_ns - LATENESS_NS);
         if (round < G_N_ELEMENTS(questions))
-            questions[round] = ask(&run, random);
+            questions[round] = ask(&run, troupe.random);
         for (Question *each = questions; each < questions + G_N_ELEMENTS(questions); each++) {
             if (each->window && running_sums_vitals(run.sums)->watermark_ns >= each->range.to_ns)
                 each->profile = collect(&run, g_steal_pointer(&each->window));
         }
     }
-    for (uint32_t i = 1; i <= count; i++)
-        vec_clear(&actors[i].live);
 
     script_end(script);
     Recording *recording = script_read(script, NULL);
@@ -271,12 +172,6 @@ TEST(a_trace_that_is_cut_short_gives_what_there_is)
     assert_int_equal(profile_total(profile).value, 90);
 }
 
-static size_t memory_in_use(void)
-{
-    struct mallinfo2 info = mallinfo2();
-    return info.uordblks + info.hblkhd;
-}
-
 /* Each process has a stack, a name and a label of its own, and leaks. */
 static void live_and_die(Script *script, uint32_t key)
 {
@@ -304,9 +199,9 @@ TEST(memory_follows_neither_time_nor_the_processes_that_ever_were)
             live_and_die(run.script, ++key);
         feed(&run, ++run.script->now_ns);
         script_segment(run.script);
-        early_bytes = segment < 10 ? MAX(early_bytes, memory_in_use()) : early_bytes;
+        early_bytes = segment < 10 ? MAX(early_bytes, bytes_in_use()) : early_bytes;
     }
-    assert_in_range(memory_in_use(), 0, early_bytes + 256 * KIB);
+    assert_in_range(bytes_in_use(), 0, early_bytes + 256 * KIB);
 
     Window *window =
         running_sums_open(run.sums, MEASURE_ALLOC_OBJECTS, run.script->now_ns, 0, NULL);

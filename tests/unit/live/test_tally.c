@@ -1,11 +1,8 @@
-#include "../model/script.h"
+#include "troupe.h"
 
 #include "live/sections.h"
 #include "live/tally.h"
 #include "report/json.h"
-
-#include <malloc.h>
-#include <unistd.h>
 
 static int64_t tick(Script *script, uint32_t reasons)
 {
@@ -18,21 +15,11 @@ static void collect(void *lines, const char *line, G_GNUC_UNUSED int64_t uptime_
     g_ptr_array_add(lines, g_strdup(line));
 }
 
-static void feed(Tally *tally, Script *script)
-{
-    assert_true(trace_writer_flush(script->tables.writer, NULL));
-    size_t from = trace_reader_extent(tally_reader(tally)).whole_bytes;
-    size_t size = trace_writer_size(script->tables.writer) - from;
-    g_autofree char *bytes = g_malloc(size);
-    assert_int_equal(pread(script->fd, bytes, size, (off_t)from), size);
-    assert_true(trace_reader_feed(tally_reader(tally), bytes, size, NULL));
-}
-
 static GPtrArray *lines_of(Script *script, TallyMode mode, const char *options)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Tally) tally = tally_new(mode, (StatsStyle){options, false}, collect, lines);
-    feed(tally, script);
+    feed_reader(tally_reader(tally), script);
     tally_finish(tally);
     return lines;
 }
@@ -45,60 +32,19 @@ static int64_t figure(const char *line, const char *section, const char *key)
     return json_integer_value(value);
 }
 
-enum {
-    PROCESSES = 12
-};
-
-typedef struct {
-    bool is_running;
-    VEC(uint64_t) live;
-} Actor;
-
-static void act(Script *script, GRand *random, Actor *actors, uint32_t *count)
-{
-    uint32_t process = (uint32_t)g_rand_int_range(random, 1, (int)*count + 1);
-    Actor *actor = &actors[process];
-    int choice = g_rand_int_range(random, 0, 200);
-    if (!actor->is_running)
-        return;
-    if (choice < 4 && *count < PROCESSES) {
-        script_fork(script, process, ++*count);
-        actors[*count].is_running = true;
-        vec_append(&actors[*count].live, actor->live.items, actor->live.count);
-    } else if (choice == 4) {
-        script_exec(script, process);
-        actor->live.count = 0;
-    } else if (choice == 5 && process > 1) {
-        script_exit(script, process);
-        actor->is_running = false;
-    } else if (choice < 30) {
-        script_sample(script, process, "main;work", (uint64_t)choice);
-    } else if (choice < 100 && actor->live.count) {
-        uint64_t *serial = &actor->live.items[g_rand_int_range(random, 0, (int)actor->live.count)];
-        script_release(script, process, *serial);
-        *serial = actor->live.items[--actor->live.count];
-    } else {
-        vec_push(&actor->live, script_allocate(script, process, "main;make", (uint64_t)choice * 9));
-    }
-}
-
 static void compare_with_model(uint32_t seed, uint64_t interval_bytes)
 {
     g_autoptr(Script) script = script_new(interval_bytes);
-    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    Actor actors[PROCESSES + 1] = {[1].is_running = true};
-    uint32_t count = 1;
+    g_auto(Troupe) troupe = troupe_new(script, seed);
     int64_t until_ns[20];
     for (size_t i = 0; i < G_N_ELEMENTS(until_ns); i++) {
         for (int step = 0; step < 100; step++)
-            act(script, random, actors, &count);
+            troupe_act(&troupe);
         bool is_last = i + 1 == G_N_ELEMENTS(until_ns);
         int64_t time_ns = tick(script, is_last ? TICK_END : TICK_MEMORY);
         until_ns[i] = is_last ? TIME_NEVER : time_ns;
     }
     script_end(script);
-    for (uint32_t i = 1; i <= count; i++)
-        vec_clear(&actors[i].live);
 
     g_autoptr(GPtrArray) lines = lines_of(script, TALLY_INTERVALS, "json");
     assert_int_equal(lines->len, G_N_ELEMENTS(until_ns));
@@ -117,7 +63,7 @@ static void compare_with_model(uint32_t seed, uint64_t interval_bytes)
     }
 }
 
-TEST(figures_equal_the_models_through_forks_execs_and_exits)
+TEST(figures_equal_the_models_through_segments_forks_execs_and_exits)
 {
     for (uint32_t seed = 0; seed < 20; seed++)
         compare_with_model(seed, seed % 2 ? 1000 : 0);
@@ -167,7 +113,7 @@ TEST(a_record_waits_for_a_name_that_comes_in_the_next_segment)
 
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Tally) tally = tally_new(TALLY_INTERVALS, (StatsStyle){"top", false}, collect, lines);
-    feed(tally, script);
+    feed_reader(tally_reader(tally), script);
     assert_int_equal(lines->len, 0);
 
     script_segment(script);
@@ -175,7 +121,7 @@ TEST(a_record_waits_for_a_name_that_comes_in_the_next_segment)
                           .function = trace_intern_string(&script->tables, "f<a, b=\n\033>")};
     script_write(script, TRACE_SYMBOL, .symbol = symbol);
     script_write(script, TRACE_WATERMARK, .watermark_ns = time_ns + 1);
-    feed(tally, script);
+    feed_reader(tally_reader(tally), script);
     assert_int_equal(lines->len, 1);
     assert_contains((char *)lines->pdata[0], " top.cpu=f<a\\x2c\\x20b\\x3d\\");
     assert_null(strchr(lines->pdata[0], '\033'));
@@ -230,12 +176,6 @@ static void live_a_round(Script *script, uint32_t round)
     script_write(script, TRACE_WATERMARK, .watermark_ns = tick(script, TICK_MEMORY));
 }
 
-static size_t bytes_in_use(void)
-{
-    struct mallinfo2 info = mallinfo2();
-    return info.uordblks + info.hblkhd;
-}
-
 TEST(memory_does_not_follow_the_length_of_the_trace)
 {
     g_autoptr(GBytes) probe = g_bytes_new_take(g_malloc0(MIB), MIB);
@@ -249,7 +189,7 @@ TEST(memory_does_not_follow_the_length_of_the_trace)
     size_t settled_bytes = 0;
     for (uint32_t round = 0; round < 500; round++) {
         live_a_round(script, round);
-        feed(tally, script);
+        feed_reader(tally_reader(tally), script);
         if (round == 100)
             settled_bytes = bytes_in_use();
     }
@@ -281,7 +221,7 @@ TEST(an_interval_is_a_time_or_an_amount)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(figures_equal_the_models_through_forks_execs_and_exits),
+        cmocka_unit_test(figures_equal_the_models_through_segments_forks_execs_and_exits),
         cmocka_unit_test(a_child_has_the_heap_of_the_moment_of_its_fork_or_an_unknown_one),
         cmocka_unit_test(a_record_waits_for_a_name_that_comes_in_the_next_segment),
         cmocka_unit_test(a_request_is_apart_from_the_intervals_and_has_its_own_ledger),
