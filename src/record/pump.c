@@ -168,8 +168,6 @@ bool pump_finish(Pump *pump, Supervisor *supervisor, GError **error)
     pump->is_finishing = true;
     if (!pump->session.is_paused)
         wait_pacer_run(&pump->pacer, &pump->session, true);
-    if (pump->outage.cause)
-        rotation_run(pump);
     drain(pump, supervisor, true);
     serve_requests(pump, supervisor);
     /* What the kernel accounted is for the whole run, and must not land in its last file. */

@@ -11,7 +11,7 @@ enum {
     /* A flight recorder keeps this many whole files, and the one that it is writing. */
     FILES_IN_STRETCH = 4,
 };
-static const int64_t FORK_PATIENCE_NS = 2 * NS_PER_SECOND;
+static const int64_t PATIENCE_NS = 2 * NS_PER_SECOND;
 
 const char *rotation_series_kind(const RecordOptions *options)
 {
@@ -183,23 +183,25 @@ static void rotate(Pump *pump)
         restate_memory(pump);
 }
 
-/* A child that has yet to claim its heap needs its parent's as it was at the fork. A reader of the
- * new segment alone lacks that, so we wait for a moment without one, but not for ever. */
+/* A child that has yet to claim its heap needs its parent's as it was at the fork, and a reader of
+ * the new segment alone lacks that. With no process left the recording is about to end, and its
+ * last file should have what they never freed. So we wait, but not for ever. */
 static bool must_wait(Pump *pump)
 {
-    int64_t now_ns = pump->session.journal.time.horizon_ns;
+    Session *session = &pump->session;
+    int64_t now_ns = session->journal.time.horizon_ns;
     if (!pump->segment_due_ns)
         pump->segment_due_ns = now_ns;
-    return pump->holds_segment || (heap_log_expire_forks(&pump->session.heap, now_ns) &&
-                                   now_ns - pump->segment_due_ns < FORK_PATIENCE_NS);
+    bool is_untimely = heap_log_expire_forks(&session->heap, now_ns) ||
+                       !g_hash_table_size(session->tasks.processes);
+    return pump->holds_segment || (is_untimely && now_ns - pump->segment_due_ns < PATIENCE_NS);
 }
 
 void rotation_run(Pump *pump)
 {
     Journal *journal = &pump->session.journal;
-    bool ends_file = is_in_outage(pump)
-                         ? pump->is_finishing || outage_try_is_due(&pump->outage, journal)
-                         : file_is_due(pump);
+    bool ends_file =
+        is_in_outage(pump) ? outage_try_is_due(&pump->outage, journal) : file_is_due(pump);
     if ((!ends_file && !segment_is_due(pump)) || must_wait(pump))
         return;
     pump->segment_due_ns = 0;

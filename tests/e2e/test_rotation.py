@@ -16,6 +16,9 @@ from support import wait_until
 SECOND = 10**9
 FAST = "--rotate=100ms"
 KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+needs_reaped_status = pytest.mark.skipif(
+    KERNEL < (6, 16), reason="the kernel keeps no status of a reaped process"
+)
 
 
 def files(sonde, stem="recording"):
@@ -160,22 +163,25 @@ def await_told(running, text):
     wait_until(lambda: text in running.errors.read_text())
 
 
-def test_the_recording_goes_on_when_its_folder_is_back(sonde, puppet):
-    folder = sonde.directory / "out"
-    sonde.run(["mkdir", folder])
-    options = FAST, "--heap=exact", "--stats-interval=100ms", "-o", "out/recording.sonde"
-    running = sonde.start_recording(puppet, *options)
+def start_and_take_the_folder_away(sonde, puppet, *options):
+    sonde.run(["mkdir", "out"])
+    running = sonde.start_recording(puppet, *options, "--heap=exact", "-o", "out/recording.sonde")
     pid = running.read("pid")
     running.ask("hold", 3)
-    folder.rename(sonde.directory / "away")
+    (sonde.directory / "out").rename(sonde.directory / "away")
     await_told(running, "No such file or directory")
+    return running, pid
+
+
+def test_the_recording_goes_on_when_its_folder_is_back(sonde, puppet):
+    running, pid = start_and_take_the_folder_away(sonde, puppet, FAST, "--stats-interval=100ms")
     running.ask("hold", 2)
     running.ask("churn", 1000)
     for request in ["mark", "lost"], ["snapshot", "now.sonde"]:
         assert "cannot write its trace" in report(sonde, "ctl", pid, *request, status=1).stderr
     line_count = running.errors.read_text().count("\n")
     wait_until(lambda: running.errors.read_text().count("\n") > line_count + 3)
-    (sonde.directory / "away").rename(folder)
+    (sonde.directory / "away").rename(sonde.directory / "out")
     await_told(running, "the recording goes on")
     running.ask("churn", 500)
     told = running.finish(7).stderr
@@ -187,6 +193,33 @@ def test_the_recording_goes_on_when_its_folder_is_back(sonde, puppet):
     notes = report(sonde, "summary", *paths).stdout
     assert "1 gap" in notes and "could not be written" in notes
     assert told.count("cannot write") == 1
+
+
+def test_keep_and_a_pusher_go_on_after_a_gap(sonde, puppet):
+    server = Pyroscope().start()
+    try:
+        options = FAST, "--keep=2", f"--push={server.url}"
+        running, _ = start_and_take_the_folder_away(sonde, puppet, *options)
+        running.ask("hold", 2)
+        (sonde.directory / "away").rename(sonde.directory / "out")
+        await_told(running, "the recording goes on")
+        await_files(sonde, 2, "out/recording")
+        running.finish(7)
+    finally:
+        server.stop()
+    paths = files(sonde, "out/recording")
+    assert len(paths) == 2 and info(sonde, paths)["complete"]
+    assert profile(sonde, "inuse_space", paths).flat("hold") == 5 * LARGE
+    assert sums(server.of("memory")[-1:], 3).total() >= 5 * LARGE
+
+
+@needs_reaped_status
+def test_a_crash_that_cannot_be_written_is_told(sonde, puppet):
+    command = ["sh", "-c", '"$0"; read _', *puppet]
+    running, pid = start_and_take_the_folder_away(sonde, command, "--last=1s")
+    os.kill(pid, signal.SIGSEGV)
+    await_told(running, "SIGSEGV; there is no snapshot")
+    running.finish(None)
 
 
 def fill_small_disk(running):
@@ -311,7 +344,7 @@ def test_the_crash_of_the_command_is_written(sonde, puppet):
     assert Trace(sonde, crash).profile("inuse_space").flat("hold") == 3 * LARGE
 
 
-@pytest.mark.skipif(KERNEL < (6, 16), reason="the kernel keeps no status of a reaped process")
+@needs_reaped_status
 @both_samplers
 def test_a_child_crashes_and_its_parent_carries_on(sonde, stage):
     running = sonde.start_recording([stage.build("crashing_child.c")], "--last=1s", "--keep=1")
