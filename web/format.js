@@ -3,7 +3,7 @@
 /** @typedef {number | null | undefined} Figure */
 /** @typedef {[name: string, scale: number][]} Units */
 
-export const NOT_MEASURED = "–";
+const NOT_MEASURED = "–";
 
 /** @type {Units} */
 const SIZES = ["B", "KiB", "MiB", "GiB", "TiB"].map((name, i) => [name, 1024 ** i]);

@@ -17,6 +17,12 @@ export const STACK_KEYS = [
   ...["drop_negative", "divide_by", "base_from", "base_to", "no_base", "normalize"],
 ];
 
+/** The options that take no value. For any other, "true" is text like the rest. */
+export const SWITCH_KEYS = [
+  ...["noinlines", "hide_external", "mean", "relative_percentages", "drop_negative", "no_base"],
+  ...["normalize", "inverted", "tree", "call_tree", "cum"],
+];
+
 /**
  * A change to null, undefined, false or "" removes its key.
  * @param {State} state
@@ -72,6 +78,14 @@ export function stackOptions(state) {
  */
 export function rangeOf(state) {
   return { fromNs: parseTime(state.from), toNs: parseTime(state.to) };
+}
+
+/**
+ * Whether stacks are compared with a range.
+ * @param {State} state
+ */
+export function hasBaseRange(state) {
+  return Boolean(state.base_from || state.base_to);
 }
 
 /**

@@ -1,5 +1,6 @@
 #include "formats/chrome_events.h"
 
+#include "base/decimal.h"
 #include "base/units.h"
 #include "model/notes.h"
 
@@ -11,26 +12,13 @@ enum {
 
 #define append_literal(buffer, text) g_string_append_len(buffer, text, sizeof(text) - 1)
 
-static void append_integer(GString *buffer, int64_t value)
-{
-    char digits[sizeof "-9223372036854775808"];
-    char *end = digits + sizeof digits, *at = end;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0)
-        *--at = '-';
-    g_string_append_len(buffer, at, end - at);
-}
-
 /* The format counts microseconds. */
 static void append_time(GString *buffer, int64_t time_ns)
 {
     int64_t rest = time_ns % NS_PER_US;
     char fraction[] = {'.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
                        (char)('0' + rest % 10)};
-    append_integer(buffer, time_ns / NS_PER_US);
+    decimal_append(buffer, time_ns / NS_PER_US);
     g_string_append_len(buffer, fraction, sizeof fraction);
 }
 
@@ -92,9 +80,9 @@ static void start_event(ChromeWriter *writer, char phase, ChromeTrack track, con
     append_literal(buffer, "\n{\"ph\":\"");
     g_string_append_c(buffer, phase);
     append_literal(buffer, "\",\"pid\":");
-    append_integer(buffer, track.pid);
+    decimal_append(buffer, track.pid);
     append_literal(buffer, ",\"tid\":");
-    append_integer(buffer, track.tid);
+    decimal_append(buffer, track.tid);
     append_literal(buffer, ",\"ts\":");
     append_time(buffer, time_ns);
     if (category) {
@@ -240,7 +228,7 @@ void chrome_put_text(ChromeWriter *writer, const char *key, const char *text)
 void chrome_put_integer(ChromeWriter *writer, const char *key, int64_t value)
 {
     put_key(writer, key);
-    append_integer(writer->buffer, value);
+    decimal_append(writer->buffer, value);
 }
 
 void chrome_put_real(ChromeWriter *writer, const char *key, double value)

@@ -37,6 +37,19 @@ char *gc_summary_line(const GcFigures *figures)
         whole_number(figures->knows_max_pause, figures->max_pause_ns / NS_PER_MS).text);
 }
 
+GcCounters gc_within_span(const GcFigures *figures)
+{
+    GcCounters sums = figures->in_span;
+    vec_each (at, &figures->collections)
+        sums.total_ns -= CLAMP(at->time_ns + at->duration_ns - figures->end_ns, 0, sums.total_ns);
+    vec_each (at, &figures->pauses)
+        sums.pause_ns -= CLAMP(at->time_ns + at->duration_ns - figures->end_ns, 0, sums.pause_ns);
+    /* A runtime reads the clock a little before and after we do. */
+    sums.total_ns = MIN(sums.total_ns, figures->end_ns - figures->start_ns);
+    sums.pause_ns = MIN(sums.pause_ns, figures->end_ns - figures->start_ns);
+    return sums;
+}
+
 double gc_percent_of_span(const GcFigures *figures, int64_t part_ns)
 {
     return print_percent(part_ns, figures->end_ns - figures->start_ns);
@@ -67,7 +80,9 @@ static void print_share(const char *name, const GcFigures *figures, uint32_t kno
 {
     g_autoptr(GString) share = g_string_new(NULL);
     if (in_span_ns != sum_ns)
-        g_string_printf(share, "%s of it in this trace: ", units_time(in_span_ns).text);
+        g_string_printf(share, "%s of it in this %s: ", units_time(in_span_ns).text,
+                        figures->in_span.collections < figures->counters.collections ? "trace"
+                                                                                     : "range");
     g_string_append_printf(share, "%.1f%% of %s", gc_percent_of_span(figures, in_span_ns),
                            units_time(figures->end_ns - figures->start_ns).text);
     print_figure_row(name, gc_figures_know(figures, knowledge), units_time(sum_ns),
@@ -95,10 +110,9 @@ static void print_figures(const GcFigures *figures, FILE *out)
     for (GcPhase phase = 0; phase < PHASE_COUNT; phase++)
         print_figure_row(PHASES[phase], gc_figures_know(figures, 1u << phase),
                          units_time(sums->phase_ns[phase]), "", out);
-    print_share("total GC time", figures, GC_KNOWS_TIME, sums->total_ns, figures->in_span.total_ns,
-                out);
-    print_share("total pause", figures, GC_KNOWS_PAUSES, sums->pause_ns, figures->in_span.pause_ns,
-                out);
+    GcCounters within = gc_within_span(figures);
+    print_share("total GC time", figures, GC_KNOWS_TIME, sums->total_ns, within.total_ns, out);
+    print_share("total pause", figures, GC_KNOWS_PAUSES, sums->pause_ns, within.pause_ns, out);
 
     g_autofree char *spread = g_strdup_printf(
         "median %s, p90 %s, p99 %s", units_time(figures->median_pause_ns).text,
@@ -134,12 +148,6 @@ static void print_callers(const GcSites *sites, const GcSite *row, FILE *out)
     vec_clear(&path);
 }
 
-static void print_rest(size_t shown, size_t count, FILE *out)
-{
-    if (shown < count)
-        print_line(out, "  (%zu more; --nodecount=0 shows all)", count - shown);
-}
-
 static void print_triggers(const Selection *selection, const GcFigures *figures,
                            const ReportOptions *options, FILE *out)
 {
@@ -159,7 +167,7 @@ static void print_triggers(const Selection *selection, const GcFigures *figures,
                    knows_pauses ? units_time(row->counters.pause_ns).text : UNKNOWN, name);
         print_callers(&triggers, row, out);
     }
-    print_rest(shown, triggers.rows.count, out);
+    print_rest(out, shown, triggers.rows.count);
 }
 
 static void print_allocations(const Selection *selection, const GcFigures *figures,
@@ -180,7 +188,7 @@ static void print_allocations(const Selection *selection, const GcFigures *figur
                    units_size(part.value).text,
                    estimate_error(whole) ? print_error_column(units_size, part).text : "", name);
     }
-    print_rest(shown, allocations.rows.count, out);
+    print_rest(out, shown, allocations.rows.count);
     print_line(out, "  more: sonde top --cum --sample_index=gc_alloc_space%s", options->arguments);
 }
 
@@ -216,7 +224,7 @@ static void print_others(const GcFiguresList *list, size_t first, const ReportOp
         g_autofree char *line = gc_summary_line(figures);
         print_line(out, "%9u %-10s %s", figures->process->pid, figures->collector->name, line);
     }
-    print_rest(shown, count, out);
+    print_rest(out, shown, count);
 }
 
 static void print_absence(const Recording *recording, FILE *out)

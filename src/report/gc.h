@@ -11,6 +11,10 @@ void report_gc(const Selection *selection, const ReportOptions *options, FILE *o
 /* The line that druntime ends its own profile with, and `?` for what is not known. */
 char *gc_summary_line(const GcFigures *figures);
 
+/* The sums that shares are taken of. A collection or a pause counts wholly in the range where it
+ * began, so these times lack what outlasts the span. */
+GcCounters gc_within_span(const GcFigures *figures);
+
 /* The share of the time for which its program was recorded. */
 double gc_percent_of_span(const GcFigures *figures, int64_t part_ns);
 

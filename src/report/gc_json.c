@@ -32,6 +32,7 @@ static void put_text_if_any(json_t *object, const char *key, const char *text)
 void gc_json_put_figures(json_t *object, const GcFigures *figures)
 {
     const GcCounters *counters = &figures->counters;
+    GcCounters within = gc_within_span(figures);
     json_put_text(object, "name", figures->collector->name);
     put_text_if_any(object, "version", figures->collector->version);
     json_put_integer(object, "pid", figures->process->pid);
@@ -41,9 +42,9 @@ void gc_json_put_figures(json_t *object, const GcFigures *figures)
     put_known(object, "collections", figures, GC_KNOWS_COUNT, counters->collections);
     put_phases(object, figures, counters->phase_ns);
     put_known(object, "total_ns", figures, GC_KNOWS_TIME, counters->total_ns);
-    put_percent(object, "total_percent", figures, GC_KNOWS_TIME, figures->in_span.total_ns);
+    put_percent(object, "total_percent", figures, GC_KNOWS_TIME, within.total_ns);
     put_known(object, "pause_ns", figures, GC_KNOWS_PAUSES, counters->pause_ns);
-    put_percent(object, "pause_percent", figures, GC_KNOWS_PAUSES, figures->in_span.pause_ns);
+    put_percent(object, "pause_percent", figures, GC_KNOWS_PAUSES, within.pause_ns);
 
     bool has_pauses = figures->pauses.count > 0;
     json_put(object, "median_pause_ns", json_integer_if(has_pauses, figures->median_pause_ns));

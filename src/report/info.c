@@ -351,12 +351,6 @@ static void print_settings(const Info *info, FILE *out)
                print_plural(info->free_count, "free").text);
 }
 
-static void print_hidden(size_t shown, size_t count, FILE *out)
-{
-    if (shown < count)
-        print_line(out, "  (%zu more; --nodecount=0 shows all)", count - shown);
-}
-
 static void print_processes(const Info *info, size_t shown, FILE *out)
 {
     fprintf(out, "\n%s\n", print_plural((int64_t)info->processes.count, "process").text);
@@ -370,7 +364,7 @@ static void print_processes(const Info *info, size_t shown, FILE *out)
                    recording_sees_heap(process) ? "seen" : "not seen", ending_text(process).text,
                    process->command);
     }
-    print_hidden(shown, info->processes.count, out);
+    print_rest(out, shown, info->processes.count);
 }
 
 static void print_threads(Info *info, size_t shown, FILE *out)
@@ -384,7 +378,7 @@ static void print_threads(Info *info, size_t shown, FILE *out)
                    info->has_cpu ? units_time(row->cpu_ns.value).text : "-",
                    info->has_waits ? units_time(row->wait_ns.value).text : "-", row->thread->name);
     }
-    print_hidden(shown, info->threads.count, out);
+    print_rest(out, shown, info->threads.count);
 }
 
 static void write_text(Info *info, const ReportOptions *options, FILE *out)

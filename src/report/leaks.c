@@ -117,8 +117,7 @@ static void print_others(const Leaks *leaks, const ReportOptions *options, FILE 
                    units_time(finding->mean_age_ns).text, name);
         has_unclear |= finding->verdict == VERDICT_UNCLEAR;
     }
-    if (shown < others.count)
-        print_line(out, "  (%zu more; --nodecount=0 shows all)", others.count - shown);
+    print_rest(out, shown, others.count);
 
     bool is_sampled = leaks->selection->recording->settings.heap_mode == HEAP_MODE_SAMPLED;
     if (has_unclear)

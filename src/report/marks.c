@@ -54,7 +54,6 @@ void marks_print(const Selection *selection, const ReportOptions *options, FILE 
         print_line(out, "%9s  %-8s  %s", units_time(mark->time_ns).text, marks_kind_name(mark),
                    mark->text);
     }
-    if (shown < marks.count)
-        print_line(out, "  (%zu more; --nodecount=0 shows all)", marks.count - shown);
+    print_rest(out, shown, marks.count);
     vec_clear(&marks);
 }

@@ -80,8 +80,7 @@ static void print_sites(const Selection *selection, const MemoryAccount *account
         print_site(&sites->items[i], has_errors, out);
         shown++;
     }
-    if (shown < sites->count)
-        print_line(out, "  (%zu more; --nodecount=0 shows all)", sites->count - shown);
+    print_rest(out, shown, sites->count);
 }
 
 static void print_pin(const MemoryAccounts *accounts, const Pin *pin, FILE *out)

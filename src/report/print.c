@@ -60,6 +60,12 @@ void print_omitted(FILE *out, size_t count, const char *noun)
                print_plural((int64_t)count, noun).text);
 }
 
+void print_rest(FILE *out, size_t shown, size_t count)
+{
+    if (shown < count)
+        print_line(out, "  (%zu more; --nodecount=0 shows all)", count - shown);
+}
+
 double print_percent(int64_t part, int64_t whole)
 {
     return whole ? 100 * (double)part / (double)whole : 0;

@@ -40,4 +40,7 @@ FigureText print_plural(int64_t count, const char *noun);
 /* "(3 more paths hidden; …)", with the option that shows them. */
 void print_omitted(FILE *out, size_t count, const char *noun);
 
+/* "  (3 more; …)" under a list, if it has more than were shown. */
+void print_rest(FILE *out, size_t shown, size_t count);
+
 double print_percent(int64_t part, int64_t whole);

@@ -65,9 +65,10 @@ static void write_module(Bundler *bundler, const char *path)
             exports->str);
 }
 
+/* In ASCII, because XML has no way to write U+FFFE or U+FFFF. */
 static void write_data(json_t *data, FILE *out)
 {
-    char *text = json_dumps(data, JSON_COMPACT);
+    char *text = json_dumps(data, JSON_COMPACT | JSON_ENSURE_ASCII);
     for (const char *at = text; *at; at++) {
         if (*at == '<' || *at == '>')
             fprintf(out, "\\x%x", (unsigned)*at);

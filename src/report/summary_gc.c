@@ -33,8 +33,8 @@ static GcVerdict judge(const GcFigures *figures)
     if (!knows_time && !gc_figures_know(figures, GC_KNOWS_PAUSES))
         return (GcVerdict){SEVERITY_UNMEASURED, "ran, but its cost was not measured"};
 
-    double percent = gc_percent_of_span(figures, knows_time ? figures->in_span.total_ns
-                                                            : figures->in_span.pause_ns);
+    GcCounters sums = gc_within_span(figures);
+    double percent = gc_percent_of_span(figures, knows_time ? sums.total_ns : sums.pause_ns);
     if (percent > 50)
         return (GcVerdict){SEVERITY_PROBLEM, "took most of the time"};
     if (percent >= HEAVY_PERCENT)
@@ -62,27 +62,27 @@ json_t *summary_gc_json(const GcSummary *gc)
 static void describe_cost(const GcSummary *gc, Topic *topic)
 {
     const GcFigures *figures = gc->collectors.items;
-    const GcCounters *sums = &figures->in_span;
+    GcCounters sums = gc_within_span(figures);
     g_autoptr(GString) line = g_string_new(figures->collector->name);
     if (gc->collectors.count > 1)
         g_string_append_printf(line, " in process %u", figures->process->pid);
     GcVerdict verdict = judge(figures);
     g_string_append_printf(line, " %s", verdict.text);
-    if (gc_figures_know(figures, GC_KNOWS_TIME) && sums->total_ns)
-        g_string_append_printf(line, ": %s (%.1f%%)", units_time(sums->total_ns).text,
-                               gc_percent_of_span(figures, sums->total_ns));
-    if (gc_figures_know(figures, GC_KNOWS_COUNT) && sums->collections)
-        g_string_append_printf(line, " in %s", print_plural(sums->collections, "collection").text);
+    if (gc_figures_know(figures, GC_KNOWS_TIME) && sums.total_ns)
+        g_string_append_printf(line, ": %s (%.1f%%)", units_time(sums.total_ns).text,
+                               gc_percent_of_span(figures, sums.total_ns));
+    if (gc_figures_know(figures, GC_KNOWS_COUNT) && sums.collections)
+        g_string_append_printf(line, " in %s", print_plural(sums.collections, "collection").text);
     if (gc_figures_know(figures, GC_KNOWS_HEAP))
         g_string_append_printf(line, "; peak heap %s", units_size(figures->max_heap_bytes).text);
     topic_conclude(topic, verdict.severity, "%s", line->str);
-    topic->weight = gc_percent_of_span(figures, MAX(sums->total_ns, sums->pause_ns)) / 100;
+    topic->weight = gc_percent_of_span(figures, MAX(sums.total_ns, sums.pause_ns)) / 100;
 
-    if (!gc_figures_know(figures, GC_KNOWS_PAUSES) || !sums->pause_ns)
+    if (!gc_figures_know(figures, GC_KNOWS_PAUSES) || !sums.pause_ns)
         return;
     topic_add_line(topic, TOPIC_LINE_REMARK, NULL,
                    "the program was paused for %.1f%% of the time%s%s",
-                   gc_percent_of_span(figures, sums->pause_ns),
+                   gc_percent_of_span(figures, sums.pause_ns),
                    figures->knows_max_pause ? "; the longest pause was " : "",
                    figures->knows_max_pause ? units_time(figures->max_pause_ns).text : "");
 }

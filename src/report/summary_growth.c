@@ -61,13 +61,12 @@ static const char *cause_text(const RssGrowth *growth)
 
 static void describe_site(const RssGrowth *growth, Topic *topic)
 {
-    g_autofree char *name = site_text(growth->site);
-    g_autofree char *shortened = print_shorten(name, SUMMARY_NAME_COLUMNS / 4 * 3);
+    g_autofree char *name = topic_site_name(growth->site);
     const char *relation = growth->row == LEDGER_HEAP_FREE   ? "is free, but pinned by blocks from"
                            : growth->row == LEDGER_HEAP_LIVE ? "was allocated by"
                                                              : "was mapped (mmap) by";
     TopicLine *line = topic_add_line(topic, TOPIC_LINE_FIGURE, units_size(growth->site_bytes).text,
-                                     "%s %s", relation, shortened);
+                                     "%s %s", relation, name);
     line->function = growth->site->function;
 }
 

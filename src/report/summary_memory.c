@@ -5,7 +5,6 @@
 #include "model/pauses.h"
 #include "report/ledger.h"
 #include "report/memory_json.h"
-#include "report/site.h"
 
 enum {
     ROWS_SHOWN = 3,
@@ -118,16 +117,10 @@ json_t *summary_memory_json(const MemorySummary *memory)
     return json;
 }
 
-static char *short_name(const Site *site)
-{
-    g_autofree char *name = site_text(site);
-    return print_shorten(name, SUMMARY_NAME_COLUMNS / 4 * 3);
-}
-
 static void describe_culprit(const char *cause, int64_t size_bytes, const char *relation,
                              const Site *site, Topic *topic)
 {
-    g_autofree char *name = short_name(site);
+    g_autofree char *name = topic_site_name(site);
     TopicLine *line = topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "%s%s %s %s", cause,
                                      units_size(size_bytes).text, relation, name);
     line->function = site->function;
@@ -177,7 +170,7 @@ static void describe_reading(const MemorySummary *memory, bool has_grown, Topic 
 
     const ResidentSite *site = memory->absent_site;
     if (site) {
-        g_autofree char *name = short_name(site->site);
+        g_autofree char *name = topic_site_name(site->site);
         TopicLine *line =
             topic_add_line(topic, TOPIC_LINE_REMARK, NULL,
                            "the heap's largest site is mostly not resident: %s of %s, from %s",

@@ -89,6 +89,12 @@ void topic_add_site(Topic *topic, Estimate part_bytes, Estimate whole_bytes, con
     topic_add_share(topic, units_size, part_bytes, whole_bytes, name)->function = site->function;
 }
 
+char *topic_site_name(const Site *site)
+{
+    g_autofree char *name = site_text(site);
+    return print_shorten(name, SUMMARY_NAME_COLUMNS / 4 * 3);
+}
+
 void topic_add_evidence(Topic *topic, TopicEvidence evidence)
 {
     vec_push(&topic->evidence, evidence);

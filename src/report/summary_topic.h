@@ -87,5 +87,8 @@ TopicLine *topic_add_share(Topic *topic, UnitFormat format, Estimate part, Estim
                            const char *name);
 void topic_add_site(Topic *topic, Estimate part_bytes, Estimate whole_bytes, const Site *site);
 
+/* Short enough to stand in a sentence. The caller frees it. */
+char *topic_site_name(const Site *site);
+
 /* Its text is borrowed. */
 void topic_add_evidence(Topic *topic, TopicEvidence evidence);

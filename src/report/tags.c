@@ -74,6 +74,11 @@ static char *figure(const Tags *tags, const Share *share)
                            scale_percent(share->sum.value, tags->scale.whole).text);
 }
 
+static bool has_new_sum(const Share *share)
+{
+    return !share[-1].value || share[-1].sum.value != share->sum.value;
+}
+
 static void write_key(const Tags *tags, const Share *key, const Share *end, FILE *out)
 {
     g_autofree char *percent =
@@ -82,16 +87,22 @@ static void write_key(const Tags *tags, const Share *key, const Share *end, FILE
                scale_text(&tags->scale, key->sum.value).text,
                scale_text(&tags->scale, tags->scale.whole).text, tags->scale.whole ? percent : "");
 
+    /* Many values mean many equal sums, which are neighbours and are spelled once. */
     size_t width = 0;
+    g_autoptr(GPtrArray) figures = g_ptr_array_new_with_free_func(g_free);
     for (const Share *share = key + 1; share < end; share++) {
-        g_autofree char *text = figure(tags, share);
+        if (!has_new_sum(share))
+            continue;
+        char *text = figure(tags, share);
         width = MAX(width, strlen(text));
+        g_ptr_array_add(figures, text);
     }
     g_autofree char *name = print_shorten(key->key, 100);
     width += (size_t)g_utf8_strlen(name, -1) + strlen(" : ");
+    size_t count = 0;
     for (const Share *share = key + 1; share < end; share++) {
-        g_autofree char *text = figure(tags, share);
-        print_line(out, "%*s: %s", (int)width, text, share->value);
+        count += has_new_sum(share);
+        print_line(out, "%*s: %s", (int)width, (char *)figures->pdata[count - 1], share->value);
     }
     fputc('\n', out);
 }

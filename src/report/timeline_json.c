@@ -1,5 +1,6 @@
 #include "report/timeline_json.h"
 
+#include "base/decimal.h"
 #include "report/json.h"
 
 #include <math.h>
@@ -29,17 +30,8 @@ void compact_literal(GString *json, const char *key, const char *literal)
 
 void compact_integer(GString *json, const char *key, int64_t value)
 {
-    char digits[24];
-    char *first = digits + sizeof digits;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do {
-        *--first = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest);
-    if (value < 0)
-        *--first = '-';
     begin(json, key);
-    g_string_append_len(json, first, digits + sizeof digits - first);
+    decimal_append(json, value);
 }
 
 void compact_real(GString *json, const char *key, double value)

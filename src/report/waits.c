@@ -105,8 +105,7 @@ static void print_kind(const WaitTotals *totals, WaitKind kind, const ReportOpti
         print_row(totals, row, out);
         printed++;
     }
-    if (printed < count)
-        print_line(out, "  (%zu more; --nodecount=0 shows all)", count - printed);
+    print_rest(out, printed, count);
 }
 
 static void write_text(const WaitTotals *totals, const ReportOptions *options, FILE *out)

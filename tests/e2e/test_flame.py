@@ -157,6 +157,6 @@ def test_svg_is_a_true_picture_without_its_script(sonde):
 
 
 def test_svg_is_valid_whatever_the_names_hold(sonde):
-    svg = write_hostile_profile(sonde).text("flame", "--search=]]></script>")
+    svg = write_hostile_profile(sonde).text("flame", "--search=]]></script>\uffff")
     assert [title.rpartition(" (")[0] for title, _, _ in drawn(svg)] == ["all", *HOSTILE_SHOWN]
     assert len(ElementTree.fromstring(svg).findall(f".//{SVG}script")) == 1

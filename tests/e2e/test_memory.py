@@ -1,10 +1,11 @@
 """The ledger explains RSS, and resident_space says who holds it."""
 
 import os
+import shlex
 import signal
 
 import pytest
-from support import ALLOCATORS, LARGE, every_mode, modes, sampling_error, wait_until
+from support import ALLOCATORS, LARGE, Trace, every_mode, modes, sampling_error, wait_until
 
 MIB = 1 << 20
 # programs/resident.c: {size: count} of what is live and touched.
@@ -98,6 +99,34 @@ def test_an_exact_heap_is_resident_to_the_byte_across_segments(sonde, stage):
     assert resident.flat("leak_one") == total(LEAKED)
     assert resident.flat("make_small") == total(SURVIVORS)
     assert resident.cum("make_pool") == 48 * MIB
+
+
+@pytest.mark.parametrize(
+    "step, cause, blame",
+    [
+        ("map", "the program's own mappings", "was mapped (mmap) by map_segment"),
+        ("fragment", "fragmentation", "is free, but pinned by blocks from keep_headers"),
+    ],
+)
+def test_the_summary_starts_with_growth_that_is_no_leak(sonde, stage, step, cause, blame):
+    running = sonde.start_recording([stage.build("grower.c")], "--heap=exact")
+    pid = running.read("pid")
+    now = Trace(sonde, sonde.directory / "so far.sonde")
+    # The verdict is on a shape in time, which a stall of the machine can spoil for a few steps.
+    for count in range(64):
+        running.ask(step, 4)
+        sonde.run([sonde.path, "ctl", pid, "snapshot", now.path])
+        if count >= 5 and (now.json("summary")["growth"] or {}).get("shape") == "ongoing":
+            break
+    running.finish()
+
+    verdict, site, more = now.text("summary").split("\n\n")[1].splitlines()
+    assert verdict.startswith("Growth: RSS kept growing from ") and verdict.endswith(cause)
+    assert blame in site
+    label, program, *words = shlex.split(more)
+    assert (label, program) == ("more:", "sonde")
+    details = sonde.run([sonde.path, *words]).stdout
+    assert "Ledger at" in details and blame.split()[-1] in details
 
 
 @modes("unprivileged", "refused")

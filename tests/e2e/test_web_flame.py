@@ -112,6 +112,8 @@ def test_diff_with_another_range(page, sonde, puppet):
     page.type("input[name=search]", "borrow")
     assert page.text(".flame-matched") == f"Matched: -10, {-1000 / top['whole']:.1f}%"
     assert tooltip(page, 1, 0.9)[1].startswith("+30, ")
+    page.serve(trace.path, **shown | {"view": "top", "from": split, "base_to": split})
+    assert page.rows(".view-top")[0][0] == "+30"
 
 
 def test_names_stay_text_in_the_view(page, sonde):

@@ -107,6 +107,8 @@ def test_the_command_prints_what_is_shown(page, sonde, stacks):
     assert set(re.findall(r" (main|parse|scan|emit)$", printed, re.M)) == functions(page)
     assert functions(page) == {"main", "parse", "scan"}
     assert not (sonde.directory / "x").exists()
+    page.jump(view="top", noinlines="true", focus="true")
+    assert page.text(".command code").startswith("sonde top --noinlines --focus=true ")
 
 
 def test_a_change_asks_once_for_what_it_affects(page, trace):

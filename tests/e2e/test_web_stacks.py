@@ -73,6 +73,10 @@ def test_top_shows_a_difference_by_line_and_leads_to_source(page, sonde):
     assert (page.state["view"], page.state["function"]) == ("source", "lex")
     assert page.texts(".is-linked")[0].split()[:2] == ["-200.00us"] * 2
 
+    assert "less a base" in page.text("body > header")
+    assert figures(page.jump(view="top", no_base="true"))[0] == ("lex", "700.00us", "700.00us")
+    assert "less a base" not in page.text("body > header")
+
 
 def paths_of(tree):
     """The flat and cum of each node, by its path."""

@@ -1,7 +1,7 @@
 // The command that prints what the page shows.
 
 import { el } from "../dom.js";
-import { withChanges } from "../state.js";
+import { SWITCH_KEYS, withChanges } from "../state.js";
 
 const COPIED_MS = 1200;
 
@@ -19,7 +19,7 @@ function commandLine(query, status, takesBases) {
   const { pattern, ...options } = withChanges({}, { ...query.options, width: null });
   const flags = Object.entries(options).map(([key, value = ""]) => {
     const flag = key === "sample_index" ? `--${key}` : `--${key.replaceAll("_", "-")}`;
-    return value === "true" ? flag : `${flag}=${quoted(value)}`;
+    return value === "true" && SWITCH_KEYS.includes(key) ? flag : `${flag}=${quoted(value)}`;
   });
   if (takesBases) {
     flags.push(...status.bases.map((name) => `--base=${quoted(name)}`));

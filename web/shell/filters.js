@@ -2,7 +2,7 @@
 
 import { el, fill } from "../dom.js";
 import { formatTime } from "../format.js";
-import { rangeOf, SELECTION_KEYS, STACK_KEYS } from "../state.js";
+import { hasBaseRange, rangeOf, SELECTION_KEYS, STACK_KEYS, SWITCH_KEYS } from "../state.js";
 import { choice, searchBox, toggle } from "../widgets.js";
 
 /** @typedef {import("../view.js").Page} Page */
@@ -138,14 +138,14 @@ export class FilterBar {
       this.#chips,
       (state.from || state.to) && this.#chip("range", rangeText(state), ["from", "to"]),
       view.usesStacks &&
-        (state.base_from || state.base_to) &&
+        hasBaseRange(state) &&
         this.#chip("compared with", rangeText({ from: state.base_from, to: state.base_to }), [
           "base_from",
           "base_to",
         ]),
       keys
         .filter((key) => state[key] && !SHOWN_ELSEWHERE.includes(key))
-        .map((key) => this.#chip(spelled(key), state[key] === "true" ? "" : state[key], [key])),
+        .map((key) => this.#chip(spelled(key), SWITCH_KEYS.includes(key) ? "" : state[key], [key])),
     );
   }
 

@@ -117,6 +117,8 @@ export class Shell {
 
   #header() {
     const { sources, has_base, has_trace, version } = this.#page.status;
+    const baseChip = el("span", { class: "chip" }, "less a base profile");
+    this.#page.watch((state) => (baseChip.hidden = !has_base || Boolean(state.no_base)));
     const onHelp = () => this.#showHelp();
     return el(
       "header",
@@ -124,7 +126,7 @@ export class Shell {
       el("img", { src: "assets/icon.svg", alt: "", width: 16, height: 16 }),
       el("strong", { title: `Version ${version}` }, "Sonde"),
       el("h1", { title: [this.#subject(), ...sources].join("\n") }, this.#subject()),
-      has_base && el("span", { class: "chip" }, "less a base profile"),
+      baseChip,
       this.#follower.element,
       has_trace && this.#panel.button,
       el("button", { onclick: toggleTheme, title: "Light or dark (T)" }, "Theme"),

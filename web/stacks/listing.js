@@ -23,7 +23,7 @@ const ROWS_PER_GROUP = 100;
 const MINOR_SHARE = 0.05;
 
 /** @param {Entry[]} entries */
-export function costliest(entries) {
+function costliest(entries) {
   /** @type {(entry: Entry) => number} */
   const size = (entry) => Math.abs(entry.cum) || Math.abs(entry.flat);
   return entries.length ? entries.reduce((a, b) => (size(b) > size(a) ? b : a)) : undefined;

@@ -3,10 +3,11 @@
 import { el } from "../dom.js";
 import { basename, formatPercent, formatValue } from "../format.js";
 import { functionName } from "../functions.js";
-import { exactPattern } from "../state.js";
+import { exactPattern, hasBaseRange } from "../state.js";
 import { emptyState } from "../widgets.js";
 
 /** @typedef {import("../view.js").Page} Page */
+/** @typedef {import("../view.js").Update} Update */
 
 /**
  * @typedef {object} Place A function, or what the granularity makes of one.
@@ -24,13 +25,18 @@ import { emptyState } from "../widgets.js";
  * @property {boolean} isDiff
  */
 
+/** @param {Update} update */
+function isDiff({ state, status }) {
+  return (status.has_base && !state.no_base) || hasBaseRange(state);
+}
+
 /**
  * @param {{unit: string, whole: number}} result
- * @param {import("../api.js").Status} status
+ * @param {Update} update
  * @returns {Scale}
  */
-export function scaleOf({ unit, whole }, status) {
-  return { unit, whole, isDiff: status.has_base };
+export function scaleOf({ unit, whole }, update) {
+  return { unit, whole, isDiff: isDiff(update) };
 }
 
 /**
@@ -139,12 +145,11 @@ export function searchPattern(text) {
 
 /**
  * @param {string | undefined} search
- * @param {import("../api.js").Status} status
+ * @param {Update} update
  */
-export function nothingToShow(search, status) {
+export function nothingToShow(search, update) {
   if (search) return emptyState("No match", `No name in this selection matches “${search}”.`);
-  if (status.has_base)
-    return emptyState("No difference", "The selection costs what its base does.");
+  if (isDiff(update)) return emptyState("No difference", "The selection costs what its base does.");
   return emptyState("No samples", "Try a wider range, another measure or fewer filters.");
 }
 

@@ -45,10 +45,10 @@ export class FunctionPicker {
 
   /**
    * @param {any} result
-   * @param {import("../api.js").Status} status
+   * @param {import("../view.js").Update} update
    */
-  draw(result, status) {
-    const scale = nodes.scaleOf(result, status);
+  draw(result, update) {
+    const scale = nodes.scaleOf(result, update);
     const sortBy = () => 0; // as the server has them
     /** @type {(row: Row) => HTMLElement} */
     const name = (row) => el("span", { class: "mono", title: row.name }, row.name);

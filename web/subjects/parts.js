@@ -70,8 +70,21 @@ export function siteColumn(page, measure) {
   };
 }
 
+/**
+ * @param {Page} page
+ * @returns {Column}
+ */
+export function processColumn(page) {
+  return {
+    name: "pid",
+    title: "Process",
+    sortBy: (row) => row.pid,
+    cell: (row) => link(page, { pid: row.pid, thread: null }, row.pid),
+  };
+}
+
 /** @param {Site} site */
-export function placeOf(site) {
+function placeOf(site) {
   if (site.line) return `${basename(site.file)}:${site.line}`;
   return site.function.startsWith(basename(site.module)) ? "" : basename(site.module);
 }

@@ -64,8 +64,9 @@ export const view = {
         return { main: { verb: "calltree", options: { ...stackOptions(state), ...own } } };
       },
       command: () => null,
-      draw({ main }, { state, status }) {
-        const scale = nodes.scaleOf(main, status);
+      draw({ main }, update) {
+        const { state } = update;
+        const scale = nodes.scaleOf(main, update);
         const top = treeOf(main);
         const isNew = shapeOf(state) !== drawnShape;
         const match = isNew && tree.reset(top, state.inverted ? 0 : OPEN_LEVELS);
@@ -85,7 +86,7 @@ export const view = {
           },
         ]);
         if (match) tree.select(match);
-        fill(ending, !top.children.length && nodes.nothingToShow(state.search, status));
+        fill(ending, !top.children.length && nodes.nothingToShow(state.search, update));
         const [shown, total] = [top.cum, main.total].map((value) => nodes.costText(value, scale));
         summary.textContent = state.search ? `${shown} of ${total}` : `total ${total}`;
       },

@@ -133,8 +133,9 @@ export const view = {
      * @param {any} result
      * @param {import("../view.js").Update} update
      */
-    function drawEntries(result, { state, status }) {
-      const scale = nodes.scaleOf({ unit: result.unit, whole: result.magnitude }, status);
+    function drawEntries(result, update) {
+      const { state } = update;
+      const scale = nodes.scaleOf({ unit: result.unit, whole: result.magnitude }, update);
       const total = nodes.costText(result.total, scale);
       fill(
         heading,
@@ -167,7 +168,7 @@ export const view = {
       },
       command: entriesQuery,
       draw({ functions, main }, update) {
-        if (update.changed.has("functions")) picker.draw(functions, update.status);
+        if (update.changed.has("functions")) picker.draw(functions, update);
         picker.mark(update.state.function);
         heading.hidden = !main;
         if (main) drawEntries(main, update);

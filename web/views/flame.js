@@ -5,7 +5,7 @@ import { FlameCanvas } from "../flame/canvas.js";
 import { zoomPath } from "../flame/path.js";
 import { FlameTree } from "../flame/tree.js";
 import { showFunctionMenu } from "../functions.js";
-import { stackOptions } from "../state.js";
+import { hasBaseRange, stackOptions } from "../state.js";
 import { emptyState, searchBox, toggle } from "../widgets.js";
 
 /** @typedef {import("../view.js").Page} Page */
@@ -17,11 +17,6 @@ const NO_BASE_RANGE = { base_from: null, base_to: null };
 /** The width asked for moves in steps, so that most resizing needs no request. */
 const WIDTH_STEP_PX = 400;
 const MOST_WIDTH_PX = 16000;
-
-/** @param {State} state */
-function hasBaseRange(state) {
-  return Boolean(state.base_from || state.base_to);
-}
 
 /**
  * The controls that choose what the graph is compared with.

@@ -174,8 +174,9 @@ export const view = {
      * @param {any} result
      * @param {import("../view.js").Update} update
      */
-    function drawGraph(result, { state, status, isRefresh }) {
-      const scale = nodes.scaleOf(result, status);
+    function drawGraph(result, update) {
+      const { state, isRefresh } = update;
+      const scale = nodes.scaleOf(result, update);
       const picture = result.functions.length && result.svg ? readPicture(result.svg) : null;
       const keepsPlace = isRefresh && boxes.size > 0;
       hideTooltip();
@@ -199,7 +200,7 @@ export const view = {
           callTable(result, scale),
         );
       } else {
-        fill(body, nodes.nothingToShow(undefined, status));
+        fill(body, nodes.nothingToShow(undefined, update));
       }
     }
 

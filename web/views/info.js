@@ -91,13 +91,7 @@ function events(page, info) {
  * @returns {Record<string, parts.Column[]>}
  */
 function listColumns(page) {
-  /** @type {parts.Column} */
-  const process = {
-    name: "pid",
-    title: "Process",
-    sortBy: (row) => row.pid,
-    cell: (row) => link(page, { pid: row.pid, thread: null }, row.pid),
-  };
+  const process = parts.processColumn(page);
   return {
     processes: [
       process,

@@ -5,7 +5,7 @@ import { formatPercent, formatSize, formatTime } from "../format.js";
 import { selectionOptions } from "../state.js";
 import { shares, timeChart } from "../subjects/charts.js";
 import * as parts from "../subjects/parts.js";
-import { emptyState, facts, link, swatch } from "../widgets.js";
+import { emptyState, facts, swatch } from "../widgets.js";
 
 /** @typedef {import("../view.js").Page} Page */
 
@@ -104,24 +104,6 @@ function summary(process) {
   );
 }
 
-/**
- * @param {Page} page
- * @returns {parts.Column[]}
- */
-function processColumns(page) {
-  return [
-    {
-      name: "pid",
-      title: "Process",
-      sortBy: (row) => row.pid,
-      cell: (row) => link(page, { pid: row.pid, thread: null }, row.pid),
-    },
-    parts.sizeColumn("latest_rss_bytes", "Last RSS"),
-    parts.sizeColumn("peak_rss_bytes", "Peak"),
-    parts.textColumn("command", "Command"),
-  ];
-}
-
 /** @param {Page} page */
 function makeTables(page) {
   /** @param {any} site */
@@ -141,7 +123,13 @@ function makeTables(page) {
     [parts.sizeColumn("pinned_bytes", "Pinned"), parts.siteColumn(page, MEASURE)],
     { onOpen },
   );
-  const processes = parts.keyedTable("Processes", processColumns(page), {
+  const processColumns = [
+    parts.processColumn(page),
+    parts.sizeColumn("latest_rss_bytes", "Last RSS"),
+    parts.sizeColumn("peak_rss_bytes", "Peak"),
+    parts.textColumn("command", "Command"),
+  ];
+  const processes = parts.keyedTable("Processes", processColumns, {
     onOpen: (row) => page.go({ pid: row.pid, thread: null }),
   });
   return { ledger: parts.keyedTable("Ledger", LEDGER_COLUMNS), sites, pins, processes };

@@ -185,13 +185,14 @@ export const view = {
         const name = state.function ?? shownName;
         return name ? { verb: "list", options: optionsOf(state, name) } : null;
       },
-      draw({ functions, main }, { state, status, changed, errors }) {
-        if (changed.has("functions")) picker.draw(functions, status);
+      draw({ functions, main }, update) {
+        const { state, changed, errors } = update;
+        if (changed.has("functions")) picker.draw(functions, update);
         const name = main?.routines[0].name;
         picker.mark(name);
         heading.hidden = panes.hidden = !main;
         if (!main) fill(notes, emptyState("No code to show", errors.main));
-        else if (changed.has("main")) drawCode(main, nodes.scaleOf(main, status));
+        else if (changed.has("main")) drawCode(main, nodes.scaleOf(main, update));
         showLine(state.line, name !== shownName || state.line !== shownLine ? listings : []);
         if (name !== shownName) page.refresh(); // for the command, which names it
         shownName = name;

@@ -93,14 +93,15 @@ export const view = {
         verb: "top",
         options: { ...stackOptions(state), cum: state.order === "-cum" },
       }),
-      draw({ main }, { state, status }) {
-        const scale = nodes.scaleOf(main, status);
+      draw({ main }, update) {
+        const { state } = update;
+        const scale = nodes.scaleOf(main, update);
         const order = state.order ?? USUAL_ORDER;
         const left = main.row_count - main.functions.length;
         table.update(main.functions, { order, columns: columnsOf(page, scale) });
         table.element.hidden = !main.row_count;
         more.textContent = `Show more of the other ${formatCount(left)}`;
-        fill(ending, main.row_count ? left > 0 && more : nodes.nothingToShow(state.search, status));
+        fill(ending, main.row_count ? left > 0 && more : nodes.nothingToShow(state.search, update));
         const total = nodes.costText(main.total, scale);
         summary.textContent = `${plural(main.row_count, state.search ? "result" : "row")} · total ${total}`;
       },

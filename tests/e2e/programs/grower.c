@@ -1,13 +1,36 @@
-/* Obeys lines of the form "COMMAND NUMBER", like puppet.c, for the tests of `sonde ctl`. */
+/* Obeys lines of the form "COMMAND NUMBER", like puppet.c, for tests that use `sonde ctl`. */
 #include "common.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 
 FRAME static long fill(long count)
 {
     for (long i = 0; i < count; i++)
         keep(memset(keep(malloc(LARGE)), 1, LARGE));
     return count;
+}
+
+FRAME static long map_segment(long mib)
+{
+    size_t size = (size_t)mib << 20;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(memory != MAP_FAILED);
+    memset(memory, 1, size);
+    return mib;
+}
+
+/* Shrinking in place leaves holes that are just too small for the next blocks. */
+FRAME static long keep_headers(long mib)
+{
+    void *blocks[512];
+    for (long round = 0; round < mib; round++) {
+        for (size_t i = 0; i < COUNT_OF(blocks); i++)
+            blocks[i] = memset(keep(malloc(2048)), 1, 2048);
+        for (size_t i = 0; i < COUNT_OF(blocks); i++)
+            keep(realloc(blocks[i], 64));
+    }
+    return mib;
 }
 
 static long fill_and_die(long count)
@@ -79,8 +102,8 @@ static long work(long ms)
 }
 
 static const Command COMMANDS[] = {
-    {"fill", fill},        {"die", fill_and_die}, {"child", fill_in_child},
-    {"burn", burn_unseen}, {"spawn", spawn},      {"work", work},
+    {"fill", fill},   {"die", fill_and_die}, {"child", fill_in_child}, {"burn", burn_unseen},
+    {"spawn", spawn}, {"work", work},        {"map", map_segment},     {"fragment", keep_headers},
 };
 
 int main(void)

@@ -229,6 +229,18 @@ static void adjacent_ranges_add_up_wherever_they_meet(G_GNUC_UNUSED void **state
     }
 }
 
+static void a_share_is_of_what_lies_within_the_range(G_GNUC_UNUSED void **state)
+{
+    const char *keys = "pause_ns pause_percent total_percent";
+    g_autoptr(Script) script = usual_run(EVERYTHING);
+    Recording *recording = script->recording;
+    assert_figures(recording, RANGE(30 * NS_PER_MS, 50 * NS_PER_MS), keys,
+                   "[20000000,100.0,100.0]");
+    assert_figures(recording, RANGE(30 * NS_PER_MS, 51 * NS_PER_MS + 1), "total_ns total_percent",
+                   "[21000003,100.0]");
+    assert_figures(recording, RANGE(27 * NS_PER_MS, 31 * NS_PER_MS), keys, "[20000000,25.0,25.0]");
+}
+
 static void a_range_has_its_own_extremes(G_GNUC_UNUSED void **state)
 {
     const char *keys = "collections max_pause_ns max_heap_bytes";
@@ -467,6 +479,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_whole_is_the_runtimes_last_totals),
         cmocka_unit_test(adjacent_ranges_add_up_wherever_they_meet),
+        cmocka_unit_test(a_share_is_of_what_lies_within_the_range),
         cmocka_unit_test(a_range_has_its_own_extremes),
         cmocka_unit_test(what_is_not_known_is_null),
         cmocka_unit_test(a_last_segment_stands_alone),
