@@ -61,8 +61,9 @@ void troupe_act(Troupe *troupe)
         actor->wait_ns = choice < 20 ? 0 : actor->wait_ns;
     } else if (choice < 4 && troupe->count < TROUPE_SIZE) {
         script_fork(script, process, ++troupe->count);
-        actors[troupe->count] = (Actor){true, .start_ns = script->now_ns};
-        vec_append(&actors[troupe->count].live, actor->live.items, actor->live.count);
+        Actor child = {true, .start_ns = script->now_ns};
+        vec_append(&child.live, actor->live.items, actor->live.count);
+        actors[troupe->count] = child;
     } else if (choice == 4) {
         script_exec(script, process);
         actor->live.count = 0;
