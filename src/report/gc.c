@@ -157,7 +157,8 @@ static void print_triggers(const Selection *selection, const GcFigures *figures,
         return;
     fputs("\nWhat set collections off:\n", out);
     print_line(out, "%13s %9s %9s  %s", "collections", "GC time", "paused", "site");
-    size_t shown = report_limit(options, options->row_count, SITES_SHOWN, triggers.rows.count);
+    size_t shown =
+        report_limit(options, report_text_rows(options), SITES_SHOWN, triggers.rows.count);
     for (size_t i = 0; i < shown; i++) {
         const GcSite *row = &triggers.rows.items[i];
         g_autofree char *name = site_text(row->site);
@@ -179,7 +180,8 @@ static void print_allocations(const Selection *selection, const GcFigures *figur
         return;
     Estimate whole = allocations.sum.allocated.bytes;
     fprintf(out, "\nWhat allocated its %s:\n", print_figure(units_size, whole).text);
-    size_t shown = report_limit(options, options->row_count, SITES_SHOWN, allocations.rows.count);
+    size_t shown =
+        report_limit(options, report_text_rows(options), SITES_SHOWN, allocations.rows.count);
     for (size_t i = 0; i < shown; i++) {
         const GcSite *row = &allocations.rows.items[i];
         Estimate part = row->allocated.bytes;
@@ -218,7 +220,8 @@ static void print_others(const GcFiguresList *list, size_t first, const ReportOp
 {
     fputs("\nOther collectors, which --pid shows in full:\n", out);
     size_t count = list->count - first;
-    size_t shown = report_limit(options, options->row_count, 2 * (int64_t)SITES_SHOWN, count);
+    size_t shown =
+        report_limit(options, report_text_rows(options), 2 * (int64_t)SITES_SHOWN, count);
     for (size_t i = 0; i < shown; i++) {
         const GcFigures *figures = &list->items[first + i];
         g_autofree char *line = gc_summary_line(figures);

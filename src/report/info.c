@@ -401,7 +401,7 @@ static void write_text(Info *info, const ReportOptions *options, FILE *out)
                    print_plural(info->message_count, "message").text,
                    print_plural(info->collection_count, "garbage collection").text);
 
-    int64_t count = options->log_count > 0 ? options->log_count : options->row_count;
+    int64_t count = report_text_rows(options);
     print_processes(info, report_limit(options, count, SCREENFUL, info->processes.count), out);
     print_threads(info, report_limit(options, count, SCREENFUL, info->threads.count), out);
     info_pools_print(info->selection, options, out);

@@ -106,7 +106,7 @@ static void print_others(const Leaks *leaks, const ReportOptions *options, FILE 
     fprintf(out, "\n%s that hold memory:\n", leaks->leak_count ? "Other sites" : "Sites");
     print_line(out, "  %-8s %10s %*s %9s  %s", "verdict", "live", PRINT_ERROR_COLUMNS, "",
                "mean age", "site");
-    size_t shown = report_limit(options, options->row_count, SCREENFUL, others.count);
+    size_t shown = report_limit(options, report_text_rows(options), SCREENFUL, others.count);
     bool has_unclear = false;
     for (size_t i = 0; i < shown; i++) {
         const Finding *finding = &others.items[i];
@@ -134,7 +134,7 @@ static void write_text(const Leaks *leaks, const ReportOptions *options, FILE *o
     else
         print_line(out, "No leak found: no site grows steadily. %s in use.", live.text);
 
-    size_t shown = report_limit(options, options->row_count, SCREENFUL, leaks->leak_count);
+    size_t shown = report_limit(options, report_text_rows(options), SCREENFUL, leaks->leak_count);
     for (size_t i = 0; i < shown; i++)
         print_leak(leaks, i, out);
     if (shown < leaks->leak_count)

@@ -67,6 +67,12 @@ static inline size_t report_limit(const ReportOptions *options, int64_t count, i
     return count ? MIN((size_t)count, available) : available;
 }
 
+/* The rows that were asked of a text report which takes both --limit and --nodecount. */
+static inline int64_t report_text_rows(const ReportOptions *options)
+{
+    return options->log_count == REPORT_DEFAULT_COUNT ? options->row_count : options->log_count;
+}
+
 void report_top(const Profile *profile, const ReportOptions *options, FILE *out);
 
 /* Needs a pattern, which names the functions whose entry stacks are shown. */

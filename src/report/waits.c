@@ -94,7 +94,7 @@ static void print_kind(const WaitTotals *totals, WaitKind kind, const ReportOpti
 
     fprintf(out, "\n%s:\n", TITLES[kind]);
     print_line(out, ROW_FORMAT, "time", "count", "longest", "on what, where: threads");
-    int64_t wanted = options->log_count > 0 ? options->log_count : options->row_count;
+    int64_t wanted = report_text_rows(options);
     size_t shown = report_limit(options, wanted, SCREENFUL, count);
     size_t printed = 0, run_queues = 0;
     for (size_t i = 0; i < count && printed < shown; i++) {

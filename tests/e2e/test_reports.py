@@ -11,6 +11,13 @@ def trace(sonde, stage):
     return sonde.record([stage.build("chain.c")])
 
 
+def test_limit_applies_to_text_too(sonde):
+    trace = sonde.record(["sh", "-c", "for i in $(seq 25); do /bin/true; done"], "--heap=exact")
+    assert "more; --nodecount" in trace.text("info")
+    assert "more; --nodecount" not in trace.text("info", "--limit=0")
+    assert trace.text("leaks", "--limit=1") == trace.text("leaks", "-n=1") != trace.text("leaks")
+
+
 @pytest.mark.parametrize("measure, unit", [("cpu", "nanoseconds"), ("alloc_space", "bytes")])
 def test_top_adds_up_what_folded_lists(sonde, stage, measure, unit):
     trace = sonde.record([stage.build("stacks.c"), "untouched_buffer"])  # it is recursive
