@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "channel/stamp.h"
 #include "cli/listen_source.h"
 #include "cli/progress_line.h"
 #include "cli/streams.h"
@@ -23,6 +24,7 @@ typedef struct {
     const Invocation *invocation;
     const char *output_path;
     HttpServer *server;
+    int64_t unix_lead_ns; /* as the recording began, and not as the server is started again */
 } Service;
 
 static void await(int fd, ListenSource *source)
@@ -46,7 +48,7 @@ static void serve(void *context, SidecarLinks links)
     progress_line_disable();
     web_route(server, &source.web);
     trace_route(server, feed);
-    if (!scrape_new(server, feed, NULL) || !http_server_start(server, NULL))
+    if (!scrape_new(server, feed, service->unix_lead_ns, NULL) || !http_server_start(server, NULL))
         _exit(EXIT_FAILURE);
     await(links.ended_fd, &source);
     trace_feed_end(feed);
@@ -75,7 +77,7 @@ bool listen_open(Listen *listen, const Invocation *invocation, RecordOptions *op
     g_autoptr(HttpServer) server = web_open(&invocation->settings, error);
     if (!server)
         return false;
-    Service service = {invocation, options->output_path, server};
+    Service service = {invocation, options->output_path, server, stamp_unix_lead_ns()};
     listen->sidecar = sidecar_new(
         (SidecarTask){serve, &service, http_server_socket(server), options->tell}, error);
     if (!listen->sidecar)

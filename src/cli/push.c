@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "channel/stamp.h"
 #include "cli/streams.h"
 #include "live/intervals.h"
 #include "record/self.h"
@@ -44,16 +45,11 @@ struct Push {
     PushSpool *spool; /* only in the pusher */
 };
 
-static int64_t unix_lead_ns(void)
-{
-    return (g_get_real_time() - g_get_monotonic_time()) * NS_PER_US;
-}
-
 static void send_profile(void *context, Subject subject, int64_t to_ns, Profile *profile)
 {
     const Push *push = context;
     /* The machine may have slept, or had its clock set, and the server checks the time. */
-    int64_t step_ns = unix_lead_ns() - push->unix_lead_ns;
+    int64_t step_ns = stamp_unix_lead_ns() - push->unix_lead_ns;
     profile->start_unix_ns += ABS(step_ns) > NS_PER_SECOND ? step_ns : 0;
 
     uint32_t turn = subject == SUBJECT_CPU ? 0 : subject == SUBJECT_HEAP ? 1 : 2;
@@ -174,7 +170,7 @@ bool push_open(Push **push, const Settings *settings, RecordOptions *options, GE
     **push = (Push){
         .interval_ns =
             settings->push.interval_ns ? settings->push.interval_ns : DEFAULT_INTERVAL_NS,
-        .unix_lead_ns = unix_lead_ns(),
+        .unix_lead_ns = stamp_unix_lead_ns(),
         .is_quiet = settings->quiet,
         .tell = options->tell,
     };

@@ -17,7 +17,7 @@ static const int64_t GLANCE_NS = 200 * NS_PER_MS;
 
 struct Follower {
     TraceFeed *feed;
-    int64_t unix_lead_ns; /* over the monotonic clock, before anyone could set the time */
+    int64_t unix_lead_ns;
     pthread_t thread;
 
     pthread_mutex_t lock;
@@ -105,11 +105,11 @@ static void destroy(Follower *follower)
     g_free(follower);
 }
 
-Follower *follower_new(TraceFeed *feed, GError **error)
+Follower *follower_new(TraceFeed *feed, int64_t unix_lead_ns, GError **error)
 {
     Follower *follower = g_new(Follower, 1);
-    *follower = (Follower){feed, clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC),
-                           .lock = PTHREAD_MUTEX_INITIALIZER, .stopping = PTHREAD_COND_INITIALIZER};
+    *follower = (Follower){feed, unix_lead_ns, .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .stopping = PTHREAD_COND_INITIALIZER};
     start_over(follower, trace_feed_extent(feed).oldest);
     errno = pthread_create(&follower->thread, NULL, keep_up, follower);
     if (!errno)

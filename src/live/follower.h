@@ -9,8 +9,9 @@
 
 typedef struct Follower Follower;
 
-/* The feed must outlast it. Fails if no thread can be started. */
-Follower *follower_new(TraceFeed *feed, GError **error);
+/* The feed must outlast it. `unix_lead_ns` is stamp_unix_lead_ns() as the recording began.
+ * Fails if no thread can be started. */
+Follower *follower_new(TraceFeed *feed, int64_t unix_lead_ns, GError **error);
 void follower_free(Follower *follower); /* its windows must be closed */
 
 /* Is asked several times a second by a call that waits, which fails once it has run out. */

@@ -189,7 +189,7 @@ static void serve_metrics(void *context, HttpRequest *request)
         http_reply(request, HTTP_OK, METRICS_TYPE, metrics_text(&state));
 }
 
-Scrape *scrape_new(HttpServer *server, TraceFeed *feed, GError **error)
+Scrape *scrape_new(HttpServer *server, TraceFeed *feed, int64_t unix_lead_ns, GError **error)
 {
     static const HttpRoute ROUTES[] = {
         {"/metrics", .handle = serve_metrics},
@@ -199,7 +199,7 @@ Scrape *scrape_new(HttpServer *server, TraceFeed *feed, GError **error)
         {PREFIX "symbol", .handle = serve_symbol},
         {PREFIX, .is_prefix = true, .handle = serve_pprof},
     };
-    Follower *follower = follower_new(feed, error);
+    Follower *follower = follower_new(feed, unix_lead_ns, error);
     if (!follower)
         return NULL;
     Scrape *scrape = g_new(Scrape, 1);

@@ -1,7 +1,10 @@
 #include "troupe.h"
 
+#include "channel/stamp.h"
 #include "formats/folded.h"
-#include "live/running_sums.h"
+#include "live/follower.h"
+
+#include <unistd.h>
 
 typedef struct {
     Script *script;
@@ -172,6 +175,21 @@ TEST(a_trace_that_is_cut_short_gives_what_there_is)
     assert_int_equal(profile_total(profile).value, 90);
 }
 
+/* The script began at Unix time 0, which the clock of today says nothing of. */
+TEST(a_follower_tells_the_time_by_the_clock_of_the_recordings_start)
+{
+    g_auto(Run) run = run_new(0);
+    feed(&run, 0);
+    g_autoptr(TraceFeed) trace = trace_feed_new(dup(run.script->fd));
+    trace_feed_end(trace);
+    uint64_t start_ns = stamp_clock_ns(CLOCK_MONOTONIC) - NS_PER_SECOND;
+    Follower *follower = follower_new(trace, -(int64_t)start_ns, NULL);
+    FollowerState told;
+    assert_true(follower_state(follower, (Patience){0}, &told, NULL));
+    assert_in_range(told.now_ns, NS_PER_SECOND, stamp_clock_ns(CLOCK_MONOTONIC) - start_ns);
+    follower_free(follower);
+}
+
 /* Each process has a stack, a name and a label of its own, and leaks. */
 static void live_and_die(Script *script, uint32_t key)
 {
@@ -217,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_name_finds_a_frame_of_an_earlier_segment),
         cmocka_unit_test(what_was_told_of_an_open_wait_stays_where_it_is),
         cmocka_unit_test(a_trace_that_is_cut_short_gives_what_there_is),
+        cmocka_unit_test(a_follower_tells_the_time_by_the_clock_of_the_recordings_start),
         cmocka_unit_test(memory_follows_neither_time_nor_the_processes_that_ever_were),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
