@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cli/verbs.h"
 
+#include <glob.h>
 #include <inttypes.h>
 
 static void append_time(GString *words, const char *option, int64_t time_ns)
@@ -39,6 +40,15 @@ char *suggestion_arguments(const Filter *filter, const char *source)
     return g_string_free(words, FALSE);
 }
 
+static size_t count_matches(const char *prefix, size_t length, const char *ending)
+{
+    g_autofree char *pattern = g_strdup_printf("%.*s%s", (int)length, prefix, ending);
+    glob_t found = {0};
+    size_t count = glob(pattern, GLOB_NOSORT, NULL, &found) == 0 ? found.gl_pathc : 0;
+    globfree(&found);
+    return count;
+}
+
 char *suggestion_arguments_for_files(const Filter *filter, char *const *names)
 {
     enum {
@@ -49,12 +59,14 @@ char *suggestion_arguments_for_files(const Filter *filter, char *const *names)
         while (strncmp(names[count], names[0], shared) != 0)
             shared--;
     }
-    bool is_pattern = count > MOST_LISTED && shared;
+    const char *ending = g_str_has_suffix(names[0], ".sonde") ? "*.sonde" : "*";
+    bool is_pattern =
+        count > MOST_LISTED && shared && count_matches(names[0], shared, ending) == count;
     g_autofree char *first = g_strndup(names[0], is_pattern ? shared : strlen(names[0]));
     g_autofree char *start = suggestion_arguments(filter, first);
     GString *words = g_string_new(start);
     if (is_pattern)
-        g_string_append(words, g_str_has_suffix(names[0], ".sonde") ? "*.sonde" : "*");
+        g_string_append(words, ending);
     for (size_t i = 1; !is_pattern && i < count; i++)
         append_quoted(words, names[i][0] == '-' ? "./" : "", names[i]);
     return g_string_free(words, FALSE);

@@ -4,7 +4,7 @@
 
 #include "formats/chrome_counters.h"
 #include "formats/chrome_cpu.h"
-#include "model/execs.h"
+#include "model/frame_times.h"
 #include "model/gc_figures.h"
 #include "model/message_table.h"
 #include "model/pause_times.h"
@@ -98,8 +98,7 @@ static void write_frame_series(ChromeWriter *writer, const Series *series, const
         run->mark_ns = end_ns;
         run->count++;
         if (!selection_has_thread(writer->selection, point->thread) ||
-            execs_next_ns(writer->recording, process, start_ns) <= end_ns ||
-            time_set_overlap(pauses, start_ns, end_ns))
+            !frame_times_is_frame(writer->recording, pauses, process, start_ns, end_ns))
             continue;
         if (!run->track.tid)
             run->track = chrome_add_track(writer, process, "Frames%s%s", *series->name ? ": " : "",

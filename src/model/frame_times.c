@@ -10,6 +10,13 @@ typedef struct {
     int64_t time_ns;
 } LastMark;
 
+bool frame_times_is_frame(const Recording *recording, const TimeSet *pauses, uint32_t process,
+                          int64_t start_ns, int64_t end_ns)
+{
+    return execs_next_ns(recording, process, start_ns) > end_ns &&
+           !(pauses->count && time_set_overlap(pauses, start_ns, end_ns));
+}
+
 static FrameRow time_series(const Selection *selection, const Series *series, const TimeSet *pauses,
                             LastMark *last_marks)
 {
@@ -22,8 +29,7 @@ static FrameRow time_series(const Selection *selection, const Series *series, co
         last_marks[process] = (LastMark){series, point->time_ns};
         if (start.series != series || start.time_ns < selection->from_ns ||
             start.time_ns >= selection->to_ns || !selection_has_thread(selection, point->thread) ||
-            execs_next_ns(recording, process, start.time_ns) <= point->time_ns ||
-            time_set_overlap(pauses, start.time_ns, point->time_ns))
+            !frame_times_is_frame(recording, pauses, process, start.time_ns, point->time_ns))
             continue;
         int64_t duration_ns = point->time_ns - start.time_ns;
         vec_push(&durations, duration_ns);

@@ -1,7 +1,7 @@
 #include "model/timeline.h"
 
 #include "model/collector_table.h"
-#include "model/execs.h"
+#include "model/frame_times.h"
 #include "model/pause_times.h"
 
 #include <math.h>
@@ -66,8 +66,7 @@ static void add_frame(Strand *strand, const Recording *recording, const TimeSet 
                       int64_t end_ns)
 {
     int64_t start_ns = MAX(last_time_ns(&strand->points), last_time_ns(&strand->breaks));
-    if (start_ns < 0 || execs_next_ns(recording, strand->process, start_ns) <= end_ns ||
-        (pauses->count && time_set_overlap(pauses, start_ns, end_ns)))
+    if (start_ns < 0 || !frame_times_is_frame(recording, pauses, strand->process, start_ns, end_ns))
         points_add(&strand->breaks, end_ns, 0);
     else
         points_add(&strand->points, end_ns, (double)(end_ns - start_ns));

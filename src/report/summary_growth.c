@@ -1,4 +1,4 @@
-/* The verdict on RSS that has grown, in the process where it grew most. */
+/* The verdict on RSS that has grown, in the process where that matters most. */
 #include "report/summary_parts.h"
 
 #include "report/ledger.h"
@@ -9,21 +9,62 @@ enum {
     SLIGHT_LEAK_PERCENT = 25,
 };
 
+static Severity judge(const RssGrowth *growth, int64_t leaked_bytes)
+{
+    bool is_heap = !growth->audit || growth->row == LEDGER_HEAP_LIVE;
+    if (growth->is_bounded)
+        return growth->rise == RISE_ONGOING ? SEVERITY_NOTABLE : SEVERITY_NORMAL;
+    if (is_heap && !growth->lasts)
+        return SEVERITY_NORMAL; /* a warm-up */
+    /* The leak that explains it comes first, and one that does not comes after. */
+    int64_t gain_bytes = rss_growth_bytes(growth);
+    if (is_heap && print_percent(leaked_bytes, gain_bytes) >= SLIGHT_LEAK_PERCENT)
+        return SEVERITY_NOTABLE;
+    bool persists = growth->rise == RISE_ONGOING ||
+                    (growth->rise == RISE_LEVELLED && growth->lasts && !is_heap);
+    return persists || (leaked_bytes && leaked_bytes < gain_bytes) ? SEVERITY_PROBLEM
+                                                                   : SEVERITY_NOTABLE;
+}
+
+typedef struct {
+    const Process *process;
+    RssGrowth growth;
+} Candidate;
+
+static void keep_larger(Candidate *kept, Candidate other)
+{
+    if (rss_growth_bytes(&other.growth) > rss_growth_bytes(&kept->growth))
+        *kept = other;
+}
+
+static void keep_worse(GrowthSummary *summary, const Selection *selection, Candidate other)
+{
+    rss_growth_explain(&other.growth, selection, other.process, summary->sites);
+    if (other.growth.rise &&
+        (!summary->growth.rise || judge(&other.growth, 0) < judge(&summary->growth, 0))) {
+        summary->growth = other.growth;
+        summary->process = other.process;
+    }
+}
+
+/* Explaining a rise is costly, so only two are: the largest, and the largest that goes on. */
 void summary_growth_gather(GrowthSummary *summary, const MemorySummary *memory)
 {
     const MemoryAccounts *accounts = &memory->accounts;
+    Candidate largest = {0}, ongoing = {0};
     vec_each (account, accounts) {
-        RssGrowth growth = rss_growth_find(accounts->selection, account->process);
-        if (rss_growth_bytes(&growth) > rss_growth_bytes(&summary->growth)) {
-            summary->growth = growth;
-            summary->process = account->process;
-        }
+        Candidate each = {account->process, rss_growth_find(accounts->selection, account->process)};
+        keep_larger(&largest, each);
+        if (each.growth.rise == RISE_ONGOING)
+            keep_larger(&ongoing, each);
     }
-    if (!summary->process)
+    if (!largest.process)
         return;
     summary->sites = sites_new(&accounts->selection->recording->stacks);
     summary->is_among_others = accounts->count + accounts->unread_count > 1;
-    rss_growth_explain(&summary->growth, accounts->selection, summary->process, summary->sites);
+    keep_worse(summary, accounts->selection, largest);
+    if (ongoing.process && ongoing.process != largest.process)
+        keep_worse(summary, accounts->selection, ongoing);
 }
 
 json_t *summary_growth_json(const GrowthSummary *summary)
@@ -78,23 +119,6 @@ static void describe_stacks(const RssGrowth *growth, Topic *topic)
     else
         topic_add_line(topic, TOPIC_LINE_REMARK, NULL,
                        "look for deep calls, or threads that ended and were never joined");
-}
-
-static Severity judge(const RssGrowth *growth, int64_t leaked_bytes)
-{
-    bool is_heap = !growth->audit || growth->row == LEDGER_HEAP_LIVE;
-    if (growth->is_bounded)
-        return growth->rise == RISE_ONGOING ? SEVERITY_NOTABLE : SEVERITY_NORMAL;
-    if (is_heap && !growth->lasts)
-        return SEVERITY_NORMAL; /* a warm-up */
-    /* The leak that explains it comes first, and one that does not comes after. */
-    int64_t gain_bytes = rss_growth_bytes(growth);
-    if (is_heap && print_percent(leaked_bytes, gain_bytes) >= SLIGHT_LEAK_PERCENT)
-        return SEVERITY_NOTABLE;
-    bool persists = growth->rise == RISE_ONGOING ||
-                    (growth->rise == RISE_LEVELLED && growth->lasts && !is_heap);
-    return persists || (leaked_bytes && leaked_bytes < gain_bytes) ? SEVERITY_PROBLEM
-                                                                   : SEVERITY_NOTABLE;
 }
 
 static double weigh(const RssGrowth *growth)

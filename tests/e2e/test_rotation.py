@@ -107,6 +107,18 @@ def test_a_late_file_has_what_was_open_before_it(sonde, stage):
     assert profile(sonde, "zone_calls", paths).flat("queue") == 1
 
 
+def test_suggested_commands_name_the_same_files(sonde, puppet):
+    running = sonde.start_recording(puppet, FAST)
+    await_files(sonde, 6)
+    running.finish(status=7)
+    names = [path.name for path in files(sonde)]
+    for given, is_short in (names, True), (names[1:], False):
+        words = re.search(r"more: sonde \w+ (.*)", report(sonde, "summary", *given).stdout)[1]
+        expanded = sonde.run(["sh", "-c", f"echo {words}"]).stdout.split()
+        assert [word for word in expanded if word.endswith(".sonde")] == given
+        assert ("*" in words) == is_short
+
+
 def test_repeated_and_missing_files_are_said_and_miscount_nothing(sonde, puppet):
     _, paths = record_two_holds(sonde, puppet)
     assert profile(sonde, "alloc_objects", paths + paths[:2]).flat("churn") == 2000

@@ -19,6 +19,7 @@ typedef struct {
         AS_BUFFER,
         AS_PROFILER
     } as;
+    int other_step_mib; /* what a second process gains at once, halfway */
 } Run;
 
 #define STEADILY                                \
@@ -90,6 +91,8 @@ static void write_memory(Script *script, const Run *run, int second)
 static char *summarise(Run run, const char *subject, const char *severity)
 {
     g_autoptr(Script) script = script_new(0);
+    if (run.other_step_mib)
+        script_write(script, TRACE_PROCESS, .process = {{2}, 0, 200, 100});
     for (uint32_t thread = 2; thread <= 4; thread++)
         script_write(script, TRACE_THREAD, .thread = {{thread}, {1}, 0, 100 + thread});
     for (int second = 0; second < 10; second++) {
@@ -101,6 +104,11 @@ static char *summarise(Run run, const char *subject, const char *severity)
         for (int i = 0; run.leak_bytes && i < 4; i++)
             script_allocate(script, 1, "main;drip", (uint64_t)run.leak_bytes);
         write_memory(script, &run, second);
+        if (run.other_step_mib)
+            script_write(script, TRACE_MEMORY,
+                         .memory = {{2},
+                                    script->now_ns,
+                                    (uint64_t)(4 + (second >= 5) * run.other_step_mib) * MIB});
     }
     script->now_ns = 10 * S;
     for (uint64_t i = 0; run.as == AS_CACHE && !run.leak_bytes && i < script->next_serial[1]; i++)
@@ -179,6 +187,12 @@ TEST(growth_comes_first_with_its_cause)
                  "from 24.00MiB to 104.00MiB in 8.00s", "fragmentation");
 }
 
+TEST(growth_is_not_hidden_by_a_larger_step_in_another_process)
+{
+    assert_first((Run){950, .mib = STEADILY, .as = AS_MAPPINGS, .other_step_mib = 500}, "growth",
+                 "problem", "add_segment", "sonde memory --pid=");
+}
+
 TEST(fragmentation_from_the_start_is_named_although_nothing_grows)
 {
     assert_first((Run){.mib = {90, 90, 90, 90, 90, 90, 90, 90, 90, 90}, .as = AS_HOLES}, "memory",
@@ -207,6 +221,7 @@ int main(void)
         cmocka_unit_test(a_leak_comes_before_the_growth_that_it_explains),
         cmocka_unit_test(a_convoy_comes_first_with_its_holder),
         cmocka_unit_test(growth_comes_first_with_its_cause),
+        cmocka_unit_test(growth_is_not_hidden_by_a_larger_step_in_another_process),
         cmocka_unit_test(fragmentation_from_the_start_is_named_although_nothing_grows),
         cmocka_unit_test(healthy_programs_raise_no_alarm),
     };
