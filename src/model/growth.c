@@ -81,7 +81,7 @@ unsigned growth_spread(const Growth *growth)
 }
 
 /* A site that frees little has grown if it has survivors. Otherwise they may be replacements. */
-static bool keeps_most(const Growth *growth)
+bool growth_keeps_most(const Growth *growth)
 {
     return 4 * growth->turnover <= survivors(growth, 0, 7);
 }
@@ -92,8 +92,8 @@ static bool still_grows(const Growth *growth)
     const double *variance = growth->gain_variance;
     if (growth_spread(growth) < 3 || survivors(growth, 6, 7) < 2 || gain[3] <= 0)
         return false;
-    return keeps_most(growth) || (gain[3] > 2.5 * sqrt(variance[3]) &&
-                                  gain[2] + gain[3] > 3.5 * sqrt(variance[2] + variance[3]));
+    return growth_keeps_most(growth) || (gain[3] > 2.5 * sqrt(variance[3]) &&
+                                         gain[2] + gain[3] > 3.5 * sqrt(variance[2] + variance[3]));
 }
 
 /* The end of the run is so long without a survivor that five were due. */
@@ -124,6 +124,13 @@ bool growth_is_steady(const Growth *growth, int64_t lost_frees)
            !has_stopped(growth) && !is_slowing(growth);
 }
 
+bool growth_is_even(const Growth *growth, int64_t lost_frees)
+{
+    double old = survivors(growth, 1, 3);
+    return growth_is_steady(growth, lost_frees) && old >= ENOUGH_BLOCKS &&
+           old >= 0.6 * survivors(growth, 5, 7);
+}
+
 static bool is_fleeting(const Growth *growth)
 {
     bool holds_few = growth->object_time < 4 && growth->freed_count >= ENOUGH_BLOCKS;
@@ -146,7 +153,8 @@ static bool has_levelled_off(const Growth *growth)
     const double *variance = growth->gain_variance;
     if (growth->count < ENOUGH_BLOCKS)
         return false;
-    if (!keeps_most(growth) && growth->turnover >= ENOUGH_BLOCKS && gain[3] < 2 * sqrt(variance[3]))
+    if (!growth_keeps_most(growth) && growth->turnover >= ENOUGH_BLOCKS &&
+        gain[3] < 2 * sqrt(variance[3]))
         return true;
     if (survivors(growth, 0, 5) >= ENOUGH_BLOCKS && survivors(growth, 6, 7) == 0)
         return true;
@@ -170,5 +178,6 @@ Verdict growth_classify(const Growth *growth)
 
 double growth_rate(const Growth *growth)
 {
-    return (growth->gain_bytes[1] + growth->gain_bytes[2] + growth->gain_bytes[3]) / 0.75;
+    return (growth->gain_bytes[1] + growth->gain_bytes[2] + growth->gain_bytes[3]) /
+           (1 - GROWTH_RATE_START);
 }

@@ -23,6 +23,7 @@ typedef enum {
 } Verdict;
 
 #define GROWTH_SURVIVES 2.0 /* the end of a block that outlives the run */
+#define GROWTH_RATE_START 0.25
 
 /* All zeroes is a site without blocks. Counts are of recorded blocks, and bytes are weighted. */
 typedef struct {
@@ -62,6 +63,13 @@ void growth_add_brief(Growth *growth, double start, double position_per_ns,
 /* Whether it was still growing at the end, as it had before. The evidence must hold even if
  * `lost_frees` of the survivors were in fact freed. */
 bool growth_is_steady(const Growth *growth, int64_t lost_frees);
+
+/* Whether it frees little of what has lived for a while. */
+bool growth_keeps_most(const Growth *growth);
+
+/* As growth_is_steady(), if little is known of the frees. The survivors of a cache are mostly
+ * young, so there must be about as many old ones. */
+bool growth_is_even(const Growth *growth, int64_t lost_frees);
 
 /* The verdict on a site that is not a leak. */
 Verdict growth_classify(const Growth *growth);

@@ -7,6 +7,10 @@
 typedef struct {
     Growth growth[CLOCK_COUNT];
     double span_ns[CLOCK_COUNT]; /* of the longest run that it took part in */
+    /* If the trace lacks its start: the survivors by their real ages, over the heap's whole life.
+     */
+    Growth life;
+    double life_ns;
     bool is_in_range;
     Weight live;
     int64_t live_count;
@@ -46,6 +50,15 @@ static int64_t history_end_ns(const Selection *selection)
     return selection->reaches_end ? TIME_NEVER : selection->to_ns;
 }
 
+static void add_to_life(LeakEvidence *evidence, const Pace *pace, const Block *block, Weight weight)
+{
+    int64_t birth_ns = MIN(pace->heap->blocks.items->alloc_ns, pace->start_ns);
+    double life_ns = (double)(pace->start_ns - birth_ns) + pace->span_ns[CLOCK_WALL];
+    evidence->life_ns = MAX(evidence->life_ns, life_ns);
+    double position = (double)(block->alloc_ns - birth_ns) / life_ns;
+    growth_add(&evidence->life, CLAMP(position, 0, 1), GROWTH_SURVIVES, weight);
+}
+
 static void add_block(Inquiry *inquiry, const Pace *pace, const Block *block)
 {
     LeakEvidence *evidence = evidence_for(inquiry, block->allocated_by);
@@ -58,6 +71,10 @@ static void add_block(Inquiry *inquiry, const Pace *pace, const Block *block)
         double until = survives ? GROWTH_SURVIVES : pace_position(pace, clock, block->free_ns);
         growth_add(&evidence->growth[clock], start, until, weight);
     }
+
+    if (survives && pace->heap->carried_count &&
+        inquiry->selection->from_ns <= pace->heap->start_ns)
+        add_to_life(evidence, pace, block, weight);
 
     /* The best example of a site is the stack through which it grows. */
     if (survives && pace_position(pace, CLOCK_WORK, block->alloc_ns) >= 0.5)
@@ -169,22 +186,38 @@ static void add_live(void *context, const Heap *holder, const Block *block)
     sites_vote(inquiry->sites, stack_of(inquiry, block->allocated_by), 1);
 }
 
+typedef struct {
+    Verdict verdict;
+    const Growth *growth; /* the one that gives the rate */
+    double span_ns;
+} Ruling;
+
+static Ruling rule(const LeakEvidence *evidence, int64_t lost_frees)
+{
+    const Growth *work = &evidence->growth[CLOCK_WORK], *wall = &evidence->growth[CLOCK_WALL];
+    if (growth_is_steady(work, lost_frees))
+        return (Ruling){VERDICT_LEAK, work, evidence->span_ns[CLOCK_WORK]};
+    if (growth_is_steady(wall, lost_frees))
+        return (Ruling){VERDICT_LEAK, wall, evidence->span_ns[CLOCK_WALL]};
+
+    /* In one file of a long run, a slow leak is some old blocks and hardly a new one. */
+    Verdict verdict = growth_classify(work);
+    if (evidence->life.count && growth_keeps_most(work) && verdict != VERDICT_CHURN) {
+        if (growth_is_even(&evidence->life, lost_frees))
+            return (Ruling){VERDICT_LEAK, &evidence->life, evidence->life_ns};
+        verdict = growth_classify(&evidence->life);
+    }
+    return (Ruling){verdict, work, evidence->span_ns[CLOCK_WORK]};
+}
+
 static Finding judge(const LeakEvidence *evidence, int64_t lost_frees)
 {
-    Clock clock = CLOCK_WORK;
-    Verdict verdict = VERDICT_LEAK;
-    if (!growth_is_steady(&evidence->growth[CLOCK_WORK], lost_frees)) {
-        if (growth_is_steady(&evidence->growth[CLOCK_WALL], lost_frees))
-            clock = CLOCK_WALL;
-        else
-            verdict = growth_classify(&evidence->growth[CLOCK_WORK]);
-    }
-
-    const Growth *growth = &evidence->growth[clock];
-    double seconds = evidence->span_ns[clock] / NS_PER_SECOND;
+    Ruling ruling = rule(evidence, lost_frees);
+    const Growth *growth = ruling.growth;
+    double seconds = ruling.span_ns / NS_PER_SECOND;
     double live_bytes = (double)evidence->live.bytes.value;
     return (Finding){
-        .verdict = verdict,
+        .verdict = ruling.verdict,
         .live = evidence->live,
         .live_count = evidence->live_count,
         /* What a site frees on the way out is no rate. */

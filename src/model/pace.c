@@ -1,6 +1,7 @@
 #include "model/pace.h"
 
 #include "base/units.h"
+#include "model/growth.h"
 
 #include <math.h>
 
@@ -127,6 +128,14 @@ static bool is_busy(const Bins *bins, const Activity *bin, Activity usual)
     return !is_clearing_up && is_active(*bin, usual) && is_active(around, usual);
 }
 
+/* The time, in bins, at which the clock first shows a position above 0. */
+static double bins_until(const Pace *pace, double position)
+{
+    size_t end = vec_partition_point(&pace->edges, edge, *edge < position);
+    const double *edge = &pace->edges.items[end];
+    return (double)end - (edge[0] - position) / (edge[0] - edge[-1]);
+}
+
 static void set_work_clock(Pace *pace, const Bins *bins)
 {
     double bin_count = (double)bins->count;
@@ -151,9 +160,10 @@ static void set_work_clock(Pace *pace, const Bins *bins)
         vec_clear(&pace->edges);
         return;
     }
-    pace->span_ns[CLOCK_WORK] = busy_ns;
     vec_each (edge, &pace->edges)
         *edge /= busy_count;
+    double rated_bins = bins_until(pace, 1) - bins_until(pace, GROWTH_RATE_START);
+    pace->span_ns[CLOCK_WORK] *= rated_bins / bin_count / (1 - GROWTH_RATE_START);
 }
 
 static uint32_t process_of(const Recording *recording, OriginId origin)

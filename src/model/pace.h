@@ -16,6 +16,8 @@ typedef enum {
 typedef struct {
     const Heap *heap; /* the one that the process has at the end of the range, or NULL */
     int64_t start_ns;
+    /* What a rate is divided by. That of the work clock has the pauses between bursts of work in
+     * it, since a rate is always by the wall clock. */
     double span_ns[CLOCK_COUNT];
     /* The work clock at the edges of equal bins of time. Empty if it is the wall clock. */
     VEC(double) edges;

@@ -111,13 +111,17 @@ typedef struct {
     Findings findings;
 } Judgement;
 
-static Judgement judge(Script *script, Filter filter)
+static Judgement judge_recording(Recording *recording, Filter filter)
 {
-    Recording *recording = script_read(script, NULL);
     Judgement judgement = {.selection = selection_new(recording, &filter, NULL),
                            .sites = sites_new(&recording->stacks)};
     judgement.findings = leaks_find(judgement.selection, judgement.sites);
     return judgement;
+}
+
+static Judgement judge(Script *script, Filter filter)
+{
+    return judge_recording(script_read(script, NULL), filter);
 }
 
 static void judgement_clear(Judgement *judgement)
@@ -226,6 +230,58 @@ TEST(a_start_up_with_nothing_after_it_is_no_leak)
     }
 }
 
+TEST(the_rate_of_a_leak_counts_the_pauses_between_bursts_of_work)
+{
+    g_autoptr(Script) script = script_new(0);
+    for (int burst = 0; burst < 200; burst++) {
+        script->now_ns = burst * 10 * NS_PER_MS;
+        for (int i = 0; i < 100; i++)
+            script_release(script, 1, script_allocate(script, 1, "main;churn", 80));
+        script_allocate(script, 1, "main;leak", 1000);
+    }
+    g_auto(Judgement) judgement = judge(script, FILTER_ALL);
+    assert_int_equal(count_misjudged(&judgement), 0);
+    assert_in_range(judgement.findings.items[0].bytes_per_second, 99000, 101000);
+}
+
+static void carry(Script *script, int second, const char *path)
+{
+    StackId stack = script_stack(script, path);
+    uint64_t serial = script->next_serial[1]++;
+    int64_t time_ns = second * NS_PER_SECOND + (int64_t)serial;
+    script_write(script, TRACE_HEAP_CARRIED,
+                 .heap_carried = {{1}, serial, time_ns, 1000, stack, {1}, 101});
+}
+
+TEST(one_short_file_of_a_long_run_is_judged_by_the_ages_of_its_blocks)
+{
+    enum {
+        LIFE_S = 1000
+    };
+    g_autoptr(Script) script = script_new(0);
+    script->now_ns = LIFE_S * NS_PER_SECOND;
+    script_segment(script);
+    script_declare(script, 1, 0, 0);
+    script_write(script, TRACE_HEAP_START, .heap_start = {{1}, script->now_ns, 10000});
+    for (int second = 0; second < LIFE_S; second += 10) {
+        carry(script, second, "main;leak");
+        if (second < 50)
+            carry(script, second, "main;startup");
+        if (second < 400)
+            carry(script, second, "main;plain_cache");
+        /* A cache that evicts too slowly for this file to show it has more young blocks. */
+        for (int i = 0; i < second / 100; i++)
+            carry(script, second, "main;unclear");
+    }
+    script->now_ns += NS_PER_SECOND;
+    script_sample(script, 1, "main", NS_PER_MS);
+
+    g_auto(Judgement) judgement = judge_recording(script_read_last_segment(script), FILTER_ALL);
+    assert_int_equal(judgement.findings.count, 4);
+    assert_int_equal(count_misjudged(&judgement), 0);
+    assert_in_range(judgement.findings.items[0].bytes_per_second, 98, 102);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -235,6 +291,8 @@ int main(void)
         cmocka_unit_test(a_full_cache_is_no_leak_in_a_later_range),
         cmocka_unit_test(lost_frees_are_no_leak),
         cmocka_unit_test(a_start_up_with_nothing_after_it_is_no_leak),
+        cmocka_unit_test(the_rate_of_a_leak_counts_the_pauses_between_bursts_of_work),
+        cmocka_unit_test(one_short_file_of_a_long_run_is_judged_by_the_ages_of_its_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
