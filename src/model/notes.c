@@ -76,7 +76,7 @@ static void add_gaps(Notes *notes, const Selection *selection)
     if (recording->first_segment)
         notes_add(notes, NOTE_LATE_START " %s", units_time(recording->start_ns).text);
     if (selection->from_ns > recording->end_ns)
-        notes_add(notes, "the range begins after the recording ends, at %s",
+        notes_add(notes, "nothing was recorded in the range: the data before it ends at %s",
                   units_time(recording->end_ns).text);
 }
 

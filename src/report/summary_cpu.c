@@ -46,6 +46,64 @@ static void find_caller(CpuSummary *cpu, const Selection *selection)
     vec_clear(&callers_ns);
 }
 
+static bool is_hot(const CpuSummary *cpu)
+{
+    const FunctionTotal *hottest = cpu->functions.items;
+    return cpu->functions.count && hottest->name[0] != '[' && hottest->flat.value >= LEAST_HOT_NS &&
+           print_percent(hottest->flat.value, cpu->total_ns.value) >= HOT_PERCENT;
+}
+
+/* The innermost function of the frame that is among the candidates, and has a telling name. */
+static const FunctionTotal *find_candidate(const StackTable *table, const Frame *frame,
+                                           GHashTable *candidates)
+{
+    for (uint32_t i = 0; i < frame->symbol_count; i++) {
+        const FrameSymbol *symbol = &table->symbols.items[frame->first_symbol + i];
+        const FunctionTotal *found = g_hash_table_lookup(candidates, symbol->function);
+        if (found && found->name[0] != '[' &&
+            !says_little(&table->modules.items[frame->module], symbol))
+            return found;
+    }
+    return NULL;
+}
+
+/* Work that is spread over many callees has no hot function, but may have a hot part of the call
+ * tree. Its root is the innermost function that has most of the time under it. */
+static void find_hot_branch(CpuSummary *cpu, const Selection *selection)
+{
+    Recording *recording = selection->recording;
+    const StackTable *table = &recording->stacks;
+    int64_t least_ns = MAX(cpu->total_ns.value / 3 * 2, LEAST_HOT_NS);
+    g_autoptr(GHashTable) candidates = g_hash_table_new(g_str_hash, g_str_equal);
+    vec_each (function, &cpu->functions) {
+        if (function->cum.value >= least_ns)
+            g_hash_table_insert(candidates, (char *)function->name, function);
+    }
+
+    g_auto(Arena) scratch = {0};
+    const FunctionTotal **by_frame =
+        arena_new(&scratch, const FunctionTotal *, table->frames.count + 1);
+    const FunctionTotal **by_stack =
+        arena_new(&scratch, const FunctionTotal *, table->stacks.count + 1);
+    for (uint32_t i = 1; i <= table->frames.count; i++)
+        by_frame[i] = find_candidate(table, stack_table_frame(table, (FrameId){i}), candidates);
+    for (uint32_t i = 1; i <= table->stacks.count; i++) {
+        TraceStack node = stack_table_stack(table, (StackId){i});
+        by_stack[i] = by_frame[node.frame.index] ?: by_stack[node.callers.index];
+    }
+
+    int64_t *shares_ns = arena_new(&scratch, int64_t, cpu->functions.count + 1);
+    const EventSums *sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
+    vec_each (sum, sums) {
+        Origin origin = recording_origin(recording, (OriginId){sum->key});
+        const FunctionTotal *root = by_stack[origin.stack.index];
+        if (root && selection_has_thread(selection, origin.thread) &&
+            (shares_ns[root - cpu->functions.items] += sum->value.value) >= least_ns &&
+            !g_str_equal(root->name, "main") && !g_str_equal(root->name, "_start"))
+            cpu->branch = *root;
+    }
+}
+
 void summary_cpu_gather(CpuSummary *cpu, const Selection *selection, Notes *notes)
 {
     Selection by_stack = *selection;
@@ -55,6 +113,8 @@ void summary_cpu_gather(CpuSummary *cpu, const Selection *selection, Notes *note
         return;
     cpu->total_ns = profile_total(cpu->profile);
     cpu->functions = function_totals_new(cpu->profile, false);
+    if (!is_hot(cpu) && !selection->in_zone)
+        find_hot_branch(cpu, selection);
     cpu->functions.count = vec_partition_point(&cpu->functions, row, row->flat.value > 0);
     cpu->functions.count = MIN(cpu->functions.count, FUNCTIONS_SHOWN);
     if (cpu->functions.count)
@@ -83,13 +143,18 @@ static void conclude(const CpuSummary *cpu, double busy, Topic *topic)
     const FunctionTotal *hottest = cpu->functions.items;
     UnitsText total = units_time(cpu->total_ns.value);
     double load = print_percent(cpu->total_ns.value, cpu->profile->duration_ns);
-    double percent =
-        cpu->functions.count ? print_percent(hottest->flat.value, cpu->total_ns.value) : 0;
-    bool is_label = cpu->functions.count && hottest->name[0] == '[';
-    if (percent < HOT_PERCENT || is_label || hottest->flat.value < LEAST_HOT_NS) {
+    if (cpu->branch.name) {
+        g_autofree char *name = print_shorten(cpu->branch.name, SUMMARY_COLUMNS / 2);
+        topic_conclude(topic, SEVERITY_NORMAL,
+                       "%s and what it calls have %.0f%% of %s (%.0f%% of one core in all)", name,
+                       print_percent(cpu->branch.cum.value, cpu->total_ns.value), total.text, load);
+        return;
+    }
+    if (!is_hot(cpu)) {
         topic_conclude(topic, SEVERITY_NORMAL, "%s, or %.0f%% of one core", total.text, load);
         return;
     }
+    double percent = print_percent(hottest->flat.value, cpu->total_ns.value);
     /* In a program that mostly waits, the first function is no trouble. */
     bool is_busy = 100 * busy >= BUSY_PERCENT;
     g_autofree char *name = print_shorten(hottest->name, SUMMARY_COLUMNS / 2);

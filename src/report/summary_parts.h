@@ -19,6 +19,7 @@ typedef struct {
     Estimate total_ns;
     FunctionTotals functions;
     const char *caller; /* for whom the first mostly works, if its own name says little; or NULL */
+    FunctionTotal branch; /* if none is hot, the one under which most of the time is; or zeroes */
 } CpuSummary;
 
 void summary_cpu_gather(CpuSummary *cpu, const Selection *selection, Notes *notes);

@@ -152,6 +152,25 @@ TEST(a_hot_spot_comes_first_on_a_busy_machine_and_in_a_pipeline)
         assert_first(RUNS[i], "cpu", "notable", "checksum is the hot spot", "sonde top");
 }
 
+static char *summarise_spread_work(const char *busy_path, int percent)
+{
+    g_autoptr(Script) script = script_new(0);
+    for (int i = 0; i < 100; i++) {
+        g_autofree char *path = g_strdup_printf("%s;step_%d", i < percent ? busy_path : "main", i);
+        script->now_ns += S / 10;
+        script_sample(script, 1, path, S / 10);
+    }
+    return script_report(report_summary, script_read(script, NULL), false);
+}
+
+TEST(work_that_is_spread_over_callees_is_named_by_their_caller)
+{
+    g_autofree char *most = summarise_spread_work("main;serve;derive_key", 80);
+    assert_contains(most, "CPU: derive_key and what it calls have 80% of 10.00s");
+    g_autofree char *some = summarise_spread_work("main;serve;derive_key", 40);
+    assert_contains(some, "CPU: 10.00s, or ");
+}
+
 TEST(a_leak_comes_before_the_growth_that_it_explains)
 {
     assert_first((Run){950, .mib = STEADILY, .as = AS_LEAK}, "leaks", "problem", "remember",
@@ -218,6 +237,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hot_spot_comes_first_on_a_busy_machine_and_in_a_pipeline),
+        cmocka_unit_test(work_that_is_spread_over_callees_is_named_by_their_caller),
         cmocka_unit_test(a_leak_comes_before_the_growth_that_it_explains),
         cmocka_unit_test(a_convoy_comes_first_with_its_holder),
         cmocka_unit_test(growth_comes_first_with_its_cause),
