@@ -15,6 +15,7 @@
 
 enum {
     IDS_AHEAD = 64,
+    MAX_LINES = 1024, /* of a location, which a stack can repeat at a byte a time */
     THREADED_FROM_BYTES = 256 << 10,
     INTERNED_ITEM_BYTES = 64, /* about what an interner spends on a key */
 };
@@ -285,6 +286,9 @@ static bool read_locations(const Reader *reader, GError **error)
                 return false;
         }
         location.lines.count = next_line - location.lines.first;
+        if (location.lines.count > MAX_LINES)
+            return pprof_walk_fail(&walk, error,
+                                   "it has more than the limit of %d inlined functions", MAX_LINES);
         profile->locations.items[walk.passed - 1] = location;
     }
     return true;

@@ -60,9 +60,22 @@ def huge_model():
     return types + gzip.compress(sample * 100) * 30
 
 
+def proto_with_chain(length):
+    location = message((1, 1), *[(4, message((1, 1)))] * length)
+    sample = message((1, bytes([1]) * 1000), (2, 1))
+    fields = [
+        (1, message((1, 1), (2, 1))),
+        (2, sample),
+        (4, location),
+        (5, message((1, 1), (2, 1))),
+    ]
+    return message(*fields, (6, b""), (6, b"count"))
+
+
 PAST_A_LIMIT = {
     "gzip": (lambda: gzip.compress(bytes(MIB)) * 5000, "64 MiB plus 250 times"),
     "model": (huge_model, "MiB of memory, and the limit"),
+    "chain": (lambda: proto_with_chain(1025), "limit of 1024 inlined"),
     "line": (lambda: b"main;work 1\n" + b"x" * 17 * MIB + b" 1\n", "limit of 16 MiB"),
     "depth": (lambda: b"f;" * 65536 + b"f 1\n", "limit of 65536 frames"),
     "events": (lambda: perf_script(1025, 0), "limit of 1024 kinds"),
@@ -87,8 +100,9 @@ def test_input_past_a_limit_is_refused(sonde, case):
         lambda: b"main;work 1\n" + b"x" * 15 * MIB + b" 1\n",
         lambda: perf_script(1024, 0),
         lambda: trace_with_stack(16384),
+        lambda: proto_with_chain(1024),
     ],
-    ids=["depth", "line", "events", "trace-depth"],
+    ids=["depth", "line", "events", "trace-depth", "chain"],
 )
 def test_input_at_a_limit_is_read(sonde, make):
     assert "100%" in top(sonde, save(sonde, make()), status=0).stdout
