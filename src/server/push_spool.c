@@ -11,7 +11,8 @@ static const int64_t LONGEST_BACK_OFF_NS = 30 * NS_PER_SECOND;
 static const int64_t OLDEST_NS = 55 * NS_PER_SECOND * 60;
 
 enum {
-    MOST_SUSPECT_ATTEMPTS = 10 /* so that one request cannot hold up the rest for long */
+    MOST_SUSPECT_ATTEMPTS = 10, /* so that one request cannot hold up the rest for long */
+    OUTAGE_ATTEMPTS = 8,        /* which take about a minute */
 };
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
 struct PushSpool {
     PushOutlet outlet;
     PushPlace resumed_after;
+    int64_t failure_count; /* of the attempts since one was taken */
 
     pthread_mutex_t lock; /* for what follows */
     pthread_cond_t changed;
@@ -57,9 +59,18 @@ static void tell_answer(PushSpool *spool, const PushAnswer *answer)
         [PUSH_REDIRECTED] = {"the server redirects", "profiles are dropped. Give the final URL"},
         [PUSH_REFUSED] = {"the server refuses a profile", "such profiles are dropped"},
     };
-    if (answer->outcome != PUSH_TAKEN)
+    if (answer->outcome != PUSH_TAKEN) {
+        spool->failure_count++;
         push_spool_tell(spool, answer->outcome, "%s (%s); %s", TEXTS[answer->outcome][0],
                         answer->cause, TEXTS[answer->outcome][1]);
+        return;
+    }
+    /* A recording of weeks sees several outages, and each deserves a word. */
+    if (spool->failure_count >= OUTAGE_ATTEMPTS) {
+        spool->ledger->told &= ~((1u << PUSH_OUTCOME_COUNT) - 1);
+        spool->outlet.tell("--push: the server takes profiles again");
+    }
+    spool->failure_count = 0;
 }
 
 /* With the lock. */

@@ -74,6 +74,7 @@ static void only_a_suspect_is_dropped_after_ten_attempts(G_GNUC_UNUSED void **st
 {
     static PushLedger ledger;
     static int attempts[2];
+    server.told_count = 0;
     PushSpool *spool = push_spool_start((PushOutlet){post_to_failing, attempts, tell}, &ledger);
     add(spool, 'a', 10, 0);
     add(spool, 'b', 10, 0);
@@ -83,7 +84,8 @@ static void only_a_suspect_is_dropped_after_ten_attempts(G_GNUC_UNUSED void **st
     assert_int_equal(attempts[1], 13);
     assert_int_equal(ledger.counts[PUSH_FATE_REFUSED], 1);
     assert_int_equal(ledger.counts[PUSH_FATE_SENT], 1);
-    assert_int_equal(ledger.told, 1u << PUSH_UNAVAILABLE | 1u << PUSH_REFUSED);
+    assert_int_equal(server.told_count, 3); /* that it fails, refuses, and is back */
+    assert_int_equal(ledger.told, 0);
 }
 
 int main(void)
