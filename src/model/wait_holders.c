@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "model/wait_kinds.h"
+#include "model/wait_locks.h"
 #include "model/wait_sums.h"
 
 /* CPU-time timers tick every 4 ms. A sample from further off says little about a critical section.
@@ -11,6 +12,9 @@
 /* A holder that is off the CPU for less is taking turns with others, perhaps with the very recorder
  * that looked, and is computing for all that its user can tell. */
 #define TURN_NS (20 * NS_PER_MS)
+
+/* Sampled stretches overlap, but only a damaged trace has more than this at one time. */
+#define MAX_OVERLAPPING 256
 
 static int compare_to(const Thread *thread, uint32_t process, uint32_t tid, int64_t end_ns)
 {
@@ -57,23 +61,46 @@ static bool find_thread(const WaitHolders *holders, const WaitScene *scene, uint
     return threads[*thread].process == process && threads[*thread].tid == scene->holder_tid;
 }
 
-/* If it was not really waiting, *time_ns becomes a time at which it ran. */
-static bool find_wait(Recording *recording, int64_t *time_ns, Holding *holding)
+static bool is_turn(const Recording *recording, const Wait *wait)
 {
-    Waits waits = recording_waits(recording, holding->thread, *time_ns + 1, *time_ns + 1);
-    if (!waits.count)
-        return false;
+    return recording_wait_scene(recording, wait)->cause == WAIT_RUN_QUEUE &&
+           wait->end_ns - wait->start_ns < TURN_NS;
+}
+
+static const Wait *find_timed_wait(Recording *recording, uint32_t thread, int64_t time_ns)
+{
     /* The first is the one that reaches this far. */
-    const Wait *wait = &waits.items[0];
-    const WaitScene *scene = recording_wait_scene(recording, wait);
-    if (scene->cause == WAIT_RUN_QUEUE && wait->end_ns - wait->start_ns < TURN_NS) {
-        *time_ns = wait->start_ns;
-        return false;
+    return recording_waits(recording, thread, time_ns + 1, time_ns + 1).items;
+}
+
+/* A sampled stretch is all the waiting since the last look, under the stack of the look that ends
+ * it. So it says what the thread did at its end, and before that only if it is a single wait. Time
+ * in the run queue is a sum that no look saw. */
+static const Wait *find_sampled_wait(Recording *recording, uint32_t thread, int64_t time_ns)
+{
+    Waits waits = recording_waits(recording, thread, time_ns, time_ns + 1);
+    const Wait *single = NULL, *turn = NULL;
+    for (size_t i = 0; i < MIN(waits.count, MAX_OVERLAPPING); i++) {
+        const Wait *wait = &waits.items[i];
+        if (wait->end_ns < time_ns)
+            continue;
+        if (recording_wait_scene(recording, wait)->cause == WAIT_RUN_QUEUE)
+            turn = is_turn(recording, wait) ? wait : turn;
+        else if (wait->end_ns == time_ns)
+            return wait;
+        else if (wait->count <= 1 && !single)
+            single = wait;
     }
-    holding->activity = ACTIVITY_WAIT;
-    holding->cause = scene->cause;
-    holding->stack = wait_sums_trim_stack(&recording->stacks, scene->stack);
-    return true;
+    return single ? single : turn;
+}
+
+/* Whoever holds a lock does not wait for another to give it up: the wait's stack is a wrong
+ * estimate, or the lock has just changed hands. It can only be seen to wait for itself. */
+static bool is_impossible(const WaitScene *waiter, const WaitScene *holder)
+{
+    return waiter->cause == WAIT_MUTEX && holder->cause == WAIT_MUTEX &&
+           holder->object == waiter->object &&
+           (holder->holder_tid || holder->evidence == EVIDENCE_ESTIMATED);
 }
 
 static void find_sample(Recording *recording, int64_t time_ns, Holding *holding)
@@ -97,9 +124,20 @@ bool wait_holders_find(const WaitHolders *holders, const WaitScene *scene, Holdi
     *holding = (Holding){0};
     if (!scene->holder_tid || !find_thread(holders, scene, &holding->thread))
         return false;
-    int64_t time_ns = scene->held_at_ns;
-    if (!find_wait(holders->recording, &time_ns, holding))
-        find_sample(holders->recording, time_ns, holding);
+    Recording *recording = holders->recording;
+    const Wait *wait = recording->settings.wait_source == WAIT_SOURCE_STATES
+                           ? find_sampled_wait(recording, holding->thread, scene->held_at_ns)
+                           : find_timed_wait(recording, holding->thread, scene->held_at_ns);
+    if (!wait || is_turn(recording, wait)) {
+        find_sample(recording, wait ? wait->start_ns : scene->held_at_ns, holding);
+        return true;
+    }
+    const WaitScene *own = recording_wait_scene(recording, wait);
+    if (!is_impossible(scene, own)) {
+        holding->activity = ACTIVITY_WAIT;
+        holding->cause = wait_locks_target(&recording->stacks, own).cause;
+        holding->stack = wait_sums_trim_stack(&recording->stacks, own->stack);
+    }
     return true;
 }
 

@@ -27,7 +27,8 @@ void wait_holders_clear(WaitHolders *holders);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WaitHolders, wait_holders_clear)
 
 /* The holder was in its wait that covers the time at which it was seen, or else where its nearest
- * CPU sample has it. False if the scene names no thread of the recording. */
+ * CPU sample has it; its activity is unknown if neither can be trusted. False if the scene names no
+ * thread of the recording. */
 bool wait_holders_find(const WaitHolders *holders, const WaitScene *scene, Holding *holding);
 
 /* "cpu", the name of a cause, or "unknown". */

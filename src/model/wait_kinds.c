@@ -26,9 +26,9 @@ static bool brings_events(const char *object)
     return false;
 }
 
-static bool is_idle(const WaitScene *scene, bool hardly_runs)
+static bool is_idle(const WaitScene *scene, WaitCause cause, bool hardly_runs)
 {
-    switch (scene->cause) {
+    switch (cause) {
     case WAIT_CONDITION:
     case WAIT_SLEEP:
     case WAIT_TASK:
@@ -45,12 +45,12 @@ static bool is_idle(const WaitScene *scene, bool hardly_runs)
     }
 }
 
-WaitKind wait_kinds_classify(const WaitScene *scene, Waiter waiter)
+WaitKind wait_kinds_classify(const WaitScene *scene, WaitCause cause, Waiter waiter)
 {
-    if (scene->cause == WAIT_UNKNOWN && scene->evidence == EVIDENCE_NONE)
+    if (cause == WAIT_UNKNOWN && scene->evidence == EVIDENCE_NONE)
         return WAIT_KIND_UNPLACED;
-    return !waiter.holds_mutex && is_idle(scene, waiter.hardly_runs) ? WAIT_KIND_IDLE
-                                                                     : WAIT_KIND_BLOCKED;
+    return !waiter.holds_mutex && is_idle(scene, cause, waiter.hardly_runs) ? WAIT_KIND_IDLE
+                                                                            : WAIT_KIND_BLOCKED;
 }
 
 const char *wait_kinds_cause_name(WaitCause cause)

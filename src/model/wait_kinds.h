@@ -17,6 +17,7 @@ typedef struct {
     bool hardly_runs;
 } Waiter;
 
-WaitKind wait_kinds_classify(const WaitScene *scene, Waiter waiter);
+/* `cause` takes the place of the scene's own. */
+WaitKind wait_kinds_classify(const WaitScene *scene, WaitCause cause, Waiter waiter);
 
 const char *wait_kinds_cause_name(WaitCause cause);

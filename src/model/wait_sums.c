@@ -75,6 +75,7 @@ static void add_part(Adder *adder, uint32_t thread, const Wait *wait, LabelSetId
     estimate_add(&sum->wait_ns,
                  (Estimate){wait_ns, is_estimated ? (double)wait_ns * (double)wait_ns : 0});
     sum->count += count;
+    sum->stretch_count++;
     sum->longest_ns = MAX(sum->longest_ns, wait_ns);
 }
 
@@ -123,6 +124,7 @@ static void add_whole(Adder *adder, uint32_t thread, Waits waits)
         estimate_add(&sum->wait_ns,
                      (Estimate){term->value.value, is_estimated ? term->value.variance : 0});
         sum->count += term->count.value;
+        sum->stretch_count += term->event_count;
         sum->longest_ns = MAX(sum->longest_ns, term->largest);
     }
     event_sums_reset(&adder->whole);

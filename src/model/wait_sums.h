@@ -14,6 +14,7 @@ typedef struct {
     StackId stack;    /* the scene's, without the scheduler */
     Estimate wait_ns; /* the variance is that of placing it on this stack */
     int64_t count;
+    int64_t stretch_count; /* differs where waits are sampled */
     int64_t longest_ns;
     LabelSetId labels; /* only from wait_sums_by_label() */
 } WaitSum;

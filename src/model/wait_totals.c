@@ -2,7 +2,6 @@
 
 #include "model/label_shares.h"
 #include "model/wait_sums.h"
-#include "model/wrappers.h"
 
 /* A thread hardly runs if it waits this many times as long. */
 #define HARDLY_RUNS_RATIO 100
@@ -74,7 +73,7 @@ static Background survey(const Selection *selection, const WaitSums *sums,
     return background;
 }
 
-static WaitKind classify(const Background *background, const WaitSum *sum)
+static WaitKind classify(const Background *background, const WaitSum *sum, WaitCause cause)
 {
     uint32_t stack = sum->stack.index, thread = sum->scene->thread;
     Waiter waiter = {
@@ -84,7 +83,7 @@ static WaitKind classify(const Background *background, const WaitSum *sum)
             background->thread_cpu_ns && HARDLY_RUNS_RATIO * background->thread_cpu_ns[thread] <
                                              background->thread_wait_ns[thread],
     };
-    return wait_kinds_classify(sum->scene, waiter);
+    return wait_kinds_classify(sum->scene, cause, waiter);
 }
 
 static const Site *find_site(const Builder *builder, StackId stack)
@@ -93,20 +92,20 @@ static const Site *find_site(const Builder *builder, StackId stack)
     return sites_get(sites, sites_find(sites, stack));
 }
 
-static uint32_t find_row(Builder *builder, const WaitSum *sum, WaitKind kind)
+static uint32_t find_row(Builder *builder, const WaitSum *sum, WaitTarget target, WaitKind kind)
 {
-    const WaitScene *scene = sum->scene;
     const Site *site = find_site(builder, sum->stack);
     /* Equal sites and equal texts have one address. */
-    uintptr_t key[] = {kind, scene->cause, (uintptr_t)site,
-                       scene->cause == WAIT_CONDITION ? 0 : (uintptr_t)scene->object};
+    uintptr_t key[] = {kind, target.cause, (uintptr_t)site,
+                       target.cause == WAIT_CONDITION ? 0 : (uintptr_t)target.object};
     /* The line at which a thread lost its CPU is chance. */
-    if (scene->cause == WAIT_RUN_QUEUE)
+    if (target.cause == WAIT_RUN_QUEUE)
         key[2] = (uintptr_t)site->function;
     bool added;
     uint32_t index = interner_add(&builder->row_keys, key, sizeof key, &added);
     if (added)
-        vec_push(&builder->totals->rows, (WaitRow){kind, site, scene, .stack = sum->stack});
+        vec_push(&builder->totals->rows,
+                 (WaitRow){kind, site, sum->scene, target, .stack = sum->stack});
     return index;
 }
 
@@ -161,18 +160,30 @@ static void add_holder(Builder *builder, uint32_t row, Holding holding, int64_t 
     }
 }
 
-static void add_sum(Builder *builder, const WaitSum *sum, WaitKind kind, const WaitHolders *holders)
+/* A sampled stretch is estimated if the thread has run, and otherwise goes on with an old wait. */
+static int64_t count_surely(const Recording *recording, const WaitSum *sum)
+{
+    if (recording->settings.wait_source != WAIT_SOURCE_STATES)
+        return sum->count;
+    return sum->scene->evidence == EVIDENCE_ESTIMATED ? sum->stretch_count : 0;
+}
+
+static void add_sum(Builder *builder, const WaitSum *sum, const Background *background,
+                    const WaitHolders *holders)
 {
     WaitTotals *totals = builder->totals;
+    WaitTarget target = wait_locks_target(&totals->recording->stacks, sum->scene);
+    WaitKind kind = classify(background, sum, target.cause);
     int64_t wait_ns = sum->wait_ns.value;
     add_ns(&totals->total_ns, wait_ns);
     add_ns(&totals->kinds_ns[kind], wait_ns);
-    add_ns(&totals->causes_ns[sum->scene->cause], wait_ns);
+    add_ns(&totals->causes_ns[target.cause], wait_ns);
 
-    uint32_t index = find_row(builder, sum, kind);
+    uint32_t index = find_row(builder, sum, target, kind);
     WaitRow *row = &totals->rows.items[index];
     add_ns(&row->wait_ns, wait_ns);
     row->count += sum->count;
+    row->sure_count += count_surely(totals->recording, sum);
     row->longest_ns = MAX(row->longest_ns, sum->longest_ns);
 
     uintptr_t key[] = {TALLY_ROW_STACK, index, sum->stack.index};
@@ -182,6 +193,7 @@ static void add_sum(Builder *builder, const WaitSum *sum, WaitKind kind, const W
         row->stack = sum->stack;
         row->site = find_site(builder, sum->stack);
         row->example = sum->scene;
+        row->target = target;
     }
 
     add_share(builder, index, false, sum->scene->thread, wait_ns);
@@ -203,8 +215,8 @@ static int compare_rows(const void *left, const void *right)
     int order = COMPARE(a->kind, b->kind);
     order = order ? order : COMPARE(b->wait_ns, a->wait_ns);
     order = order ? order : sites_compare(a->site, b->site);
-    order = order ? order : COMPARE(a->example->cause, b->example->cause);
-    return order ? order : strcmp(a->example->object, b->example->object);
+    order = order ? order : COMPARE(a->target.cause, b->target.cause);
+    return order ? order : strcmp(a->target.object, b->target.object);
 }
 
 static void note_stacks(WaitTotals *totals, const WaitSums *sums)
@@ -225,7 +237,7 @@ WaitTotals wait_totals_new(const Selection *selection, const bool *has_stack)
     Background background = survey(selection, &sums, &holders, &scratch);
 
     WaitTotals totals = {recording,
-                         .sites = sites_new_outside(&recording->stacks, wrappers_is_system)};
+                         .sites = sites_new_outside(&recording->stacks, wait_locks_is_wrapper)};
     Builder builder = {.totals = &totals};
     g_auto(WaitSums) chosen = {0};
     if (selection->zone) {
@@ -236,7 +248,7 @@ WaitTotals wait_totals_new(const Selection *selection, const bool *has_stack)
         if (!selection_has_thread(selection, sum->scene->thread) ||
             (has_stack && !has_stack[sum->stack.index]))
             continue;
-        add_sum(&builder, sum, classify(&background, sum), &holders);
+        add_sum(&builder, sum, &background, &holders);
         vec_push(&chosen, *sum);
     }
     note_stacks(&totals, &chosen);

@@ -5,6 +5,7 @@
 #include "model/sites.h"
 #include "model/wait_holders.h"
 #include "model/wait_kinds.h"
+#include "model/wait_locks.h"
 
 /* One thread's part in a row, as a waiter or as a holder. */
 typedef struct {
@@ -25,10 +26,12 @@ typedef struct {
     WaitKind kind;
     const Site *site;
     const WaitScene *example; /* has the stack that waited longest */
+    WaitTarget target;        /* of that scene, and to be believed over its own */
     StackId stack;            /* that stack, without the scheduler */
     int64_t stack_ns;
     int64_t wait_ns;
     int64_t count;
+    int64_t sure_count; /* sampled states count any wait since the last look; this does not */
     int64_t longest_ns;
     WaitShares threads; /* both the longest first */
     WaitShares holders;

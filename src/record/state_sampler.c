@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define MAX_HOLDER_CHAIN 8
+
 static void write_growing(Session *session, Thread *thread)
 {
     TraceWait *growing = &thread->wait.sampled.growing;
@@ -28,8 +30,10 @@ static void place(Session *session, Thread *thread, const Sighting *sighting, Ev
     wait_log_describe(&session->waits, sighting, evidence, &wait);
     state->sampled.blocked_ns = state->sampled.count = 0;
 
+    /* Of a stretch with several waits only the end is known, so that must stay where it is. */
     TraceWait *growing = &state->sampled.growing;
-    if (!wait.count && growing->duration_ns && growing->stack.index == wait.stack.index) {
+    if (!wait.count && growing->duration_ns && growing->count <= 1 &&
+        growing->stack.index == wait.stack.index) {
         growing->duration_ns += wait.duration_ns;
     } else {
         write_growing(session, thread);
@@ -138,24 +142,71 @@ static void look(Session *session, Thread *thread)
     }
 }
 
-static void visit_thread(Session *session, Thread *thread)
+static Thread *holder_of(const Thread *thread)
+{
+    const WaitState *state = &thread->wait;
+    bool has_holder = state->sampled.is_blocked && state->look.holder_tid;
+    return has_holder ? tasks_find_thread(thread->process, state->look.holder_tid) : NULL;
+}
+
+static bool has_stayed_blocked(const Thread *thread)
+{
+    SchedulerCounts counts;
+    return thread->wait.sampled.is_blocked &&
+           procfs_thread_counts(thread->process->pid, thread->tid, &counts) &&
+           counts.slices == thread->wait.sampled.counts.slices;
+}
+
+/* The holder's own look ends one of its stretches, and so that time tells a reader which. It will
+ * do if the holder still holds, and has not run since. */
+static void date_holding(Session *session, Thread *waiter, const Thread *holder)
+{
+    Sighting *look = &waiter->wait.look, again;
+    int64_t seen_ns = holder->wait.sampled.time_ns;
+    bool still_holds =
+        seen_ns < look->time_ns ||
+        (wait_look(session, waiter, &again) == LOOK_DONE && again.holder_tid == holder->tid &&
+         again.object.index == look->object.index);
+    if (still_holds && has_stayed_blocked(holder))
+        look->time_ns = seen_ns;
+}
+
+/* Returns whether it took a new look. */
+static bool look_if_needed(Session *session, Thread *thread, bool has_run)
 {
     WaitState *state = &thread->wait;
-    SchedulerCounts counts;
-    if (!procfs_thread_counts(thread->process->pid, thread->tid, &counts))
-        return;
-    int64_t now_ns = timebase_now(&session->journal.time);
-    bool has_run = take_counts(session, thread, &counts, now_ns);
     const AddressSpace *space = &thread->process->space;
     if (has_run || !state->sampled.is_blocked) {
         look(session, thread);
         state->sampled.space_version = space->version;
-    } else if (state->sampled.space_version && state->sampled.space_version != space->version) {
-        /* The stack may have been cut at a library that we did not know yet. One more look will
-         * do, however often a JIT compiler goes on changing the mappings. */
-        look(session, thread);
-        state->sampled.space_version = 0;
+        return true;
     }
+    if (!state->sampled.space_version || state->sampled.space_version == space->version)
+        return false;
+    /* The stack may have been cut at a library that we did not know yet. One more look will do,
+     * however often a JIT compiler goes on changing the mappings. */
+    look(session, thread);
+    state->sampled.space_version = 0;
+    return true;
+}
+
+/* A thread is visited once in a round. A holder's turn is brought forward, before it moves on. */
+static void visit_thread(Session *session, Thread *thread, int64_t round_ns, int depth)
+{
+    WaitState *state = &thread->wait;
+    SchedulerCounts counts;
+    if (state->sampled.round_ns == round_ns ||
+        !procfs_thread_counts(thread->process->pid, thread->tid, &counts))
+        return;
+    state->sampled.round_ns = round_ns;
+    int64_t now_ns = timebase_now(&session->journal.time);
+    bool has_run = take_counts(session, thread, &counts, now_ns);
+    Thread *holder = look_if_needed(session, thread, has_run) ? holder_of(thread) : NULL;
+    if (holder && depth < MAX_HOLDER_CHAIN)
+        visit_thread(session, holder, round_ns, depth + 1);
+    if (holder)
+        date_holding(session, thread, holder);
+
     if (state->sampled.is_blocked)
         place(session, thread, &state->look, has_run ? EVIDENCE_ESTIMATED : EVIDENCE_SEEN);
     if (now_ns - state->sampled.growing.time_ns > WAIT_HOLD_NS)
@@ -165,6 +216,7 @@ static void visit_thread(Session *session, Thread *thread)
 void state_sampler_visit(Session *session, Process *process)
 {
     process_scan_threads(session, process);
+    int64_t round_ns = timebase_now(&session->journal.time);
     tasks_each (Thread, thread, process->threads)
-        visit_thread(session, thread);
+        visit_thread(session, thread, round_ns, 0);
 }

@@ -95,9 +95,16 @@ static bool is_behind_writer(Inquiry *inquiry, uint64_t address)
     return false;
 }
 
-/* Nearly every mutex, Rust's too, sleeps while its word is 2, "locked with waiters". glibc's keeps
- * its owner two words on. Robust and priority-inheriting ones have the owner in the word itself,
- * and a thread that is being joined has its own id there. */
+/* glibc's conditions and timed waits give a deadline or a clock. A plain lock gives neither. */
+static bool is_plain_wait(const uint64_t *arguments)
+{
+    return !arguments[3] && !(arguments[1] & FUTEX_CLOCK_REALTIME);
+}
+
+/* Nearly every mutex, Rust's too, sleeps while its word is 2, "locked with waiters"; but so does a
+ * condition whose counter is at 2. glibc's mutex keeps its owner two words on, and then a count of
+ * users. Robust and priority-inheriting ones have the owner in the word itself, and a thread that
+ * is being joined has its own id there. Names have the last word: see model/wait_locks.h. */
 static WaitCause on_futex(Inquiry *inquiry)
 {
     enum {
@@ -110,7 +117,7 @@ static WaitCause on_futex(Inquiry *inquiry)
     inquiry->object = g_strdup_printf("%#" PRIx64, address);
 
     struct {
-        uint32_t lock, depth, owner;
+        uint32_t lock, depth, owner, users;
     } mutex = {0};
     procfs_read_memory(inquiry->thread->tid, address, &mutex, sizeof mutex);
 
@@ -121,8 +128,8 @@ static WaitCause on_futex(Inquiry *inquiry)
     if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
         return WAIT_CONDITION;
     if (expected == CONTENDED) {
-        find_holder(inquiry, mutex.owner);
-        return WAIT_MUTEX;
+        bool is_owned = mutex.users && find_holder(inquiry, mutex.owner);
+        return is_owned || is_plain_wait(inquiry->arguments) ? WAIT_MUTEX : WAIT_CONDITION;
     }
     if (expected == WRITTEN_AND_AWAITED && is_behind_writer(inquiry, address))
         return WAIT_MUTEX;

@@ -43,6 +43,7 @@ typedef struct {
     /* state_sampler.c's. */
     struct {
         int64_t time_ns;
+        int64_t round_ns; /* when the latest round that reached it began */
         SchedulerCounts counts;
         int64_t blocked_ns;     /* not yet placed */
         uint32_t count;         /* likewise */

@@ -6,7 +6,8 @@ enum {
     WAITS_SHOWN = 3,
     LEAST_WAIT_PERCENT = 5, /* of the duration: less is not worth a look */
     HEAVY_WAIT_PERCENT = 25,
-    CONVOY_PERCENT = 20, /* of the time that threads ran, or wanted to */
+    CONVOY_PERCENT = 20,    /* of the time that threads ran, or wanted to */
+    LONE_WAIT_PERCENT = 90, /* of its row */
 };
 
 static bool matters(const WaitSummary *waits, int64_t wait_ns)
@@ -14,18 +15,42 @@ static bool matters(const WaitSummary *waits, int64_t wait_ns)
     return print_percent(wait_ns, selection_duration_ns(waits->selection)) >= LEAST_WAIT_PERCENT;
 }
 
+/* A convoy is a queue. One long wait is none, and neither are threads that each sit in one behind
+ * nobody that we know of: that is also how a pool rests, if its workers share a locked channel. */
+static bool is_queue(const WaitSummary *waits, const WaitRow *row)
+{
+    if (row->target.cause != WAIT_MUTEX)
+        return false;
+    if (!matters(waits, row->threads.items[0].wait_ns))
+        return true;
+    if (print_percent(row->longest_ns, row->wait_ns) >= LONE_WAIT_PERCENT)
+        return false;
+    return row->sure_count > (int64_t)row->threads.count ||
+           (row->threads.count > 1 && row->holders.count);
+}
+
+static int64_t queued_ns(const WaitSummary *waits)
+{
+    int64_t left_ns = waits->totals.causes_ns[WAIT_MUTEX];
+    vec_each (row, &waits->totals.rows) {
+        if (row->target.cause == WAIT_MUTEX && !is_queue(waits, row))
+            left_ns -= MIN(row->wait_ns, left_ns);
+    }
+    return left_ns;
+}
+
 static double mutex_share(const WaitSummary *waits)
 {
     const int64_t *causes_ns = waits->totals.causes_ns;
-    double mutex_ns = (double)causes_ns[WAIT_MUTEX];
+    double mutex_ns = (double)queued_ns(waits);
     return mutex_ns / MAX(1, mutex_ns + (double)causes_ns[WAIT_RUN_QUEUE] + (double)waits->cpu_ns);
 }
 
 /* Many threads add small waits up to the duration, so the time that they worked counts too. */
 static bool has_convoy(const WaitSummary *waits)
 {
-    return print_percent(waits->totals.causes_ns[WAIT_MUTEX],
-                         selection_duration_ns(waits->selection)) >= HEAVY_WAIT_PERCENT &&
+    return print_percent(queued_ns(waits), selection_duration_ns(waits->selection)) >=
+               HEAVY_WAIT_PERCENT &&
            100 * mutex_share(waits) >= CONVOY_PERCENT;
 }
 
@@ -67,8 +92,10 @@ static const char *wait_verdict(const WaitSummary *waits)
         return "nothing held threads up for long";
     if (totals->causes_ns[WAIT_RUN_QUEUE] > blocked_ns / 2)
         return "threads were ready to run, but had no CPU";
-    if (totals->causes_ns[WAIT_MUTEX] > blocked_ns / 2)
+    if (queued_ns(waits) > blocked_ns / 2)
         return "threads queued for a mutex";
+    if (totals->causes_ns[WAIT_MUTEX] > blocked_ns / 2)
+        return "a long wait for a mutex";
     if (totals->causes_ns[WAIT_DISK] > blocked_ns / 2)
         return "threads were held up by the disk";
     return waits->shown ? "threads were held up" : "threads were held up, in many places";
@@ -109,10 +136,10 @@ static void describe_convoy(const WaitSummary *waits, Topic *topic)
     topic->weight = mutex_share(waits);
     topic_conclude(topic, SEVERITY_PROBLEM,
                    "a lock convoy: threads queued for a mutex for %s in all",
-                   units_time(waits->totals.causes_ns[WAIT_MUTEX]).text);
+                   units_time(queued_ns(waits)).text);
     size_t count = 0;
     vec_each (row, &waits->totals.rows) {
-        if (row->example->cause != WAIT_MUTEX)
+        if (!is_queue(waits, row))
             continue;
         if (count == WAITS_SHOWN || (count && !matters(waits, row->wait_ns)))
             return;

@@ -3,22 +3,23 @@
 #include "report/print.h"
 #include "report/site.h"
 
-static char *object_text(const WaitScene *scene)
+static char *object_text(const WaitRow *row)
 {
-    const char *call = scene->call, *object = scene->object;
-    if (scene->cause == WAIT_MUTEX)
+    const char *call = row->example->call, *object = row->target.object;
+    WaitCause cause = row->target.cause;
+    if (cause == WAIT_MUTEX)
         return g_strconcat("mutex", *object ? " " : "", object, NULL);
-    if (scene->cause == WAIT_RUN_QUEUE)
+    if (cause == WAIT_RUN_QUEUE)
         return g_strdup("run queue");
-    if (scene->cause == WAIT_TASK)
+    if (cause == WAIT_TASK)
         return g_strdup(g_str_equal(call, "futex") ? "thread join" : "child process");
-    if (scene->cause == WAIT_CONDITION || scene->cause == WAIT_SLEEP)
-        return g_strdup(wait_kinds_cause_name(scene->cause));
+    if (cause == WAIT_CONDITION || cause == WAIT_SLEEP)
+        return g_strdup(wait_kinds_cause_name(cause));
     if (!*call)
-        return g_strdup_printf("%s wait", wait_kinds_cause_name(scene->cause));
+        return g_strdup_printf("%s wait", wait_kinds_cause_name(cause));
 
     bool adds_to_call = *object && !strstr(call, object);
-    return g_strconcat(scene->cause == WAIT_DISK ? "disk: " : "", call, adds_to_call ? " on " : "",
+    return g_strconcat(cause == WAIT_DISK ? "disk: " : "", call, adds_to_call ? " on " : "",
                        adds_to_call ? object : "", NULL);
 }
 
@@ -35,8 +36,8 @@ char *wait_row_text(const WaitRow *row)
 {
     if (row->kind == WAIT_KIND_UNPLACED)
         return g_strdup(LABEL_UNPLACED);
-    g_autofree char *object = object_text(row->example);
-    if (row->example->cause == WAIT_RUN_QUEUE && row->site->function != row->site->module)
+    g_autofree char *object = object_text(row);
+    if (row->target.cause == WAIT_RUN_QUEUE && row->site->function != row->site->module)
         return g_strconcat(object, " in ", row->site->function, NULL);
     g_autofree char *place = place_text(row->site);
     return g_strconcat(object, place, NULL);
@@ -61,7 +62,7 @@ char *wait_row_holder_text(const Recording *recording, const WaitRow *row, const
         [WAIT_TASK] = "waiting for a thread or child",
         [WAIT_OTHER] = "waiting",
     };
-    const char *relation = row->example->cause == WAIT_MUTEX ? "held by" : "waiting for";
+    const char *relation = row->target.cause == WAIT_MUTEX ? "held by" : "waiting for";
     g_autofree char *thread = wait_row_thread_text(recording, holder->thread);
     const Holding *holding = &holder->holding;
     if (holding->activity == ACTIVITY_UNKNOWN)
@@ -108,17 +109,17 @@ static json_t *push_share(json_t *array, const Recording *recording, const WaitS
 bool wait_row_is_counted(const Recording *recording, const WaitRow *row)
 {
     return recording->settings.wait_source != WAIT_SOURCE_STATES ||
-           row->example->cause != WAIT_RUN_QUEUE;
+           row->target.cause != WAIT_RUN_QUEUE;
 }
 
 static void put_row(json_t *json, const Recording *recording, const WaitRow *row)
 {
     const WaitScene *example = row->example;
-    json_put_text(json, "cause", wait_kinds_cause_name(example->cause));
+    json_put_text(json, "cause", wait_kinds_cause_name(row->target.cause));
     json_put(json, "idle", json_boolean(row->kind == WAIT_KIND_IDLE));
     json_put(json, "unplaced", json_boolean(row->kind == WAIT_KIND_UNPLACED));
     json_put_text(json, "call", *example->call ? example->call : NULL);
-    json_put_text(json, "object", *example->object ? example->object : NULL);
+    json_put_text(json, "object", *row->target.object ? row->target.object : NULL);
     site_put_place(json, row->site);
     put_stack(json, &recording->stacks, row->stack);
     json_put_integer(json, "wait_ns", row->wait_ns);

@@ -99,7 +99,7 @@ static void print_kind(const WaitTotals *totals, WaitKind kind, const ReportOpti
     size_t printed = 0, run_queues = 0;
     for (size_t i = 0; i < count && printed < shown; i++) {
         const WaitRow *row = &totals->rows.items[first + i];
-        if (wanted == REPORT_DEFAULT_COUNT && row->example->cause == WAIT_RUN_QUEUE &&
+        if (wanted == REPORT_DEFAULT_COUNT && row->target.cause == WAIT_RUN_QUEUE &&
             ++run_queues > RUN_QUEUES_SHOWN)
             continue;
         print_row(totals, row, out);

@@ -85,6 +85,60 @@ def test_read_write_lock_names_its_writer(sonde, stage):
     running.finish()
 
 
+def futex_rows(trace, function):
+    rows = trace.json("waits")["waits"]
+    return [row for row in rows if row["call"] == "futex" and function in row["stack"]]
+
+
+def causes_in(trace, functions):
+    return {name: {row["cause"] for row in futex_rows(trace, name)} for name in functions}
+
+
+@both_samplers
+def test_conditions_are_told_from_locks_whatever_their_counters_hold(sonde, stage):
+    running = sonde.start_recording([stage.build("futexes.c"), "standstill"])
+    count = running.read("conditions")
+    expected = {
+        "rest_on_counter": {"condition"},
+        "rest_on_barrier": {"condition"},
+        "lock_with_deadline": {"mutex"},
+        "lock_behind_reader": {"mutex"},
+    }
+
+    def resting():
+        rows = futex_rows(sonde.trace, "rest_on_condition")
+        return {thread["tid"] for row in rows if row["idle"] for thread in row["threads"]}
+
+    wait_until(lambda: causes_in(sonde.trace, expected) == expected and len(resting()) == count)
+    running.finish()
+    assert futex_rows(sonde.trace, "lock_with_deadline")[0]["holders"]
+    assert futex_rows(sonde.trace, "lock_behind_reader")[0]["object"] is None
+
+
+@modes("unprivileged")
+def test_locks_of_rust_are_told_from_its_conditions(sonde, stage):
+    running = sonde.start_recording([stage.build("locks.rs")])
+    running.read("pid")
+    expected = {f"locks::{name}": {"mutex"} for name in ("read_table", "write_table", "add_up")}
+    expected["locks::await_job"] = {"condition"}
+    wait_until(lambda: causes_in(sonde.trace, expected) == expected)
+    running.finish()
+
+
+@modes("unprivileged")
+def test_holder_is_not_said_to_wait_for_its_own_mutex_when_looks_are_rare(sonde, stage):
+    running = sonde.start_recording([stage.build("futexes.c"), "turns"], "--preset=continuous")
+    running.read("takers")
+
+    def doing():
+        rows = futex_rows(sonde.trace, "take_turns")
+        return {holder["doing"] for row in rows for holder in row["holders"]}
+
+    wait_until(lambda: "sleep" in doing())
+    running.finish()
+    assert "mutex" not in doing()
+
+
 @both_samplers
 def test_idle_workers_are_set_apart_and_the_summary_blames_the_mutex(sonde, program):
     trace = sonde.record([program, "convoy", "rebuild_index"])

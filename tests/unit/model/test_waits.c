@@ -11,6 +11,7 @@ typedef struct {
     const char *call;
     const char *object;
     uint32_t holder; /* seen in the middle of the wait */
+    uint32_t count;  /* of a sampled stretch in which the thread ran */
 } Scripted;
 
 static void write_wait(Script *script, Scripted scripted)
@@ -20,9 +21,9 @@ static void write_wait(Script *script, Scripted scripted)
     TraceWait wait = {{scripted.thread},
                       scripted.start_ns,
                       duration_ns,
-                      .count = 1,
+                      .count = MAX(scripted.count, 1),
                       .stack = script_stack(script, scripted.path),
-                      .evidence = EVIDENCE_SEEN,
+                      .evidence = scripted.count ? EVIDENCE_ESTIMATED : EVIDENCE_SEEN,
                       .cause = scripted.cause};
     wait.call = trace_intern_string(&script->tables, scripted.call ? scripted.call : "");
     wait.object = trace_intern_string(&script->tables, scripted.object ? scripted.object : "");
@@ -198,6 +199,111 @@ TEST(holders_are_named_with_what_they_were_doing)
     assert_contains(summary, "held by thread (102), which was sleeping in flush");
 }
 
+static Script *script_of_states(void)
+{
+    Script *script = script_new(0);
+    script->settings.wait_source = WAIT_SOURCE_STATES;
+    script_segment(script);
+    script_declare(script, 1, 0, 0);
+    return script;
+}
+
+TEST(a_sampled_stretch_tells_of_a_holder_only_at_its_end_or_if_it_is_one_wait)
+{
+    g_autoptr(Script) script = script_of_states();
+    add_threads(script, 4);
+    WAIT(script, 1, 100, 300, "at_end", WAIT_MUTEX, "futex", "0x10", 2);
+    WAIT(script, 2, 150, 200, "flush", WAIT_SLEEP, .count = 9);
+    WAIT(script, 2, 200, 210, "pause", WAIT_SLEEP, .count = 1);
+    WAIT(script, 1, 400, 580, "in_many", WAIT_MUTEX, "futex", "0x10", 3);
+    WAIT(script, 3, 480, 500, "pause", WAIT_SLEEP, .count = 9);
+    WAIT(script, 1, 600, 760, "in_one", WAIT_MUTEX, "futex", "0x10", 4);
+    WAIT(script, 4, 670, 690, "flush", WAIT_SLEEP, .count = 1);
+    assert_rows(script_read(script, NULL), "101",
+                "blocked at_end 200, 102 sleep flush 200\n"
+                "blocked in_many 180, 103 unknown - 180\n"
+                "blocked in_one 160, 104 sleep flush 160\n");
+}
+
+TEST(a_holder_may_wait_for_another_mutex_but_not_for_the_one_it_holds)
+{
+    g_autoptr(Script) script = script_new(0);
+    add_threads(script, 3);
+    WAIT(script, 1, 100, 300, "same", WAIT_MUTEX, "futex", "0x10", 2);
+    WAIT(script, 2, 100, 300, "same", WAIT_MUTEX, "futex", "0x10", 3);
+    WAIT(script, 1, 400, 500, "outer", WAIT_MUTEX, "futex", "0x10", 2);
+    WAIT(script, 2, 400, 500, "inner", WAIT_MUTEX, "futex", "0x20", 3);
+    assert_rows(script_read(script, NULL), "101",
+                "blocked same 200, 102 unknown - 200\nblocked outer 100, 102 mutex inner 100\n");
+}
+
+TEST(names_tell_locks_from_conditions)
+{
+    static const struct {
+        const char *path;
+        WaitCause recorded, cause;
+        const char *object;
+    } CASES[] = {
+        {"<std::sys::sync::rwlock::futex::RwLock>::read_contended", WAIT_CONDITION, WAIT_MUTEX,
+         "0x10"},
+        {"std::sys::unix::locks::futex_rwlock::RwLock::write_contended", WAIT_MUTEX, WAIT_MUTEX,
+         ""},
+        {"parking_lot::raw_mutex::RawMutex::lock_slow;parking_lot_core::parking_lot::park",
+         WAIT_CONDITION, WAIT_MUTEX, ""},
+        {"parking_lot::condvar::Condvar::wait_until_internal", WAIT_CONDITION, WAIT_CONDITION,
+         "0x10"},
+        {"absl::lts::Mutex::Lock;absl::lts::Mutex::LockSlow", WAIT_CONDITION, WAIT_MUTEX, ""},
+        {"absl::lts::Mutex::LockWhen;absl::lts::Mutex::LockSlow", WAIT_CONDITION, WAIT_CONDITION,
+         "0x10"},
+        {"<std::sys::sync::condvar::futex::Condvar>::wait", WAIT_MUTEX, WAIT_CONDITION, "0x10"},
+        {"<std::sys::sync::condvar::futex::Condvar>::wait;<std::sys::sync::mutex::futex::Mutex>::"
+         "lock_contended",
+         WAIT_MUTEX, WAIT_MUTEX, "0x10"},
+        {"<std::sys::sync::rwlock::futex::RwLock>::read_contended", WAIT_RUN_QUEUE, WAIT_RUN_QUEUE,
+         "0x10"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(Script) script = script_new(0);
+        g_autofree char *path = g_strconcat("main;caller;", CASES[i].path, NULL);
+        WAIT(script, 1, 100, 200, path, CASES[i].recorded, "futex", "0x10");
+        g_autoptr(Selection) all = selection_new(script_read(script, NULL), &FILTER_ALL, NULL);
+        g_auto(WaitTotals) totals = wait_totals_new(all, NULL);
+        assert_int_equal(totals.causes_ns[CASES[i].cause], 100);
+        assert_int_equal(totals.rows.items->kind == WAIT_KIND_IDLE,
+                         CASES[i].cause == WAIT_CONDITION);
+        assert_string_equal(totals.rows.items->target.object, CASES[i].object);
+        assert_string_equal(totals.rows.items->site->function, "caller");
+    }
+}
+
+/* Each of the threads spends nearly all the time in so many waits for one mutex. */
+static bool is_convoy(Script *script, uint32_t threads, int64_t waits, uint32_t holder,
+                      uint32_t count)
+{
+    add_threads(script, threads + 1);
+    for (uint32_t thread = 2; thread <= threads + 1; thread++) {
+        for (int64_t i = 0, each_ns = 900 / waits; i < waits; i++)
+            WAIT(script, thread, i * each_ns, (i + 1) * each_ns, "get", WAIT_MUTEX, "futex", "0x10",
+                 holder, count);
+    }
+    end_at(script, 1000);
+    g_autofree char *summary = script_report(report_summary, script_read(script, NULL), false);
+    script_free(script);
+    assert_contains(summary, "mutex 0x10 in get");
+    return strstr(summary, "convoy");
+}
+
+TEST(a_convoy_takes_a_queue)
+{
+    assert_false(is_convoy(script_new(0), 1, 1, 1, 0));
+    assert_true(is_convoy(script_new(0), 1, 5, 1, 0));
+    assert_true(is_convoy(script_new(0), 3, 1, 1, 0));
+    assert_false(is_convoy(script_new(0), 3, 1, 0, 0));
+    assert_true(is_convoy(script_new(0), 3, 5, 0, 0));
+    assert_false(is_convoy(script_of_states(), 3, 1, 0, 50));
+    assert_true(is_convoy(script_of_states(), 3, 5, 0, 50));
+}
+
 TEST(input_blocks_only_a_thread_that_works)
 {
     g_autoptr(Script) script = script_new(0);
@@ -223,6 +329,10 @@ int main(void)
         cmocka_unit_test(the_scheduler_is_dropped_from_waits_alone),
         cmocka_unit_test(what_was_not_recorded_is_not_zero),
         cmocka_unit_test(holders_are_named_with_what_they_were_doing),
+        cmocka_unit_test(a_sampled_stretch_tells_of_a_holder_only_at_its_end_or_if_it_is_one_wait),
+        cmocka_unit_test(a_holder_may_wait_for_another_mutex_but_not_for_the_one_it_holds),
+        cmocka_unit_test(names_tell_locks_from_conditions),
+        cmocka_unit_test(a_convoy_takes_a_queue),
         cmocka_unit_test(input_blocks_only_a_thread_that_works),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
