@@ -3,6 +3,10 @@
 #include "base/error.h"
 #include "model/value_limit.h"
 
+/* In standard errors. */
+#define LIVE_ERRORS 2.2 /* five samples of small blocks */
+#define FREE_ERRORS 2.5 /* 6.25 intervals */
+
 static const struct {
     const char *key;
     size_t offset;
@@ -52,4 +56,28 @@ int64_t ledger_bytes(const TraceLedger *ledger, LedgerRow row)
     for (LedgerRow named = 0; named < LEDGER_OTHER; named++)
         left_bytes -= ledger_bytes(ledger, named);
     return left_bytes;
+}
+
+bool ledger_live_is_evident(Estimate live_bytes)
+{
+    return (double)live_bytes.value > LIVE_ERRORS * sqrt(live_bytes.variance);
+}
+
+/* Live blocks that got no sample look free, and add nothing to the error that the samples show. So
+ * it is tested against the error that there would be if all of it were live. */
+bool ledger_free_is_evident(const TraceSettings *settings, Estimate free_bytes)
+{
+    double bytes = (double)MAX(free_bytes.value, 0), variance = free_bytes.variance;
+    if (settings->heap_mode == HEAP_MODE_SAMPLED)
+        variance += bytes * (double)settings->heap_interval_bytes;
+    return bytes > FREE_ERRORS * sqrt(variance);
+}
+
+bool ledger_is_evident(const TraceSettings *settings, const TraceLedger *ledger, LedgerRow row)
+{
+    double error = (double)ledger->heap_error_bytes;
+    Estimate bytes = {ledger_bytes(ledger, row), error * error};
+    return row == LEDGER_HEAP_LIVE   ? ledger_live_is_evident(bytes)
+           : row == LEDGER_HEAP_FREE ? ledger_free_is_evident(settings, bytes)
+                                     : true;
 }

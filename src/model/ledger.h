@@ -1,6 +1,7 @@
 /* The rows of a ledger: a process's resident bytes by owner, which add up to its RSS. */
 #pragma once
 
+#include "model/estimate.h"
 #include "trace/record.h"
 
 #include <glib.h>
@@ -28,3 +29,10 @@ bool ledger_measures(const TraceLedger *ledger, LedgerRow row);
 
 /* LEDGER_OTHER is negative if the other rows claim more than the RSS. */
 int64_t ledger_bytes(const TraceLedger *ledger, LedgerRow row);
+
+/* Whether so much live or free heap, or a gain of so much, is more than sampling can explain. */
+bool ledger_live_is_evident(Estimate live_bytes);
+bool ledger_free_is_evident(const TraceSettings *settings, Estimate free_bytes);
+
+/* Likewise for a row as it stands. Only the two of the heap can be in doubt. */
+bool ledger_is_evident(const TraceSettings *settings, const TraceLedger *ledger, LedgerRow row);

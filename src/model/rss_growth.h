@@ -1,4 +1,4 @@
-/* Whether a process's RSS rose after its start-up, and what the rise is made of. */
+/* Whether a process's RSS rose after its start-up, and in what shape. See also rss_cause.h. */
 #pragma once
 
 #include "model/memory_accounts.h"
@@ -18,21 +18,11 @@ typedef struct {
     bool lasts; /* it went on past half of the time */
     uint32_t threads_from;
     uint32_t threads_to;
-
-    /* These are set by rss_growth_explain(). */
-    const Audit *audit; /* NULL if none shows the rise, and then the rest is zero */
-    LedgerRow row;      /* the one that gained most */
-    int64_t row_gain_bytes;
-    const Site *site; /* what made most of that gain, or pins it; may be NULL */
-    int64_t site_bytes;
-    bool is_bounded; /* it is pages of files, or of blocks from start-up, coming into use */
+    int64_t program_start_ns;
+    int64_t settled_ns; /* the end of its start-up, which may be before the range */
 } RssGrowth;
 
 RssGrowth rss_growth_find(const Selection *selection, const Process *process);
-
-/* A rise that is the profiler's own becomes RISE_NONE. */
-void rss_growth_explain(RssGrowth *growth, const Selection *selection, const Process *process,
-                        Sites *sites);
 
 /* Whether the reading caught the program as it freed its heap on the way out, which looks like
  * fragmentation and is none. */
@@ -41,4 +31,9 @@ bool rss_growth_is_clearing_up(const Process *process, const Audit *audit);
 static inline int64_t rss_growth_bytes(const RssGrowth *growth)
 {
     return growth->to.rss_bytes - growth->from.rss_bytes;
+}
+
+static inline bool rss_reaches(int64_t part_bytes, int64_t whole_bytes, int percent)
+{
+    return 100.0 * (double)part_bytes >= (double)percent * (double)whole_bytes;
 }

@@ -4,6 +4,7 @@
 #include "record/audit_pieces.h"
 
 #include "record/glibc_heap.h"
+#include "record/glibc_stack.h"
 #include "record/procfs.h"
 
 #include <sys/syscall.h>
@@ -109,6 +110,20 @@ static uint64_t cut_anonymous(Cutter *cutter, const Area *area, uint64_t start, 
     return add(cutter, area, stop, MIN(cutter->heap_end, end), OWNER_HEAP);
 }
 
+/* Where the stacks begin that fill the stretch up to its end; or `end`. This finds those of threads
+ * that have ended too. Without guards, several lie in one area. */
+static uint64_t find_stacks(Cutter *cutter, const Area *area, uint64_t start, uint64_t end)
+{
+    while (end > MAX(start, cutter->heap_end) &&
+           pagemap_resident_bytes(cutter->pagemap, area, end - cutter->page_bytes, end)) {
+        uint64_t bottom = glibc_stack_bottom(cutter->tid, end);
+        if (!bottom || holds_block(cutter->audit, MAX(bottom, start), end))
+            break;
+        end = MAX(bottom, start);
+    }
+    return end;
+}
+
 static Owner owner_of_area(const Area *area)
 {
     static const Owner OWNERS[] = {
@@ -121,9 +136,12 @@ static Owner owner_of_area(const Area *area)
 
 static uint64_t cut_unreported(Cutter *cutter, const Area *area, uint64_t start, uint64_t end)
 {
-    if (area->kind == AREA_ANONYMOUS)
-        return cut_anonymous(cutter, area, start, end);
-    return add(cutter, area, start, end, owner_of_area(area));
+    if (area->kind != AREA_ANONYMOUS)
+        return add(cutter, area, start, end, owner_of_area(area));
+    uint64_t stacks = find_stacks(cutter, area, start, end);
+    while (start < stacks)
+        start = cut_anonymous(cutter, area, start, stacks);
+    return stacks < end ? add(cutter, area, stacks, end, OWNER_STACK) : end;
 }
 
 /* What holds blocks is the allocator's, whoever mapped it. */

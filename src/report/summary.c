@@ -56,7 +56,7 @@ static void describe(Summary *summary)
                             &summary->topics);
     const MemoryAccounts *accounts = &summary->memory.accounts;
     summary_heap_describe(&summary->heap, accounts->count ? accounts->items->latest.rss_bytes : 0,
-                          &summary->topics);
+                          &summary->growth, &summary->topics);
     summary_gc_describe(&summary->gc, &summary->topics);
     summary_zones_describe(&summary->zones, &summary->topics);
     summary_messages_describe(&summary->messages, &summary->topics);

@@ -6,6 +6,9 @@
 enum {
     SITES_SHOWN = 3,
     SMALL_PROCESS_BYTES = 16 * MIB, /* a leak is weighed against at least this much */
+    /* From how many heap intervals a leak is mostly found, and from how many nearly always. */
+    LIKELY_LEAK_INTERVALS = 16,
+    SURE_LEAK_INTERVALS = 32,
 };
 
 void summary_heap_gather(HeapSummary *heap, const Selection *selection, Notes *notes)
@@ -69,18 +72,62 @@ json_t *summary_heap_leaks_json(const HeapSummary *heap)
     return json;
 }
 
-static void describe_leaks(const HeapSummary *heap, int64_t rss_bytes, Topics *topics)
+bool summary_heap_advise(const TraceSettings *settings, int64_t leak_bytes, Topic *topic)
+{
+    uint64_t needed_bytes = (uint64_t)leak_bytes / SURE_LEAK_INTERVALS;
+    if (settings->heap_mode != HEAP_MODE_SAMPLED || settings->heap_interval_bytes <= needed_bytes)
+        return false;
+    uint64_t kib = 1;
+    while (4 * kib * KIB <= needed_bytes)
+        kib *= 2;
+    size_t size = sizeof "sonde record --heap-interval=18446744073709551615KiB …";
+    char *remedy = arena_new(topic->arena, char, size);
+    g_snprintf(remedy, size, "sonde record --heap-interval=%" G_GUINT64_FORMAT "KiB …", kib);
+    topic->remedy = remedy;
+    return true;
+}
+
+static void conclude_no_leak(const HeapSummary *heap, const GrowthSummary *summary, Topic *topic)
+{
+    const TraceSettings *settings = heap->settings;
+    const RssGrowth *growth = &summary->growth;
+    const RssCause *cause = &summary->cause;
+    bool is_suspect = growth->lasts && rss_cause_may_be_blocks(cause) && !cause->is_bounded;
+    /* Large blocks are known closely, whatever the interval. */
+    bool is_known =
+        cause->site && estimate_error(cause->site_bytes) < cause->site_bytes.value / 100;
+    if (is_suspect && !is_known && summary_heap_advise(settings, rss_growth_bytes(growth), topic))
+        topic_conclude(
+            topic, SEVERITY_NORMAL,
+            "none found, but the samples are too few to rule one out behind the %s of growth",
+            units_size(rss_growth_bytes(growth)).text);
+    else if (is_suspect && growth->rise == RISE_ONGOING && rss_cause_is(cause, LEDGER_HEAP_LIVE))
+        topic_conclude(
+            topic, SEVERITY_NORMAL,
+            "none found by the number of blocks, but the live heap keeps growing: see Growth");
+    else if (heap->unclear_count)
+        topic_conclude(topic, SEVERITY_NORMAL, "none found, but too few blocks to judge %s",
+                       print_plural((int64_t)heap->unclear_count, "site").text);
+    else if (settings->heap_mode == HEAP_MODE_SAMPLED)
+        topic_conclude(topic, SEVERITY_NORMAL, "none found; sampling hides one under about %s",
+                       units_size((int64_t)MIN(settings->heap_interval_bytes,
+                                               INT64_MAX / LIKELY_LEAK_INTERVALS) *
+                                  LIKELY_LEAK_INTERVALS)
+                           .text);
+    else
+        topic_conclude(topic, SEVERITY_NORMAL, "none found");
+}
+
+static void describe_leaks(const HeapSummary *heap, int64_t rss_bytes, const GrowthSummary *growth,
+                           Topics *topics)
 {
     Topic *topic = topics_add(topics, "leaks", "Leaks");
     if (heap->leak_count)
         topic_conclude(topic, SEVERITY_PROBLEM,
                        "%s growing steadily, as a leak or a filling cache does",
                        print_plural((int64_t)heap->leak_count, "site").text);
-    else if (heap->unclear_count)
-        topic_conclude(topic, SEVERITY_NORMAL, "none found, but too few blocks to judge %s",
-                       print_plural((int64_t)heap->unclear_count, "site").text);
     else
-        topic_conclude(topic, SEVERITY_NORMAL, "none found");
+        conclude_no_leak(heap, growth, topic);
     int64_t whole_bytes = MAX(MAX(heap->inuse_bytes.value, rss_bytes), SMALL_PROCESS_BYTES);
     topic->weight = (double)heap->leaked_bytes.value / (double)whole_bytes;
 
@@ -96,7 +143,8 @@ static void describe_leaks(const HeapSummary *heap, int64_t rss_bytes, Topics *t
     topic_add_evidence(topic, (TopicEvidence){.verb = "leaks"});
 }
 
-void summary_heap_describe(const HeapSummary *heap, int64_t rss_bytes, Topics *topics)
+void summary_heap_describe(const HeapSummary *heap, int64_t rss_bytes, const GrowthSummary *growth,
+                           Topics *topics)
 {
     Topic *topic = topics_add(topics, "heap", "Heap");
     const TraceSettings *settings = heap->settings;
@@ -121,7 +169,7 @@ void summary_heap_describe(const HeapSummary *heap, int64_t rss_bytes, Topics *t
         topic_add_site(topic, total->all.bytes, heap->allocated_sum.bytes, total->site);
     topic_add_evidence(topic, (TopicEvidence){.verb = "allocs"});
     topic_add_evidence(topic, (TopicEvidence){"top", "sample_index", "peak_space"});
-    describe_leaks(heap, rss_bytes, topics);
+    describe_leaks(heap, rss_bytes, growth, topics);
 }
 
 void summary_heap_clear(HeapSummary *heap)

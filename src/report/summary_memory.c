@@ -42,60 +42,102 @@ void summary_memory_gather(MemorySummary *memory, const Selection *selection)
     find_culprits(memory, memory->accounts.items);
 }
 
-/* The largest first. */
-static void rank_rows(const TraceLedger *ledger, LedgerRow ranked[LEDGER_ROW_COUNT])
-{
-    for (LedgerRow row = 0; row < LEDGER_ROW_COUNT; row++) {
-        size_t at = row;
-        for (; at && ledger_bytes(ledger, ranked[at - 1]) < ledger_bytes(ledger, row); at--)
-            ranked[at] = ranked[at - 1];
-        ranked[at] = row;
-    }
-}
-
-static double percent_of_rss(const TraceLedger *ledger, LedgerRow row)
-{
-    return print_percent(ledger_bytes(ledger, row), (int64_t)ledger->rss_bytes);
-}
-
 const char *summary_memory_meaning(const TraceLedger *ledger, LedgerRow row)
 {
     return row == LEDGER_OTHER && !ledger->sees_heap ? "the unseen heap and other anonymous memory"
                                                      : ledger_meaning(row);
 }
 
-static char *makeup_text(const MemoryAccount *account)
+/* A row that can be stated, or the two of the heap together. */
+typedef struct {
+    LedgerRow row; /* LEDGER_ROW_COUNT for those two */
+    int64_t bytes;
+    const char *meaning;
+} Part;
+
+typedef struct {
+    Part items[LEDGER_ROW_COUNT]; /* the largest first */
+    size_t count;
+} Parts;
+
+static bool is_evident(const MemorySummary *memory, LedgerRow row)
 {
-    if (!account->audit)
+    return ledger_is_evident(&memory->accounts.selection->recording->settings,
+                             &memory->accounts.items->audit->ledger, row);
+}
+
+static int64_t heap_bytes(const TraceLedger *ledger)
+{
+    return ledger_bytes(ledger, LEDGER_HEAP_LIVE) + ledger_bytes(ledger, LEDGER_HEAP_FREE);
+}
+
+static void add_part(Parts *parts, Part part)
+{
+    size_t at = parts->count++;
+    for (; at && parts->items[at - 1].bytes < part.bytes; at--)
+        parts->items[at] = parts->items[at - 1];
+    parts->items[at] = part;
+}
+
+static Parts rank_parts(const MemorySummary *memory)
+{
+    const TraceLedger *ledger = &memory->accounts.items->audit->ledger;
+    bool is_mostly_free = ledger->heap_free_bytes > ledger->heap_live_bytes;
+    bool is_split = is_evident(memory, is_mostly_free ? LEDGER_HEAP_FREE : LEDGER_HEAP_LIVE);
+    Parts parts = {0};
+    if (!is_split)
+        add_part(&parts, (Part){LEDGER_ROW_COUNT, heap_bytes(ledger), "the heap, live or free"});
+    for (LedgerRow row = is_split ? 0 : LEDGER_MAPPED; row < LEDGER_ROW_COUNT; row++) {
+        if (is_evident(memory, row))
+            add_part(&parts,
+                     (Part){row, ledger_bytes(ledger, row), summary_memory_meaning(ledger, row)});
+    }
+    return parts;
+}
+
+static char *makeup_text(const MemorySummary *memory)
+{
+    const Audit *audit = memory->accounts.items->audit;
+    if (!audit)
         return g_strdup("with no detailed reading");
-    const TraceLedger *ledger = &account->audit->ledger;
-    LedgerRow ranked[LEDGER_ROW_COUNT];
-    rank_rows(ledger, ranked);
-    return g_strdup_printf("%s %s", percent_of_rss(ledger, ranked[0]) > 50 ? "mostly" : "above all",
-                           summary_memory_meaning(ledger, ranked[0]));
+    Part largest = rank_parts(memory).items[0];
+    bool is_most = print_percent(largest.bytes, (int64_t)audit->ledger.rss_bytes) > 50;
+    return g_strdup_printf("%s %s", is_most ? "mostly" : "above all", largest.meaning);
+}
+
+/* Free memory that may be an effect of sampling counts too. */
+static int64_t used_heap_bytes(const MemorySummary *memory)
+{
+    const TraceLedger *ledger = &memory->accounts.items->audit->ledger;
+    return is_evident(memory, LEDGER_HEAP_FREE) ? ledger_bytes(ledger, LEDGER_HEAP_LIVE)
+                                                : heap_bytes(ledger);
 }
 
 /* NULL unless RSS is much more than the live heap, together with a collector's. */
-static char *excess_text(const MemoryAccount *account)
+static char *excess_text(const MemorySummary *memory)
 {
-    if (!account->audit || !account->audit->ledger.sees_heap)
+    const Audit *audit = memory->accounts.items->audit;
+    if (!audit || !audit->ledger.sees_heap)
         return NULL;
-    int64_t rss_bytes = (int64_t)account->audit->ledger.rss_bytes;
-    int64_t live_bytes = ledger_bytes(&account->audit->ledger, LEDGER_HEAP_LIVE);
-    int64_t gc_bytes = ledger_bytes(&account->audit->ledger, LEDGER_GC_HEAP);
+    int64_t rss_bytes = (int64_t)audit->ledger.rss_bytes;
+    int64_t live_bytes = used_heap_bytes(memory);
+    int64_t gc_bytes = ledger_bytes(&audit->ledger, LEDGER_GC_HEAP);
     int64_t heaps_bytes = live_bytes + gc_bytes;
     if (rss_bytes < MUCH_MORE_FACTOR * heaps_bytes || rss_bytes - heaps_bytes < MUCH_MORE_BYTES)
         return NULL;
+    const char *bound =
+        live_bytes > ledger_bytes(&audit->ledger, LEDGER_HEAP_LIVE) ? "at most " : "";
     if (gc_bytes)
-        return g_strdup_printf("much more than the live heap (%s) and the collector's (%s)",
-                               units_size(live_bytes).text, units_size(gc_bytes).text);
-    return g_strdup_printf("much more than the live heap (%s)", units_size(live_bytes).text);
+        return g_strdup_printf("much more than the live heap (%s%s) and the collector's (%s)",
+                               bound, units_size(live_bytes).text, units_size(gc_bytes).text);
+    return g_strdup_printf("much more than the live heap (%s%s)", bound,
+                           units_size(live_bytes).text);
 }
 
-static char *whole_verdict(const MemoryAccount *account)
+static char *whole_verdict(const MemorySummary *memory)
 {
-    g_autofree char *makeup = makeup_text(account);
-    g_autofree char *excess = excess_text(account);
+    g_autofree char *makeup = makeup_text(memory);
+    g_autofree char *excess = excess_text(memory);
     return excess ? g_strconcat(excess, ", and ", makeup, NULL) : g_strdup(makeup);
 }
 
@@ -109,7 +151,7 @@ json_t *summary_memory_json(const MemorySummary *memory)
     if (memory->absence)
         return json_null();
     json_t *json = json_object();
-    g_autofree char *verdict = whole_verdict(memory->accounts.items);
+    g_autofree char *verdict = whole_verdict(memory);
     json_put_text(json, "verdict", verdict);
     memory_json_put_account(json, &memory->accounts, memory->accounts.items);
     json_put(json, "largest_mapping", site_json(memory, memory->largest_mapping));
@@ -145,17 +187,17 @@ static void describe_free_cause(const MemorySummary *memory, Topic *topic)
 
 static void describe_rows(const MemorySummary *memory, const TraceLedger *ledger, Topic *topic)
 {
-    LedgerRow ranked[LEDGER_ROW_COUNT];
-    rank_rows(ledger, ranked);
-    for (size_t i = 0; i < ROWS_SHOWN && percent_of_rss(ledger, ranked[i]) >= LEAST_ROW_PERCENT;
-         i++) {
-        topic_add_share(topic, units_size, (Estimate){.value = ledger_bytes(ledger, ranked[i])},
-                        (Estimate){.value = (int64_t)ledger->rss_bytes},
-                        summary_memory_meaning(ledger, ranked[i]));
+    Estimate rss = {.value = (int64_t)ledger->rss_bytes};
+    Parts parts = rank_parts(memory);
+    parts.count = MIN(parts.count, ROWS_SHOWN);
+    vec_each (part, &parts) {
+        if (print_percent(part->bytes, rss.value) < LEAST_ROW_PERCENT)
+            break;
+        topic_add_share(topic, units_size, (Estimate){.value = part->bytes}, rss, part->meaning);
         const ResidentSite *mapping = memory->largest_mapping;
-        if (ranked[i] == LEDGER_HEAP_FREE)
+        if (part->row == LEDGER_HEAP_FREE)
             describe_free_cause(memory, topic);
-        if (ranked[i] == LEDGER_MAPPED && mapping)
+        if (part->row == LEDGER_MAPPED && mapping)
             describe_culprit("", mapping->resident_bytes.value, "was mapped by", mapping->site,
                              topic);
     }
@@ -189,11 +231,12 @@ static void describe_reading(const MemorySummary *memory, bool has_grown, Topic 
 }
 
 /* The share of RSS that is neither a heap in use nor what any program has, if that is much. */
-static double excess_share(const TraceLedger *ledger)
+static double excess_share(const MemorySummary *memory)
 {
+    const TraceLedger *ledger = &memory->accounts.items->audit->ledger;
     int64_t rss_bytes = (int64_t)ledger->rss_bytes;
     int64_t excess_bytes =
-        rss_bytes - ledger_bytes(ledger, LEDGER_HEAP_LIVE) - ledger_bytes(ledger, LEDGER_GC_HEAP) -
+        rss_bytes - used_heap_bytes(memory) - ledger_bytes(ledger, LEDGER_GC_HEAP) -
         ledger_bytes(ledger, LEDGER_FILES) - ledger_bytes(ledger, LEDGER_PROFILER);
     return excess_bytes >= MUCH_MORE_BYTES ? (double)excess_bytes / (double)rss_bytes : 0;
 }
@@ -216,16 +259,16 @@ void summary_memory_describe(const MemorySummary *memory, bool has_grown, int64_
 
     /* After an excess the rows say what it is made of, unless the finding on growth replaces them.
      */
-    g_autofree char *verdict = has_grown ? whole_verdict(account) : excess_text(account);
+    g_autofree char *verdict = has_grown ? whole_verdict(memory) : excess_text(memory);
     if (verdict && audit && !has_grown && !rss_growth_is_clearing_up(account->process, audit))
-        topic->weight = excess_share(&audit->ledger) / 2;
+        topic->weight = excess_share(memory) / 2;
     Severity severity = topic->weight > 0 ? SEVERITY_NOTABLE : SEVERITY_NORMAL;
     /* The blocks that pin free memory look like a leak, which is then the lesser trouble. */
     if (severity == SEVERITY_NOTABLE && leaked_bytes && account->pins.count &&
         account->pins.items->pinned_bytes.value / 2 > leaked_bytes)
         severity = SEVERITY_PROBLEM;
     if (!verdict)
-        verdict = makeup_text(account);
+        verdict = makeup_text(memory);
     g_autofree char *whose = memory->accounts.count + memory->accounts.unread_count > 1
                                  ? g_strdup_printf(" in process %u", account->process->pid)
                                  : g_strdup("");

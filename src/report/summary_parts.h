@@ -7,7 +7,7 @@
 #include "model/leaks.h"
 #include "model/memory_accounts.h"
 #include "model/message_table.h"
-#include "model/rss_growth.h"
+#include "model/rss_cause.h"
 #include "model/site_totals.h"
 #include "model/wait_totals.h"
 #include "report/summary_topic.h"
@@ -63,6 +63,8 @@ const char *summary_memory_meaning(const TraceLedger *ledger, LedgerRow row);
 /* It has a topic only if RSS rose. */
 typedef struct {
     RssGrowth growth;
+    RssCause cause;
+    const TraceSettings *settings;
     const Process *process;
     bool is_among_others;
     char pid[sizeof "4294967295"];
@@ -93,8 +95,13 @@ typedef struct {
 void summary_heap_gather(HeapSummary *heap, const Selection *selection, Notes *notes);
 json_t *summary_heap_json(const HeapSummary *heap);
 json_t *summary_heap_leaks_json(const HeapSummary *heap);
-/* Leaks are weighed against `rss_bytes`, which is 0 if that was not measured. */
-void summary_heap_describe(const HeapSummary *heap, int64_t rss_bytes, Topics *topics);
+/* Leaks are weighed against `rss_bytes`, which is 0 if that was not measured. If there is none, it
+ * says whether one could be behind the growth. */
+void summary_heap_describe(const HeapSummary *heap, int64_t rss_bytes, const GrowthSummary *growth,
+                           Topics *topics);
+/* Sets the topic's remedy to an interval that would show a leak of this size, if the present one
+ * could miss it. Returns whether it did. */
+bool summary_heap_advise(const TraceSettings *settings, int64_t leak_bytes, Topic *topic);
 void summary_heap_clear(HeapSummary *heap);
 
 /* Without a collector there is no absence to explain, and no topic. */

@@ -71,6 +71,13 @@ def test_the_ledger_of_a_killed_server(sonde, stage, allocator, order):
         assert pinners == {"make_small"}
 
 
+def test_threads_that_were_never_joined_keep_their_stacks(sonde, stage):
+    process, _ = record_until_killed(sonde, [stage.build("unjoined.c"), "unjoined"])
+    ledger = process["ledger"]
+    assert 10 * MIB < ledger["stacks"] < 12 * MIB
+    assert 4 * MIB <= ledger["other"] < 5 * MIB
+
+
 @every_mode
 def test_each_kind_of_memory_has_its_row(sonde, stage):
     process, rss = record_until_killed(sonde, [stage.build("resident.c"), "kinds"])

@@ -59,6 +59,7 @@ static void write_memory(Script *script, const Run *run, int second)
     case AS_BUFFER:
         if (!second)
             script_allocate(script, 1, "main;make_window", 100 * MIB);
+        script_absent(script, 0, 100 * MIB - bytes);
         ledger.heap_live_bytes = bytes;
         break;
     case AS_MAPPINGS:
