@@ -42,6 +42,11 @@
 
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
+/* For a short array whose oldest items leave. It must have at least `length`, and at least one. */
+#define vec_drop_first(vec, length) \
+    ((vec)->count -= (length),      \
+     (void)memmove((vec)->items, (vec)->items + (length), (vec)->count * sizeof *(vec)->items))
+
 /* Frees the items, and leaves an empty array. */
 #define vec_clear(vec) \
     (g_free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))

@@ -2,7 +2,7 @@
  * the thread with its NUL, and a set. */
 #include "live/roster.h"
 
-#include "base/vec_queue.h"
+#include "base/vec.h"
 #include "model/thread_labels.h"
 
 enum {

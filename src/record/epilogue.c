@@ -1,6 +1,6 @@
 #include "record/epilogue.h"
 
-#include "base/vec_queue.h"
+#include "base/vec.h"
 #include "trace/chunk.h"
 
 #include <fcntl.h>

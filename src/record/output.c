@@ -1,7 +1,7 @@
 #include "record/output.h"
 
 #include "base/error.h"
-#include "base/vec_queue.h"
+#include "base/vec.h"
 #include "trace/chunk.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "record/rotation.h"
 
 #include "base/units.h"
-#include "base/vec_queue.h"
+#include "base/vec.h"
 #include "record/flight.h"
 #include "record/retention.h"
 #include "record/snapshot.h"

@@ -2,7 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "base/vec_queue.h"
+#include "base/vec.h"
 #include "record/sidecar_keeper.h"
 #include "trace/chunk.h"
 #include "trace/hole.h"

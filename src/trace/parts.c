@@ -2,7 +2,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/vec_queue.h"
+#include "base/vec.h"
 
 #include <errno.h>
 #include <unistd.h>
