@@ -14,8 +14,8 @@
 enum {
     /* Arguments pushed for a call, which the prologue does not show. */
     MAX_ARGUMENT_BYTES = 256,
-    /* An array on the stack begins at SP, give or take its alignment. */
-    MAX_ARRAY_GAP_BYTES = 32,
+    /* An array on the stack begins at SP, or this far above it. */
+    ARRAY_GAP_BYTES = 16,
     MAX_OWN_BYTES_CHECKED = 1024,
     CALLER_BYTES_CHECKED = 64,
     /* Once a directly called candidate stands, how much further to look for rivals. */
@@ -49,6 +49,7 @@ typedef struct {
     Tally indirect;
     Tally doubtful; /* rest on a pointer having changed since it was called */
     Tally startup;  /* called as main or a start routine is */
+    bool anchor_is_direct;
 } Candidates;
 
 /* What lies above a candidate's caller. */
@@ -150,12 +151,12 @@ static bool stands(Searcher *searcher, uint64_t fp, uint64_t return_address, Cha
     return true;
 }
 
-/* True if a word in [from, to) has a value in [value, value + range). */
-static bool holds(Searcher *searcher, uint64_t from, uint64_t to, uint64_t value, uint64_t range)
+/* True if a word in [from, to) has this value. */
+static bool holds(Searcher *searcher, uint64_t from, uint64_t to, uint64_t value)
 {
     uint64_t word;
     for (; from < to && unwind_stack_read(&searcher->stack, from, &word); from += sizeof word) {
-        if (word - value < range)
+        if (word == value)
             return true;
     }
     return false;
@@ -177,15 +178,18 @@ static uint64_t own_part(const UnwindShape *shape, uint64_t fp)
 static bool is_anchored(Searcher *searcher, uint64_t fp)
 {
     uint64_t sp = searcher->registers.value[UNWIND_REGISTER_SP];
-    return holds(searcher, own_part(searcher->shape, fp), fp, sp, MAX_ARRAY_GAP_BYTES);
+    uint64_t from = own_part(searcher->shape, fp);
+    return holds(searcher, from, fp, sp) || holds(searcher, from, fp, sp + ARRAY_GAP_BYTES);
 }
 
 static void classify(Searcher *searcher, uint64_t fp, UnwindLink link, Chain chain,
                      Candidates *candidates)
 {
     const UnwindShape *shape = searcher->shape;
-    if (is_anchored(searcher, fp))
+    if (is_anchored(searcher, fp)) {
         tally(&candidates->anchored, fp);
+        candidates->anchor_is_direct = link == UNWIND_LINK_CERTAIN;
+    }
 
     /* Any indirect call that the function or its callees made earlier looks like a re-entry. */
     if (link != UNWIND_LINK_CERTAIN && chain.reenters)
@@ -196,7 +200,7 @@ static void classify(Searcher *searcher, uint64_t fp, UnwindLink link, Chain cha
         tally(&candidates->direct, fp);
     else if (!chain.has_indirect_call)
         tally(&candidates->startup, fp);
-    else if (holds(searcher, own_part(shape, fp), fp + CALLER_BYTES_CHECKED, shape->start, 1))
+    else if (holds(searcher, own_part(shape, fp), fp + CALLER_BYTES_CHECKED, shape->start))
         tally(&candidates->named, fp);
     else
         tally(&candidates->indirect, fp);
@@ -207,8 +211,9 @@ static void classify(Searcher *searcher, uint64_t fp, UnwindLink link, Chain cha
 static bool choose(const Candidates *candidates, uint64_t *fp)
 {
     *fp = candidates->anchored.first_fp;
+    /* Any frame further out may hold that address too, so it does not overrule a direct call. */
     if (candidates->anchored.count == 1)
-        return true;
+        return candidates->anchor_is_direct || candidates->direct.count == 0;
 
     const Tally *kinds[] = {&candidates->direct, &candidates->named, &candidates->indirect,
                             &candidates->doubtful};

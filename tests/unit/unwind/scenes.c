@@ -98,6 +98,23 @@ NOINLINE static void by_pointer(void)
     KEEP(0);
 }
 
+NOINLINE static void lending_array(char *volatile *lent)
+{
+    char buffer[bytes];
+    *lent = buffer;
+    blocker(buffer);
+    KEEP(buffer);
+    *lent = NULL;
+}
+
+/* Called by pointer, and holds the address of an array that is not its own. */
+NOINLINE static void borrowing_array(void)
+{
+    char *volatile lent;
+    lending_array(&lent);
+    KEEP(0);
+}
+
 static int compare(const void *left, const void *right)
 {
     return *(const char *)left - *(const char *)right;
@@ -188,6 +205,7 @@ SCENE(exported, scene_exported())
 SCENE(tail_call, by_tail_call())
 SCENE(cold_part, with_cold_part())
 SCENE(callback, by_pointer())
+SCENE(lent_array, call_back(borrowing_array))
 SCENE(own_calls, after_own_calls(NULL))
 SCENE(thread, in_thread())
 SCENE(fixed_recursion, fixed_recursion(3))
@@ -203,6 +221,7 @@ const Scene scenes[] = {
     {"tail call", play_tail_call, false},
     {"cold part", play_cold_part, false},
     {"callback", play_callback, false},
+    {"lent array", play_lent_array, true},
     {"own calls", play_own_calls, false},
     {"thread", play_thread, false},
     {"fixed recursion", play_fixed_recursion, false},
