@@ -49,9 +49,14 @@ FRAME static void vdso(void)
     REPEAT_FOR_MS(300, 10000, clock_ns(CLOCK_MONOTONIC));
 }
 
+/* Some processors never stop between a predicted call and the jump behind it, so each call goes to
+ * one of two stubs at random. */
 FRAME static void plt(void)
 {
-    REPEAT_FOR_MS(400, 100000, last_kept = (void *)labs(repeat));
+    long (*stubs[2])(long);
+    __asm__("lea labs@PLT(%%rip), %0; lea llabs@PLT(%%rip), %1" : "=r"(stubs[0]), "=r"(stubs[1]));
+    unsigned long state = 1;
+    REPEAT_FOR_MS(400, 100000, stubs[(state = state * 6364136223846793005 + 1) >> 63](repeat));
 }
 
 /* One byte before `traps_at_entry` lies another function, with another frame layout. */
