@@ -42,7 +42,11 @@ def _redis(under: Profilers, name: str, execute: Execute) -> Outcome:
 
 def continuous(under: Profilers, rounds: int) -> Iterator[Row]:
     record = partial(under.sonde, quiet=True, options=["--preset", "continuous"])
-    for label, perform in ("Lua trees", _trees), ("redis", partial(_redis, under)):
+    programs: dict[str, Callable[[str, Execute], Outcome]] = {
+        "Lua trees": _trees,
+        "redis": partial(_redis, under),
+    }
+    for label, perform in programs.items():
         cpu_s = Rounds.side_by_side(
             rounds,
             plain=partial(perform, "plain", under.plain),

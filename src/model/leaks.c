@@ -7,8 +7,7 @@
 typedef struct {
     Growth growth[CLOCK_COUNT];
     double span_ns[CLOCK_COUNT]; /* of the longest run that it took part in */
-    /* If the trace lacks its start: the survivors by their real ages, over the heap's whole life.
-     */
+    /* If the trace lacks its start: the survivors by their real ages, over the heap's life. */
     Growth life;
     double life_ns;
     bool is_in_range;
@@ -202,7 +201,7 @@ static Ruling rule(const LeakEvidence *evidence, int64_t lost_frees)
 
     /* In one file of a long run, a slow leak is some old blocks and hardly a new one. */
     Verdict verdict = growth_classify(work);
-    if (evidence->life.count && growth_keeps_most(work) && verdict != VERDICT_CHURN) {
+    if (evidence->life.count > 0 && growth_keeps_most(work) && verdict != VERDICT_CHURN) {
         if (growth_is_even(&evidence->life, lost_frees))
             return (Ruling){VERDICT_LEAK, &evidence->life, evidence->life_ns};
         verdict = growth_classify(&evidence->life);

@@ -262,7 +262,7 @@ TEST(one_short_file_of_a_long_run_is_judged_by_the_ages_of_its_blocks)
     script->now_ns = LIFE_S * NS_PER_SECOND;
     script_segment(script);
     script_declare(script, 1, 0, 0);
-    script_write(script, TRACE_HEAP_START, .heap_start = {{1}, script->now_ns, 10000});
+    script_write(script, TRACE_HEAP_START, .heap_start = {{1}, script->now_ns, 10000, {0}});
     for (int second = 0; second < LIFE_S; second += 10) {
         carry(script, second, "main;leak");
         if (second < 50)

@@ -107,9 +107,10 @@ static char *summarise(Run run, const char *subject, const char *severity)
         write_memory(script, &run, second);
         if (run.other_step_mib)
             script_write(script, TRACE_MEMORY,
-                         .memory = {{2},
-                                    script->now_ns,
-                                    (uint64_t)(4 + (second >= 5) * run.other_step_mib) * MIB});
+                         .memory = {.process = {2},
+                                    .time_ns = script->now_ns,
+                                    .anonymous_bytes =
+                                        (uint64_t)(4 + (second >= 5) * run.other_step_mib) * MIB});
     }
     script->now_ns = 10 * S;
     for (uint64_t i = 0; run.as == AS_CACHE && !run.leak_bytes && i < script->next_serial[1]; i++)
