@@ -3,6 +3,7 @@
 
 #include "channel/events.h"
 #include "channel/memory.h"
+#include "channel/stamp.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -43,7 +44,7 @@ static inline bool ring_has_room(RingEnd *ring, uint64_t size_bytes)
 static inline void *ring_reserve(RingEnd *ring, size_t size_bytes)
 {
     uint64_t offset = ring->head & (ring->size - 1);
-    __builtin_prefetch(ring->bytes + offset + RING_PREFETCH_BYTES, 1);
+    prefetch_to_write((char *)ring->bytes + offset + RING_PREFETCH_BYTES);
     if (offset + size_bytes <= ring->size)
         return ring->bytes + offset;
     *(uint64_t *)(ring->bytes + offset) = EVENT_PADDING;
