@@ -33,9 +33,13 @@ static size_t slot_count(const EdgeTable *table)
     return (size_t)1 << table->bits;
 }
 
+/* Not from calloc, whose pages would fault once when a slot is read and again when it is written.
+ */
 static EdgeTable edge_table_new(unsigned bits)
 {
-    return (EdgeTable){.slots = g_new0(Slot, (size_t)1 << bits), .bits = bits};
+    VEC(Slot) slots = {0};
+    vec_extend_to(&slots, (size_t)1 << bits);
+    return (EdgeTable){.slots = slots.items, .bits = bits};
 }
 
 static inline Slot *probe(const EdgeTable *table, uint64_t ends)
