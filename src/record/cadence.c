@@ -8,6 +8,7 @@ enum {
     BUSY_PAUSE_MS = 25,
     QUIET_PAUSE_MS = 100,
     LONG_PAUSE_MS = 250,
+    FRUGAL_PAUSE_MS = 400, /* even at its longest, a chunk is written within a second */
 
     QUIET_AFTER_MS = 1000,
     GROWTH_PARTS = 10, /* a sleep is this part of the time in which it has been growing */
@@ -23,8 +24,10 @@ static int quiet_pause_ms(const Cadence *cadence, const Session *session, const 
                       (agents && agent_source_has_api_users(agents));
     if (fills_fast)
         return BUSY_PAUSE_MS;
+    if (cadence->is_frugal)
+        return FRUGAL_PAUSE_MS;
     bool is_woken = session->kernel_reports_tasks && settings->frequency_hz >= WAKING_HZ;
-    return is_woken || cadence->is_frugal ? LONG_PAUSE_MS : QUIET_PAUSE_MS;
+    return is_woken ? LONG_PAUSE_MS : QUIET_PAUSE_MS;
 }
 
 static double longest_pause_ms(const Cadence *cadence, const Session *session,
