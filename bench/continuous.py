@@ -40,17 +40,34 @@ def _redis(under: Profilers, name: str, execute: Execute) -> Outcome:
         return server.result()
 
 
+def _record(under: Profilers, options: list[str], program: Workload) -> Outcome:
+    return under.sonde(program, quiet=True, options=["--preset", "continuous", *options])
+
+
+def _record_and_push(under: Profilers, program: Workload) -> Outcome:
+    """To the mock of the tests."""
+    server = workload.test_module("pyroscope").Pyroscope().start()
+    try:
+        outcome = _record(under, ["--push", server.url], program)
+    finally:
+        server.stop()
+    if server.violations or not server.taken:
+        raise BenchError(f"{len(server.taken)} profiles were pushed: {server.violations}")
+    return outcome
+
+
 def continuous(under: Profilers, rounds: int) -> Iterator[Row]:
-    record = partial(under.sonde, quiet=True, options=["--preset", "continuous"])
-    programs: dict[str, Callable[[str, Execute], Outcome]] = {
-        "Lua trees": _trees,
-        "redis": partial(_redis, under),
-    }
-    for label, perform in programs.items():
+    record, redis = partial(_record, under, []), partial(_redis, under)
+    cases: list[tuple[str, Callable[[str, Execute], Outcome], Execute]] = [
+        ("Lua trees", _trees, record),
+        ("redis", redis, record),
+        ("redis with --push", redis, partial(_record_and_push, under)),
+    ]
+    for label, perform, execute in cases:
         cpu_s = Rounds.side_by_side(
             rounds,
             plain=partial(perform, "plain", under.plain),
-            sonde=partial(perform, "sonde", record),
+            sonde=partial(perform, "sonde", execute),
         ).series(lambda outcome: outcome.run.cpu_s)
         cost, each = cpu_s.ratio("sonde", "plain") - 1, cpu_s.ratios("sonde", "plain")
         yield Row(

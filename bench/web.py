@@ -2,10 +2,8 @@
 
 import contextlib
 import http.client
-import importlib
 import re
 import subprocess
-import sys
 import time
 import urllib.request
 from collections.abc import Iterator
@@ -16,7 +14,7 @@ from urllib.parse import urlencode
 from .process import BenchError, Command, run
 from .profilers import Profilers
 from .table import Row, format_time
-from .workload import SOURCES, instrumented
+from .workload import instrumented, test_module
 
 # Ten million events each: a zone is one, and a block two.
 RECORDINGS = {
@@ -51,8 +49,7 @@ let calm = 0;
 @contextlib.contextmanager
 def _chromium(under: Profilers) -> Iterator[Any]:
     """The browser of the tests."""
-    sys.path.append(str(SOURCES.parents[1] / "tests" / "e2e"))
-    driver = importlib.import_module("browser").start_chromium(under.folder / "chromium")
+    driver = test_module("browser").start_chromium(under.folder / "chromium")
     try:
         yield driver
     finally:

@@ -1,8 +1,11 @@
 """The programs that are profiled, and what a true recording of each must hold."""
 
+import importlib
 import os
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 
 from .process import Command, run
 
@@ -27,6 +30,12 @@ class Workload:
 
     def _on_cpu(self, cpu: int) -> "Workload":
         return replace(self, command=["taskset", "--cpu-list", str(cpu), *self.command])
+
+
+def test_module(name: str) -> ModuleType:
+    """A module of the end-to-end tests, such as their browser."""
+    sys.path.append(str(SOURCES.parents[1] / "tests" / "e2e"))
+    return importlib.import_module(name)
 
 
 def nothing() -> Workload:
