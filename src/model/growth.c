@@ -131,6 +131,14 @@ bool growth_is_even(const Growth *growth, int64_t lost_frees)
            old >= 0.6 * survivors(growth, 5, 7);
 }
 
+/* As one buffer does that is moved to a larger one again and again. */
+static bool swells(const Growth *growth)
+{
+    const double *gain = growth->gain_bytes;
+    return gain[1] >= 0 && gain[2] >= 0 && gain[3] >= 0 &&
+           (gain[1] > 0) + (gain[2] > 0) + (gain[3] > 0) >= 2;
+}
+
 static bool is_fleeting(const Growth *growth)
 {
     bool holds_few = growth->object_time < 4 && growth->freed_count >= ENOUGH_BLOCKS;
@@ -170,7 +178,7 @@ Verdict growth_classify(const Growth *growth)
     if (growth->count == 0)
         return VERDICT_STARTUP; /* it has only what was there before the process was */
     if (is_fleeting(growth))
-        return survivors(growth, 1, 6) >= 2 ? VERDICT_UNCLEAR : VERDICT_CHURN;
+        return survivors(growth, 1, 6) >= 2 || swells(growth) ? VERDICT_UNCLEAR : VERDICT_CHURN;
     if (is_from_startup(growth))
         return VERDICT_STARTUP;
     return has_levelled_off(growth) ? VERDICT_CACHE : VERDICT_UNCLEAR;

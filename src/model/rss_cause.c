@@ -187,6 +187,9 @@ static bool explain_by_ledgers(Inquiry *inquiry)
         return false;
 
     inquiry->cause.audit = inquiry->after;
+    inquiry->cause.from = (MemoryLevel){
+        true, inquiry->before ? inquiry->before->ledger.time_ns : inquiry->growth->program_start_ns,
+        rss_of(inquiry->before)};
     if (best == LEDGER_HEAP_LIVE) {
         split_heap(inquiry, best_bytes);
         return true;

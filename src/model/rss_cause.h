@@ -14,6 +14,7 @@ typedef struct {
     CauseKind kind;
     LedgerRow row;      /* with CAUSE_ROW, the one that gained most */
     const Audit *audit; /* the later of the two that span the rise; NULL if none do */
+    MemoryLevel from;   /* with an audit, the first of those two */
     const Site *site;   /* what gained most of the row, or pins it; may be NULL */
     Estimate site_bytes;
     bool is_bounded; /* it is pages of files, or of blocks from start-up, coming into use */

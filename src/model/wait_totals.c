@@ -139,8 +139,10 @@ static Tally *add_tally(Builder *builder, const uintptr_t *key, size_t key_size,
 static void add_holder(Builder *builder, uint32_t row, Holding holding, int64_t wait_ns)
 {
     WaitShare *share = add_share(builder, row, true, holding.thread, wait_ns);
-    if (holding.activity == ACTIVITY_UNKNOWN)
+    if (holding.activity == ACTIVITY_UNKNOWN) {
+        add_ns(&share->unseen_ns, wait_ns);
         return;
+    }
 
     uintptr_t key[] = {TALLY_ACTIVITY_STACK, row,           holding.thread,
                        holding.activity,     holding.cause, holding.stack.index};
@@ -158,6 +160,24 @@ static void add_holder(Builder *builder, uint32_t row, Holding holding, int64_t 
         share->holding.stack = activity->example;
         share->site = find_site(builder, activity->example);
     }
+}
+
+/* A holder's waits are nearly always seen, and its running only if a CPU sample is near. So the
+ * unseen time outweighs a wait. */
+static void forget_minor_waits(WaitShares *holders)
+{
+    vec_each (share, holders) {
+        if (share->holding.activity == ACTIVITY_WAIT && share->holding_ns < share->unseen_ns)
+            *share = (WaitShare){share->thread, share->wait_ns, .holding.thread = share->thread};
+    }
+}
+
+/* A sampled stretch in which the thread ran is many waits, and only their mean is known. */
+static int64_t find_longest_ns(const Recording *recording, const WaitSum *sum)
+{
+    bool is_many = recording->settings.wait_source == WAIT_SOURCE_STATES &&
+                   sum->scene->evidence == EVIDENCE_ESTIMATED && sum->count > sum->stretch_count;
+    return is_many ? sum->wait_ns.value / sum->count : sum->longest_ns;
 }
 
 /* A sampled stretch is estimated if the thread has run, and otherwise goes on with an old wait. */
@@ -184,7 +204,8 @@ static void add_sum(Builder *builder, const WaitSum *sum, const Background *back
     add_ns(&row->wait_ns, wait_ns);
     row->count += sum->count;
     row->sure_count += count_surely(totals->recording, sum);
-    row->longest_ns = MAX(row->longest_ns, sum->longest_ns);
+    row->longest_ns = MAX(row->longest_ns, find_longest_ns(totals->recording, sum));
+    row->longest_stretch_ns = MAX(row->longest_stretch_ns, sum->longest_ns);
 
     uintptr_t key[] = {TALLY_ROW_STACK, index, sum->stack.index};
     int64_t stack_ns = add_tally(builder, key, sizeof key, wait_ns)->wait_ns;
@@ -256,6 +277,7 @@ WaitTotals wait_totals_new(const Selection *selection, const bool *has_stack)
     vec_sort(&totals.rows, compare_rows);
     vec_each (row, &totals.rows) {
         vec_sort(&row->threads, compare_shares);
+        forget_minor_waits(&row->holders);
         vec_sort(&row->holders, compare_shares);
     }
     interner_clear(&builder.row_keys);

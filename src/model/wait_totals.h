@@ -16,6 +16,7 @@ typedef struct {
     Holding holding;
     const Site *site; /* NULL if that is unknown */
     int64_t holding_ns;
+    int64_t unseen_ns; /* for which what it did is unknown */
 } WaitShare;
 
 typedef VEC(WaitShare) WaitShares;
@@ -32,7 +33,8 @@ typedef struct {
     int64_t wait_ns;
     int64_t count;
     int64_t sure_count; /* sampled states count any wait since the last look; this does not */
-    int64_t longest_ns;
+    int64_t longest_ns; /* from sampled states, it may be the mean of many */
+    int64_t longest_stretch_ns;
     WaitShares threads; /* both the longest first */
     WaitShares holders;
 } WaitRow;

@@ -10,6 +10,7 @@
 enum {
     SCREENFUL = 15,
     CALLERS_SHOWN = 12,
+    LEAST_FREED_BYTES = 8 * MIB,
 };
 
 typedef struct {
@@ -125,6 +126,16 @@ static void print_others(const Leaks *leaks, const ReportOptions *options, FILE 
                 is_sampled ? ", or with a smaller --heap-interval" : "");
 }
 
+static void print_if_freed(const Leaks *leaks, FILE *out)
+{
+    Estimate peak_bytes = blocks_weigh(leaks->selection, blocks_at_peak).bytes;
+    if (peak_bytes.value >= LEAST_FREED_BYTES && peak_bytes.value / 4 > leaks->live_bytes.value)
+        print_line(out,
+                   "The heap was %s at its peak. If that was freed only on the way out, end the "
+                   "range before, with --to.",
+                   print_figure(units_size, peak_bytes).text);
+}
+
 static void write_text(const Leaks *leaks, const ReportOptions *options, FILE *out)
 {
     FigureText live = print_figure(units_size, leaks->live_bytes);
@@ -133,6 +144,8 @@ static void write_text(const Leaks *leaks, const ReportOptions *options, FILE *o
                    print_plural((int64_t)leaks->leak_count, "likely leak").text, live.text);
     else
         print_line(out, "No leak found: no site grows steadily. %s in use.", live.text);
+    if (!leaks->leak_count)
+        print_if_freed(leaks, out);
 
     size_t shown = report_limit(options, report_text_rows(options), SCREENFUL, leaks->leak_count);
     for (size_t i = 0; i < shown; i++)

@@ -6,7 +6,8 @@
 enum {
     FUNCTIONS_SHOWN = 5,
     HOT_PERCENT = 25,
-    LEAST_HOT_NS = 20 * NS_PER_MS, /* less is too few samples to tell */
+    LEAST_HOT_NS = 20 * NS_PER_MS,
+    LEAST_SAMPLES = 5,
     BUSY_PERCENT = 50,
 };
 
@@ -49,7 +50,8 @@ static void find_caller(CpuSummary *cpu, const Selection *selection)
 static bool is_hot(const CpuSummary *cpu)
 {
     const FunctionTotal *hottest = cpu->functions.items;
-    return cpu->functions.count && hottest->name[0] != '[' && hottest->flat.value >= LEAST_HOT_NS &&
+    return cpu->sample_count >= LEAST_SAMPLES && cpu->functions.count && hottest->name[0] != '[' &&
+           hottest->flat.value >= LEAST_HOT_NS &&
            print_percent(hottest->flat.value, cpu->total_ns.value) >= HOT_PERCENT;
 }
 
@@ -104,6 +106,19 @@ static void find_hot_branch(CpuSummary *cpu, const Selection *selection)
     }
 }
 
+static int64_t count_samples(const Selection *selection)
+{
+    Recording *recording = selection->recording;
+    Estimate count = {0};
+    const EventSums *sums = recording_cpu_sums(recording, selection->from_ns, selection->to_ns);
+    vec_each (sum, sums) {
+        if (selection_has_thread(selection,
+                                 recording_origin(recording, (OriginId){sum->key}).thread))
+            estimate_add(&count, sum->count);
+    }
+    return count.value;
+}
+
 void summary_cpu_gather(CpuSummary *cpu, const Selection *selection, Notes *notes)
 {
     Selection by_stack = *selection;
@@ -113,7 +128,8 @@ void summary_cpu_gather(CpuSummary *cpu, const Selection *selection, Notes *note
         return;
     cpu->total_ns = profile_total(cpu->profile);
     cpu->functions = function_totals_new(cpu->profile, false);
-    if (!is_hot(cpu) && !selection->in_zone)
+    cpu->sample_count = count_samples(selection);
+    if (cpu->sample_count >= LEAST_SAMPLES && !is_hot(cpu) && !selection->in_zone)
         find_hot_branch(cpu, selection);
     cpu->functions.count = vec_partition_point(&cpu->functions, row, row->flat.value > 0);
     cpu->functions.count = MIN(cpu->functions.count, FUNCTIONS_SHOWN);
@@ -151,7 +167,9 @@ static void conclude(const CpuSummary *cpu, double busy, Topic *topic)
         return;
     }
     if (!is_hot(cpu)) {
-        topic_conclude(topic, SEVERITY_NORMAL, "%s, or %.0f%% of one core", total.text, load);
+        topic_conclude(topic, SEVERITY_NORMAL, "%s, or %.0f%% of one core%s", total.text, load,
+                       cpu->sample_count < LEAST_SAMPLES ? ", in too few samples to say where"
+                                                         : "");
         return;
     }
     double percent = print_percent(hottest->flat.value, cpu->total_ns.value);

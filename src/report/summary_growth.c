@@ -136,6 +136,17 @@ static void describe_site(const RssCause *cause, Topic *topic)
     line->function = cause->site->function;
 }
 
+/* A site's gain is between two ledgers, which need not be at the ends of the rise. */
+static void describe_span(const RssGrowth *growth, const RssCause *cause, Topic *topic)
+{
+    const TraceLedger *last = &cause->audit->ledger;
+    int64_t gain_bytes = (int64_t)last->rss_bytes - cause->from.rss_bytes;
+    if (ABS(gain_bytes - rss_growth_bytes(growth)) > rss_growth_bytes(growth) / 10)
+        topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "from %s to %s, while RSS gained %s",
+                       units_time(cause->from.time_ns).text, units_time(last->time_ns).text,
+                       units_size(gain_bytes).text);
+}
+
 static void describe_stacks(const RssGrowth *growth, Topic *topic)
 {
     int64_t new_threads = (int64_t)growth->threads_to - growth->threads_from;
@@ -198,6 +209,8 @@ bool summary_growth_describe(GrowthSummary *summary, int64_t leaked_bytes, Topic
 
     if (cause->site)
         describe_site(cause, topic);
+    if (cause->site && cause->audit && !rss_cause_is(cause, LEDGER_HEAP_FREE))
+        describe_span(growth, cause, topic);
     if (rss_cause_is(cause, LEDGER_STACKS))
         describe_stacks(growth, topic);
     if (!rss_cause_may_be_blocks(cause) || !is_explained(growth, leaked_bytes))

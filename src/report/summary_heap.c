@@ -80,11 +80,20 @@ bool summary_heap_advise(const TraceSettings *settings, int64_t leak_bytes, Topi
     uint64_t kib = 1;
     while (4 * kib * KIB <= needed_bytes)
         kib *= 2;
-    size_t size = sizeof "sonde record --heap-interval=18446744073709551615KiB …";
-    char *remedy = arena_new(topic->arena, char, size);
-    g_snprintf(remedy, size, "sonde record --heap-interval=%" G_GUINT64_FORMAT "KiB …", kib);
-    topic->remedy = remedy;
+    topic->remedy =
+        topic_format(topic, "sonde record --heap-interval=%" G_GUINT64_FORMAT "KiB …", kib);
     return true;
+}
+
+/* If the program freed its heap on the way out, the leak shows in a range that ends before. */
+static void point_before_exit(const RssGrowth *growth, Topic *topic)
+{
+    topic_conclude(
+        topic, SEVERITY_NORMAL,
+        "none is left at the end, but the live heap grew until it was freed: see Growth");
+    topic_add_evidence(topic, (TopicEvidence){"leaks", "to",
+                                              topic_format(topic, "%" G_GINT64_FORMAT "ms",
+                                                           growth->to.time_ns / NS_PER_MS)});
 }
 
 static void conclude_no_leak(const HeapSummary *heap, const GrowthSummary *summary, Topic *topic)
@@ -96,12 +105,17 @@ static void conclude_no_leak(const HeapSummary *heap, const GrowthSummary *summa
     /* Large blocks are known closely, whatever the interval. */
     bool is_known =
         cause->site && estimate_error(cause->site_bytes) < cause->site_bytes.value / 100;
-    if (is_suspect && !is_known && summary_heap_advise(settings, rss_growth_bytes(growth), topic))
+    bool was_live =
+        is_suspect && growth->rise == RISE_ONGOING && rss_cause_is(cause, LEDGER_HEAP_LIVE);
+    if (was_live && heap->inuse_bytes.value < rss_growth_bytes(growth) / 4)
+        point_before_exit(growth, topic);
+    else if (is_suspect && !is_known &&
+             summary_heap_advise(settings, rss_growth_bytes(growth), topic))
         topic_conclude(
             topic, SEVERITY_NORMAL,
             "none found, but the samples are too few to rule one out behind the %s of growth",
             units_size(rss_growth_bytes(growth)).text);
-    else if (is_suspect && growth->rise == RISE_ONGOING && rss_cause_is(cause, LEDGER_HEAP_LIVE))
+    else if (was_live)
         topic_conclude(
             topic, SEVERITY_NORMAL,
             "none found by the number of blocks, but the live heap keeps growing: see Growth");
@@ -140,7 +154,8 @@ static void describe_leaks(const HeapSummary *heap, int64_t rss_bytes, const Gro
                                          print_figure(units_size, finding->live.bytes).text);
         line->function = finding->site->function;
     }
-    topic_add_evidence(topic, (TopicEvidence){.verb = "leaks"});
+    if (!topic->evidence.count)
+        topic_add_evidence(topic, (TopicEvidence){.verb = "leaks"});
 }
 
 void summary_heap_describe(const HeapSummary *heap, int64_t rss_bytes, const GrowthSummary *growth,

@@ -6,6 +6,8 @@
 #include "report/ledger.h"
 #include "report/memory_json.h"
 
+#define LEAST_GROWING_NS (4 * NS_PER_SECOND)
+
 enum {
     ROWS_SHOWN = 3,
     LEAST_ROW_PERCENT = 10,
@@ -241,6 +243,21 @@ static double excess_share(const MemorySummary *memory)
     return excess_bytes >= MUCH_MORE_BYTES ? (double)excess_bytes / (double)rss_bytes : 0;
 }
 
+/* A run of a few seconds is long enough for growth to matter, and it takes three readings to show.
+ */
+static void describe_scarcity(const MemorySummary *memory, Topic *topic)
+{
+    const Selection *selection = memory->accounts.selection;
+    const Process *process = memory->accounts.items->process;
+    int64_t from_ns = MAX(selection_start_ns(selection), process->start_ns);
+    int64_t to_ns = MIN(selection_end_ns(selection), process->end_ns);
+    if (to_ns - from_ns >= LEAST_GROWING_NS &&
+        memory_history_readings(&process->memory, from_ns, to_ns).count < 3)
+        topic_add_line(topic, TOPIC_LINE_REMARK, NULL,
+                       "too few readings to tell if it grows: record for longer, or with a smaller "
+                       "--memory-interval");
+}
+
 void summary_memory_describe(const MemorySummary *memory, bool has_grown, int64_t leaked_bytes,
                              Topics *topics)
 {
@@ -278,6 +295,8 @@ void summary_memory_describe(const MemorySummary *memory, bool has_grown, int64_
         whose, units_time(audit ? audit->ledger.time_ns : account->latest.time_ns).text, verdict);
     if (audit)
         describe_reading(memory, has_grown, topic);
+    if (!has_grown)
+        describe_scarcity(memory, topic);
     topic_add_evidence(topic, (TopicEvidence){.verb = "memory"});
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     GError *absence;
     Profile *profile;
     Estimate total_ns;
+    int64_t sample_count;
     FunctionTotals functions;
     const char *caller; /* for whom the first mostly works, if its own name says little; or NULL */
     FunctionTotal branch; /* if none is hot, the one under which most of the time is; or zeroes */

@@ -5,10 +5,20 @@
 
 #include <stdarg.h>
 
-static const char *keep(Topic *topic, const char *text)
+G_GNUC_PRINTF(2, 0) static const char *keep(Topic *topic, const char *format, va_list arguments)
 {
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     size_t size = strlen(text) + 1;
     return memcpy(arena_new(topic->arena, char, size), text, size);
+}
+
+const char *topic_format(Topic *topic, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = keep(topic, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 Topic *topics_add(Topics *topics, const char *subject, const char *title)
@@ -52,10 +62,9 @@ void topic_conclude(Topic *topic, Severity severity, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    topic->verdict = keep(topic, format, arguments);
     va_end(arguments);
     topic->severity = severity;
-    topic->verdict = keep(topic, text);
 }
 
 TopicLine *topic_add_line(Topic *topic, TopicLineKind kind, const char *figure, const char *format,
@@ -63,9 +72,9 @@ TopicLine *topic_add_line(Topic *topic, TopicLineKind kind, const char *figure, 
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    const char *text = keep(topic, format, arguments);
     va_end(arguments);
-    TopicLine line = {kind, keep(topic, text), .figure = figure ? keep(topic, figure) : NULL};
+    TopicLine line = {kind, text, .figure = figure ? topic_format(topic, "%s", figure) : NULL};
     vec_push(&topic->lines, line);
     return vec_last(&topic->lines);
 }

@@ -78,6 +78,9 @@ void topics_print(const Topics *topics, const char *arguments, FILE *out);
 json_t *topics_json(const Topics *topics, const char *arguments);
 void topics_clear(Topics *topics);
 
+/* The text lives as long as the topic. */
+const char *topic_format(Topic *topic, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 void topic_conclude(Topic *topic, Severity severity, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* The line is lent until the next is added. Its `function` must outlive the topic. */

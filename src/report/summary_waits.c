@@ -23,7 +23,7 @@ static bool is_queue(const WaitSummary *waits, const WaitRow *row)
         return false;
     if (!matters(waits, row->threads.items[0].wait_ns))
         return true;
-    if (print_percent(row->longest_ns, row->wait_ns) >= LONE_WAIT_PERCENT)
+    if (print_percent(row->longest_stretch_ns, row->wait_ns) >= LONE_WAIT_PERCENT)
         return false;
     return row->sure_count > (int64_t)row->threads.count ||
            (row->threads.count > 1 && row->holders.count);
@@ -114,6 +114,17 @@ static void rank(const WaitSummary *waits, Topic *topic)
     topic->weight *= SUMMARY_WEAK_SIGN;
 }
 
+/* With few CPU samples, the first holder may be one that none of them caught. */
+static const WaitShare *choose_holder(const WaitRow *row)
+{
+    const WaitShare *first = row->holders.items;
+    vec_each (holder, &row->holders) {
+        if (!first->site && holder->holding.activity == ACTIVITY_CPU)
+            return holder;
+    }
+    return first;
+}
+
 static void describe_row(const WaitSummary *waits, const WaitRow *row, Topic *topic)
 {
     g_autofree char *name = wait_row_text(row);
@@ -123,7 +134,7 @@ static void describe_row(const WaitSummary *waits, const WaitRow *row, Topic *to
     line->function = row->site ? row->site->function : NULL;
     if (!row->holders.count)
         return;
-    const WaitShare *holder = row->holders.items;
+    const WaitShare *holder = choose_holder(row);
     g_autofree char *text = wait_row_holder_text(waits->selection->recording, row, holder);
     g_autofree char *shortened = print_shorten(text, 2 * SUMMARY_COLUMNS);
     line = topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "%s", shortened);

@@ -124,7 +124,7 @@ static void put_row(json_t *json, const Recording *recording, const WaitRow *row
     put_stack(json, &recording->stacks, row->stack);
     json_put_integer(json, "wait_ns", row->wait_ns);
     json_put(json, "count", json_integer_if(wait_row_is_counted(recording, row), row->count));
-    json_put_integer(json, "max_ns", row->longest_ns);
+    json_put(json, "max_ns", json_integer_if(wait_row_is_counted(recording, row), row->longest_ns));
 
     json_t *threads = json_put_array(json, "threads");
     vec_each (share, &row->threads)

@@ -69,9 +69,12 @@ static void print_row(const WaitTotals *totals, const WaitRow *row, FILE *out)
     g_autofree char *line = row->threads.count > 1 ? g_strdup_printf("%s: %s and %zu more", text,
                                                                      thread, row->threads.count - 1)
                                                    : g_strdup_printf("%s: %s", text, thread);
+    bool is_counted = wait_row_is_counted(recording, row);
+    g_autofree char *longest =
+        g_strconcat(recording->settings.wait_source == WAIT_SOURCE_STATES ? "~" : "",
+                    units_time(row->longest_ns).text, NULL);
     print_line(out, ROW_FORMAT, units_time(row->wait_ns).text,
-               wait_row_is_counted(recording, row) ? units_count(row->count).text : "-",
-               units_time(row->longest_ns).text, line);
+               is_counted ? units_count(row->count).text : "-", is_counted ? longest : "-", line);
 
     if (row->kind == WAIT_KIND_BLOCKED &&
         print_percent(row->wait_ns, totals->kinds_ns[row->kind]) >= DETAIL_PERCENT)

@@ -244,6 +244,19 @@ TEST(the_rate_of_a_leak_counts_the_pauses_between_bursts_of_work)
     assert_in_range(judgement.findings.items[0].bytes_per_second, 99000, 101000);
 }
 
+TEST(one_buffer_that_keeps_growing_is_no_churn)
+{
+    g_autoptr(Script) script = script_new(0);
+    uint64_t buffer = script_allocate(script, 1, "main;append", KIB);
+    for (int step = 2; step <= 401; step++) {
+        script->now_ns = step * 10 * NS_PER_MS;
+        script_release(script, 1, buffer);
+        buffer = script_allocate(script, 1, "main;append", (uint64_t)step * KIB);
+    }
+    g_auto(Judgement) judgement = judge(script, FILTER_ALL);
+    assert_int_equal(judgement.findings.items[0].verdict, VERDICT_UNCLEAR);
+}
+
 static void carry(Script *script, int second, const char *path)
 {
     StackId stack = script_stack(script, path);
@@ -292,6 +305,7 @@ int main(void)
         cmocka_unit_test(lost_frees_are_no_leak),
         cmocka_unit_test(a_start_up_with_nothing_after_it_is_no_leak),
         cmocka_unit_test(the_rate_of_a_leak_counts_the_pauses_between_bursts_of_work),
+        cmocka_unit_test(one_buffer_that_keeps_growing_is_no_churn),
         cmocka_unit_test(one_short_file_of_a_long_run_is_judged_by_the_ages_of_its_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

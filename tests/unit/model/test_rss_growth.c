@@ -249,6 +249,53 @@ TEST(without_a_ledger_the_counters_and_the_blocks_tell_what_they_can)
     assert_lacks(untouched_blocks, "was allocated by");
 }
 
+TEST(a_site_is_given_with_its_own_span_if_the_ledgers_end_early)
+{
+    g_autoptr(Script) script = script_new(0);
+    for (uint64_t second; (second = next_second(script));) {
+        script_allocate(script, 1, "main;forget", 5 * MIB);
+        if (second <= 7)
+            read_fully(script, (TraceLedger){.heap_live_bytes = 5 * second * MIB});
+        else
+            read_cheaply(script, 5 * second, 0);
+    }
+    g_autofree char *text = summarise(script);
+    assert_contains(text, "from 10.00MiB to 50.00MiB");
+    assert_contains(text, "25.00MiB  was allocated by forget");
+    assert_contains(text, "from 2.00s to 7.00s, while RSS gained 25.00MiB");
+}
+
+TEST(a_heap_that_is_freed_on_the_way_out_points_to_the_range_before)
+{
+    g_autoptr(Script) script = script_new(0);
+    uint64_t first = script->next_serial[1];
+    for (uint64_t second; (second = next_second(script));) {
+        allocate(script, "main;gather", 5, MIB);
+        read_fully(script, (TraceLedger){.heap_live_bytes = 5 * second * MIB});
+    }
+    script->now_ns = 10 * S + S / 4;
+    for (uint64_t serial = first; serial < script->next_serial[1]; serial++)
+        script_release(script, 1, serial);
+    g_autofree char *text = summarise(script);
+    assert_contains(text, "grew until it was freed: see Growth\n  more: sonde leaks --to=10000ms");
+    g_autofree char *leaks = script_report(report_leaks, script->recording, false);
+    assert_contains(leaks, "The heap was 50.00MiB at its peak");
+}
+
+TEST(two_readings_and_one_sample_are_called_too_few)
+{
+    g_autoptr(Script) script = script_new(0);
+    for (uint64_t second; (second = next_second(script));) {
+        if (second % 5 == 1)
+            read_fully(script, (TraceLedger){.mapped_bytes = 20 * MIB});
+        if (second == 3)
+            script_sample(script, 1, "main;chance", S);
+    }
+    g_autofree char *text = summarise(script);
+    assert_contains(text, "too few readings to tell if it grows");
+    assert_contains(text, "of one core, in too few samples to say where");
+}
+
 TEST(a_late_range_has_no_start_up_of_its_own)
 {
     g_autoptr(Script) script = script_new(0);
@@ -279,6 +326,9 @@ int main(void)
         cmocka_unit_test(a_site_is_given_no_more_than_the_heap_gained_if_the_rest_is_chance),
         cmocka_unit_test(swings_on_a_plateau_are_no_growth),
         cmocka_unit_test(without_a_ledger_the_counters_and_the_blocks_tell_what_they_can),
+        cmocka_unit_test(a_site_is_given_with_its_own_span_if_the_ledgers_end_early),
+        cmocka_unit_test(a_heap_that_is_freed_on_the_way_out_points_to_the_range_before),
+        cmocka_unit_test(two_readings_and_one_sample_are_called_too_few),
         cmocka_unit_test(a_late_range_has_no_start_up_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

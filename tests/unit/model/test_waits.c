@@ -225,6 +225,30 @@ TEST(a_sampled_stretch_tells_of_a_holder_only_at_its_end_or_if_it_is_one_wait)
                 "blocked in_one 160, 104 sleep flush 160\n");
 }
 
+TEST(a_holder_is_not_called_asleep_if_it_mostly_went_unseen)
+{
+    g_autoptr(Script) script = script_of_states();
+    add_threads(script, 2);
+    WAIT(script, 1, 100, 300, "get", WAIT_MUTEX, "futex", "0x10", 2);
+    WAIT(script, 2, 150, 200, "flush", WAIT_SLEEP, .count = 9);
+    WAIT(script, 1, 400, 900, "get", WAIT_MUTEX, "futex", "0x10", 2);
+    assert_rows(script_read(script, NULL), "101", "blocked get 700, 102 unknown - 700\n");
+}
+
+TEST(a_sampled_stretch_of_many_waits_is_not_one_long_wait)
+{
+    g_autoptr(Script) script = script_of_states();
+    WAIT(script, 1, 100, 600, "nap", WAIT_SLEEP, .count = 100);
+    WAIT(script, 1, 600, 900, "rest", WAIT_SLEEP, .count = 1);
+    WAIT(script, 1, 900, 950, LABEL_RUN_QUEUE, WAIT_RUN_QUEUE);
+    json_t *report = script_json(report_waits, script_read(script, NULL));
+    static const char *const LONGEST[] = {"null", "5", "300"};
+    for (size_t i = 0; i < G_N_ELEMENTS(LONGEST); i++)
+        assert_json(json_object_get(json_array_get(json_object_get(report, "waits"), i), "max_ns"),
+                    LONGEST[i]);
+    json_decref(report);
+}
+
 TEST(a_holder_may_wait_for_another_mutex_but_not_for_the_one_it_holds)
 {
     g_autoptr(Script) script = script_new(0);
@@ -330,6 +354,8 @@ int main(void)
         cmocka_unit_test(what_was_not_recorded_is_not_zero),
         cmocka_unit_test(holders_are_named_with_what_they_were_doing),
         cmocka_unit_test(a_sampled_stretch_tells_of_a_holder_only_at_its_end_or_if_it_is_one_wait),
+        cmocka_unit_test(a_holder_is_not_called_asleep_if_it_mostly_went_unseen),
+        cmocka_unit_test(a_sampled_stretch_of_many_waits_is_not_one_long_wait),
         cmocka_unit_test(a_holder_may_wait_for_another_mutex_but_not_for_the_one_it_holds),
         cmocka_unit_test(names_tell_locks_from_conditions),
         cmocka_unit_test(a_convoy_takes_a_queue),
