@@ -18,7 +18,9 @@ typedef struct {
 static void enter(Tally *tally, OriginId origin, int64_t made_ns, Estimate bytes)
 {
     const GainQuery *query = tally->query;
-    SiteId site = sites_find(query->sites, recording_origin(query->recording, origin).stack);
+    StackId stack = recording_origin(query->recording, origin).stack;
+    SiteId site = sites_find(query->sites, stack);
+    sites_vote(query->sites, stack, tally->is_after ? bytes.value : -bytes.value);
     vec_extend_to(&tally->by_site, (size_t)site.index + 1);
     Balance *balance = &tally->by_site.items[site.index];
 

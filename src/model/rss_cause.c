@@ -38,7 +38,8 @@ static void blame_maker(Inquiry *inquiry, const SiteGains *gains, int64_t row_by
         const SiteGain *gain = &gains->items[i];
         if (gain->bytes.value > cause->site_bytes.value && is_evident(gain) &&
             rss_reaches(gain->bytes.value, row_bytes, LEAST_CAUSE_PERCENT)) {
-            cause->site = sites_get(inquiry->query.sites, (SiteId){i});
+            cause->site_id = (SiteId){i};
+            cause->site = sites_get(inquiry->query.sites, cause->site_id);
             cause->site_bytes = gain->bytes;
         }
     }
@@ -68,6 +69,7 @@ static void blame_pin(Inquiry *inquiry, int64_t row_bytes)
         if (gain_bytes > most_bytes && rss_reaches(gain_bytes, row_bytes, LEAST_CAUSE_PERCENT)) {
             most_bytes = gain_bytes;
             inquiry->cause.site = pin->site;
+            inquiry->cause.site_id = pin->id;
             inquiry->cause.site_bytes = pin->pinned_bytes;
         }
     }

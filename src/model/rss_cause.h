@@ -16,6 +16,7 @@ typedef struct {
     const Audit *audit; /* the later of the two that span the rise; NULL if none do */
     MemoryLevel from;   /* with an audit, the first of those two */
     const Site *site;   /* what gained most of the row, or pins it; may be NULL */
+    SiteId site_id;
     Estimate site_bytes;
     bool is_bounded; /* it is pages of files, or of blocks from start-up, coming into use */
 } RssCause;

@@ -119,7 +119,7 @@ static const char *cause_text(const RssCause *cause)
                         : ledger_meaning(cause->row);
 }
 
-static void describe_site(const RssCause *cause, Topic *topic)
+static void describe_site(const RssCause *cause, const Sites *sites, Topic *topic)
 {
     g_autofree char *name = topic_site_name(cause->site);
     const char *relation = rss_cause_is(cause, LEDGER_HEAP_FREE)
@@ -134,6 +134,7 @@ static void describe_site(const RssCause *cause, Topic *topic)
         topic_add_line(topic, TOPIC_LINE_FIGURE, units_size(cause->site_bytes.value).text,
                        "%s%s %s", error, relation, name);
     line->function = cause->site->function;
+    topic_add_named_caller(topic, sites, cause->site_id);
 }
 
 /* A site's gain is between two ledgers, which need not be at the ends of the rise. */
@@ -208,7 +209,7 @@ bool summary_growth_describe(GrowthSummary *summary, int64_t leaked_bytes, Topic
     topic->weight = weigh(growth, cause);
 
     if (cause->site)
-        describe_site(cause, topic);
+        describe_site(cause, summary->sites, topic);
     if (cause->site && cause->audit && !rss_cause_is(cause, LEDGER_HEAP_FREE))
         describe_span(growth, cause, topic);
     if (rss_cause_is(cause, LEDGER_STACKS))

@@ -153,6 +153,7 @@ static void describe_leaks(const HeapSummary *heap, int64_t rss_bytes, const Gro
         TopicLine *line = topic_add_line(topic, TOPIC_LINE_FIGURE, rate, "%s holds %s", shortened,
                                          print_figure(units_size, finding->live.bytes).text);
         line->function = finding->site->function;
+        topic_add_named_caller(topic, heap->leak_sites, finding->id);
     }
     if (!topic->evidence.count)
         topic_add_evidence(topic, (TopicEvidence){.verb = "leaks"});

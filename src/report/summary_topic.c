@@ -98,6 +98,22 @@ void topic_add_site(Topic *topic, Estimate part_bytes, Estimate whole_bytes, con
     topic_add_share(topic, units_size, part_bytes, whole_bytes, name)->function = site->function;
 }
 
+void topic_add_named_caller(Topic *topic, const Sites *sites, SiteId id)
+{
+    SymbolPath path = {0};
+    sites_example(sites, id, &path);
+    size_t named = 0;
+    while (named < path.count && strstr(path.items[named]->function, "+0x"))
+        named++;
+    if (named && named < path.count) {
+        const char *function = path.items[named]->function;
+        g_autofree char *name = print_shorten(function, SUMMARY_NAME_COLUMNS / 4 * 3);
+        topic_add_line(topic, TOPIC_LINE_DETAIL, NULL, "such as under %s", name)->function =
+            function;
+    }
+    vec_clear(&path);
+}
+
 char *topic_site_name(const Site *site)
 {
     g_autofree char *name = site_text(site);
@@ -113,8 +129,13 @@ static char *command_of(const TopicEvidence *evidence, const char *arguments)
 {
     if (!evidence->option)
         return g_strdup_printf("sonde %s%s", evidence->verb, arguments);
-    return g_strdup_printf("sonde %s --%s=%s%s", evidence->verb, evidence->option, evidence->value,
-                           arguments);
+
+    /* It replaces the user's own, which stands before any quoted word. */
+    g_autofree char *flag = g_strdup_printf(" --%s=", evidence->option);
+    const char *own = g_strstr_len(arguments, (gssize)strcspn(arguments, "'"), flag);
+    return g_strdup_printf("sonde %s%s%s%.*s%s", evidence->verb, flag, evidence->value,
+                           own ? (int)(own - arguments) : 0, arguments,
+                           own ? strchrnul(own + 1, ' ') : arguments);
 }
 
 static void print_share(const TopicLine *line, FILE *out)

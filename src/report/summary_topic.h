@@ -90,6 +90,10 @@ TopicLine *topic_add_share(Topic *topic, UnitFormat format, Estimate part, Estim
                            const char *name);
 void topic_add_site(Topic *topic, Estimate part_bytes, Estimate whole_bytes, const Site *site);
 
+/* If the site is in a function without a name, adds the nearest caller of its example that has one.
+ */
+void topic_add_named_caller(Topic *topic, const Sites *sites, SiteId id);
+
 /* Short enough to stand in a sentence. The caller frees it. */
 char *topic_site_name(const Site *site);
 

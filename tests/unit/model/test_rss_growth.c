@@ -296,6 +296,19 @@ TEST(two_readings_and_one_sample_are_called_too_few)
     assert_contains(text, "of one core, in too few samples to say where");
 }
 
+TEST(a_site_without_a_name_is_given_with_a_caller_that_has_one)
+{
+    g_autoptr(Script) script = script_new(0);
+    allocate(script, "main;load;db+0x10", 1, 60 * MIB);
+    for (uint64_t second; (second = next_second(script));) {
+        allocate(script, "main;insert;db+0x20;db+0x10", 3, MIB);
+        read_fully(script, (TraceLedger){.heap_live_bytes = (60 + 3 * second) * MIB});
+    }
+    g_autofree char *text = summarise(script);
+    assert_contains(text, "such as under insert\n  more: sonde memory");
+    assert_contains(text, "such as under insert\n  more: sonde leaks");
+}
+
 TEST(a_late_range_has_no_start_up_of_its_own)
 {
     g_autoptr(Script) script = script_new(0);
@@ -329,6 +342,7 @@ int main(void)
         cmocka_unit_test(a_site_is_given_with_its_own_span_if_the_ledgers_end_early),
         cmocka_unit_test(a_heap_that_is_freed_on_the_way_out_points_to_the_range_before),
         cmocka_unit_test(two_readings_and_one_sample_are_called_too_few),
+        cmocka_unit_test(a_site_without_a_name_is_given_with_a_caller_that_has_one),
         cmocka_unit_test(a_late_range_has_no_start_up_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,8 @@
 /* What `summary` names first, and what it leaves alone. Each run lasts ten seconds. */
 #include "script.h"
 
+#include "report/summary_topic.h"
+
 #define S NS_PER_SECOND
 
 typedef struct {
@@ -235,6 +237,27 @@ TEST(healthy_programs_raise_no_alarm)
     assert_healthy((Run){.mib = STEADILY, .as = AS_PROFILER});
 }
 
+TEST(the_option_of_a_suggested_command_replaces_the_users)
+{
+    Topics topics = {0};
+    Topic *topic = topics_add(&topics, "leaks", "Leaks");
+    topic_conclude(topic, SEVERITY_NORMAL, "none");
+    topic_add_evidence(topic, (TopicEvidence){"leaks", "to", "5ms"});
+    static const char *const CASES[][2] = {
+        {" --from=1ms --to=9ms a.sonde", "sonde leaks --to=5ms --from=1ms a.sonde"},
+        {" --to=9ms", "sonde leaks --to=5ms"},
+        {" 'a --to=9ms'", "sonde leaks --to=5ms 'a --to=9ms'"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        json_t *findings = topics_json(&topics, CASES[i][0]);
+        const char *command = "";
+        json_unpack(findings, "[{s:[{s:s}]}]", "evidence", "command", &command);
+        assert_string_equal(command, CASES[i][1]);
+        json_decref(findings);
+    }
+    topics_clear(&topics);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,6 +269,7 @@ int main(void)
         cmocka_unit_test(growth_is_not_hidden_by_a_larger_step_in_another_process),
         cmocka_unit_test(fragmentation_from_the_start_is_named_although_nothing_grows),
         cmocka_unit_test(healthy_programs_raise_no_alarm),
+        cmocka_unit_test(the_option_of_a_suggested_command_replaces_the_users),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

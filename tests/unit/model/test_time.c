@@ -135,7 +135,7 @@ TEST(adjacent_ranges_add_up_to_the_whole)
 static void write_reports(Recording *recording, Filter filter, FILE *out)
 {
     g_autoptr(Selection) selection = selection_new(recording, &filter, NULL);
-    ReportOptions text = {.arguments = ""}, json = {.json = true};
+    ReportOptions text = {.arguments = ""}, json = {.json = true, .arguments = ""};
     report_info(selection, &json, out);
     report_summary(selection, &text, out);
     report_summary(selection, &json, out);
