@@ -37,9 +37,9 @@ static size_t slot_count(const EdgeTable *table)
  */
 static EdgeTable edge_table_new(unsigned bits)
 {
-    VEC(Slot) slots = {0};
-    vec_extend_to(&slots, (size_t)1 << bits);
-    return (EdgeTable){.slots = slots.items, .bits = bits};
+    size_t capacity = 0;
+    Slot *slots = vec_grow(NULL, sizeof *slots, (size_t)1 << bits, &capacity);
+    return (EdgeTable){.slots = memset(slots, 0, capacity * sizeof *slots), .bits = bits};
 }
 
 static inline Slot *probe(const EdgeTable *table, uint64_t ends)
