@@ -32,7 +32,7 @@ static Verdict compare_line(const Profile *profile, const Line *line, const Symb
         const char *file = text_basename(profile_text(profile, function->file));
         agrees = (uint32_t)line->number == symbol->line &&
                  g_str_equal(file, text_basename(symbol->file));
-    } else if (strstr(name, "0x") || strstr(symbol->function, "+0x")) {
+    } else if (strstr(name, "0x") || stack_table_is_nameless(symbol->function)) {
         /* One of them has no name for it, which is no reason to think that the code differs. */
         return g_str_equal(name, symbol->function) ? VERDICT_AGREES : VERDICT_NONE;
     } else {

@@ -91,3 +91,9 @@ void stack_table_expand(const StackTable *table, StackId stack, SymbolPath *path
 
 /* By stack: whether any of its functions matches. The caller frees it. */
 bool *stack_table_match(const StackTable *table, const GRegex *pattern);
+
+/* A function that has no name goes by its module and offset. */
+static inline bool stack_table_is_nameless(const char *function)
+{
+    return strstr(function, "+0x");
+}

@@ -139,13 +139,13 @@ static void print_if_freed(const Leaks *leaks, FILE *out)
 static void write_text(const Leaks *leaks, const ReportOptions *options, FILE *out)
 {
     FigureText live = print_figure(units_size, leaks->live_bytes);
-    if (leaks->leak_count)
+    if (leaks->leak_count) {
         print_line(out, "%s, out of %s in use:",
                    print_plural((int64_t)leaks->leak_count, "likely leak").text, live.text);
-    else
+    } else {
         print_line(out, "No leak found: no site grows steadily. %s in use.", live.text);
-    if (!leaks->leak_count)
         print_if_freed(leaks, out);
+    }
 
     size_t shown = report_limit(options, report_text_rows(options), SCREENFUL, leaks->leak_count);
     for (size_t i = 0; i < shown; i++)

@@ -12,7 +12,7 @@ char *site_text(const Site *site)
                                site->line);
     if (!site->address)
         return g_strdup(site->function);
-    if (strstr(site->function, "+0x")) /* a stripped function is named after its module */
+    if (stack_table_is_nameless(site->function))
         return g_strdup_printf("%s (call at 0x%" PRIx64 ")", site->function, site->address);
     return g_strdup_printf("%s (%s+0x%" PRIx64 ")", site->function, text_basename(site->module),
                            site->address);

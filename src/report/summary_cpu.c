@@ -13,7 +13,7 @@ enum {
 
 static bool says_little(const Module *module, const FrameSymbol *symbol)
 {
-    return wrappers_is_system(module, symbol) || strstr(symbol->function, "+0x");
+    return wrappers_is_system(module, symbol) || stack_table_is_nameless(symbol->function);
 }
 
 static const char *innermost_function(const StackTable *table, StackId stack)

@@ -188,7 +188,7 @@ static double weigh(const RssGrowth *growth, const RssCause *cause)
     return cause->is_bounded || growth->rise == RISE_STEP ? SUMMARY_WEAK_SIGN * share : share;
 }
 
-bool summary_growth_describe(GrowthSummary *summary, int64_t leaked_bytes, Topics *topics)
+bool summary_growth_describe(const GrowthSummary *summary, int64_t leaked_bytes, Topics *topics)
 {
     static const char *const VERBS[] = {[RISE_STEP] = "rose",
                                         [RISE_LEVELLED] = "grew, and levelled off,",
@@ -197,12 +197,12 @@ bool summary_growth_describe(GrowthSummary *summary, int64_t leaked_bytes, Topic
     if (!growth->rise)
         return false;
     Topic *topic = topics_add(topics, "growth", "Growth");
-    g_snprintf(summary->pid, sizeof summary->pid, "%u", summary->process->pid);
+    const char *pid = topic_format(topic, "%u", summary->process->pid);
     const RssCause *cause = &summary->cause;
     const char *through = cause_text(cause);
     topic_conclude(topic, judge(growth, cause, leaked_bytes), "RSS%s%s %s from %s to %s in %s%s%s",
                    summary->is_among_others ? " of process " : "",
-                   summary->is_among_others ? summary->pid : "", VERBS[growth->rise],
+                   summary->is_among_others ? pid : "", VERBS[growth->rise],
                    units_size(growth->from.rss_bytes).text, units_size(growth->to.rss_bytes).text,
                    units_time(growth->to.time_ns - growth->from.time_ns).text,
                    through ? ", through " : "", through ? through : "");
@@ -216,9 +216,8 @@ bool summary_growth_describe(GrowthSummary *summary, int64_t leaked_bytes, Topic
         describe_stacks(growth, topic);
     if (!rss_cause_may_be_blocks(cause) || !is_explained(growth, leaked_bytes))
         describe_doubt(summary, topic);
-    topic_add_evidence(topic, summary->is_among_others
-                                  ? (TopicEvidence){"memory", "pid", summary->pid}
-                                  : (TopicEvidence){.verb = "memory"});
+    topic_add_evidence(topic, summary->is_among_others ? (TopicEvidence){"memory", "pid", pid}
+                                                       : (TopicEvidence){.verb = "memory"});
     return topic->severity != SEVERITY_NORMAL;
 }
 

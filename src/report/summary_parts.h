@@ -68,14 +68,13 @@ typedef struct {
     const TraceSettings *settings;
     const Process *process;
     bool is_among_others;
-    char pid[sizeof "4294967295"];
     Sites *sites;
 } GrowthSummary;
 
 void summary_growth_gather(GrowthSummary *summary, const MemorySummary *memory);
 json_t *summary_growth_json(const GrowthSummary *summary);
 /* Returns whether it is worth a look. */
-bool summary_growth_describe(GrowthSummary *summary, int64_t leaked_bytes, Topics *topics);
+bool summary_growth_describe(const GrowthSummary *summary, int64_t leaked_bytes, Topics *topics);
 void summary_growth_clear(GrowthSummary *summary);
 
 typedef struct {

@@ -103,7 +103,7 @@ void topic_add_named_caller(Topic *topic, const Sites *sites, SiteId id)
     SymbolPath path = {0};
     sites_example(sites, id, &path);
     size_t named = 0;
-    while (named < path.count && strstr(path.items[named]->function, "+0x"))
+    while (named < path.count && stack_table_is_nameless(path.items[named]->function))
         named++;
     if (named && named < path.count) {
         const char *function = path.items[named]->function;

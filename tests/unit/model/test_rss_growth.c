@@ -121,13 +121,19 @@ TEST(a_move_within_the_heap_is_no_growth)
     assert_contains(text, "through thread stacks\n  look for threads that ended");
 }
 
-TEST(growth_that_escaped_the_samples_is_not_called_free_memory)
+/* A heap that gains so much each second, and no sample with it. */
+static char *summarise_unsampled(uint64_t gain_mib)
 {
     g_autoptr(Script) script = script_new(COARSE_BYTES);
     allocate(script, "main;load", 2, SMALL_BYTES);
     for (uint64_t second; (second = next_second(script));)
-        read_sampled(script, 8 + 2 * second, 2);
-    g_autofree char *text = summarise(script);
+        read_sampled(script, 8 + gain_mib * second, 2);
+    return summarise(script);
+}
+
+TEST(growth_that_escaped_the_samples_is_not_called_free_memory)
+{
+    g_autofree char *text = summarise_unsampled(2);
     assert_contains(text, "through the heap\n  the samples cannot tell");
     assert_contains(text, "too few to rule one out behind the 16.00MiB of growth");
     assert_contains(text, "sonde record --heap-interval=256KiB");
@@ -138,11 +144,7 @@ TEST(growth_that_escaped_the_samples_is_not_called_free_memory)
 
 TEST(free_memory_far_beyond_the_error_is_named)
 {
-    g_autoptr(Script) script = script_new(COARSE_BYTES);
-    allocate(script, "main;load", 2, SMALL_BYTES);
-    for (uint64_t second; (second = next_second(script));)
-        read_sampled(script, 8 + 10 * second, 2);
-    g_autofree char *text = summarise(script);
+    g_autofree char *text = summarise_unsampled(10);
     assert_contains(text, "through free memory that the allocator holds");
     assert_contains(text, "Leaks: none found; sampling hides one under about 64.00MiB");
 }
